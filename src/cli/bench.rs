@@ -1,0 +1,122 @@
+//! `gridrace bench`.
+
+use std::time::Duration;
+
+use indicatif::HumanCount;
+use rustix::time::{ClockId, clock_gettime};
+
+use super::print;
+use crate::error::{Error, Result};
+use crate::games::{Board, Game, GameName, Rules, Start, WithGame};
+use crate::lanes::Simd;
+use crate::play::{Agent, Player, signature};
+use crate::search::mcts::Budget;
+use crate::seed::Seed;
+
+const DEFAULT_NAMES: [&str; 4] =
+    ["nogo9.playouts", "nogo9.search", "nogo7.playouts", "nogo7.search"];
+const SEARCH_PLAYOUTS: u32 = 50_000;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What to measure, as GAME SIZE.playouts or GAME SIZE.search with no space: nogo9.search
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Print one JSON object, from name to operations a second
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Work {
+    /// Uniform playouts with no tree.
+    Playouts,
+    /// Descents of one tree by the baseline, each with its own playout.
+    Search,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let names = if arguments.names.is_empty() {
+        DEFAULT_NAMES.map(String::from).into()
+    } else {
+        arguments.names.clone()
+    };
+    let benchmarks = names.iter().map(|name| parse(name)).collect::<Result<Vec<_>>>()?;
+    let mut rates = serde_json::Map::new();
+    let mut games = Vec::new();
+    for (name, (rules, work)) in names.into_iter().zip(benchmarks) {
+        let rate = match work {
+            Work::Playouts => rules.with_game(Playouts(rules))?,
+            Work::Search => search_rate(rules)?,
+        };
+        if !arguments.json {
+            print(&format!("{name:18}{:>12} a second", HumanCount(rate).to_string()))?;
+        }
+        rates.insert(name, rate.into());
+        if !games.contains(&rules.game) {
+            games.push(rules.game);
+        }
+    }
+    if arguments.json {
+        return print(&serde_json::Value::from(rates).to_string());
+    }
+    print(&format!("{:18}{}", "kernels", Simd::chosen().name()))?;
+    games.into_iter().try_for_each(|game| {
+        print(&format!("{:18}{}", format!("{game} signature"), signature(game)?))
+    })
+}
+
+fn parse(name: &str) -> Result<(Rules, Work)> {
+    let parsed = || {
+        let (board, work) = name.split_once('.')?;
+        let (game, size) = board.split_at(board.find(|c: char| c.is_ascii_digit())?);
+        let work = match work {
+            "playouts" => Work::Playouts,
+            "search" => Work::Search,
+            _ => return None,
+        };
+        Some((Rules::new(game.parse::<GameName>().ok()?, size.parse().ok()?), work))
+    };
+    parsed().ok_or_else(|| {
+        Error::Input(format!("there is no benchmark `{name}`; try {}", DEFAULT_NAMES.join(", ")))
+    })
+}
+
+/// Operations a second of this thread's CPU time, over a second of rounds that each return their count.
+fn rate(mut round: impl FnMut() -> Result<u64>) -> Result<u64> {
+    let now = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
+    let (started, mut operations) = (now(), 0);
+    while now() - started < Duration::from_secs(1) {
+        operations += round()?;
+    }
+    Ok((operations as f64 / (now() - started).as_secs_f64()) as u64)
+}
+
+struct Playouts(Rules);
+
+impl WithGame for Playouts {
+    type Output = Result<u64>;
+
+    fn call<G: Game>(self) -> Result<u64> {
+        let (position, mut seed) = (G::new(&self.0), Seed::new(1));
+        let (mut starts, mut results) = (Vec::new(), Vec::new());
+        rate(|| {
+            seed = seed.named("round");
+            starts.clear();
+            starts.extend((0..1024).map(|i| Start { position, first: None, seed: seed.child(i) }));
+            results.clear();
+            G::play_out(Simd::chosen(), &starts, &mut results);
+            Ok(std::hint::black_box(&results).len() as u64)
+        })
+    }
+}
+
+fn search_rate(rules: Rules) -> Result<u64> {
+    let board = Board::new(rules);
+    let mut player =
+        Player::new(Agent::baseline(rules.game).with_budget(Budget::Playouts(SEARCH_PLAYOUTS)), 1);
+    rate(|| {
+        player.forget();
+        Ok(player.choose(&board)?.map_or(0, |choice| choice.playouts))
+    })
+}

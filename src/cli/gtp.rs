@@ -1,0 +1,73 @@
+//! `gridrace gtp`.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::thread_count;
+use crate::cluster::{Channel, Group, Halt, Rank, Transport};
+use crate::config::values::Time;
+use crate::error::Result;
+use crate::games::{GameName, Rules, Size};
+use crate::gtp::{Engine, serve};
+use crate::play::{Agent, Player, Station};
+use crate::runner::gather_hosts;
+use crate::search::mcts::{Budget, MAX_VISITS};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The game: nogo
+    #[arg(long, value_name = "NAME")]
+    game: GameName,
+    /// The board to start with: 9, or 3x5 for rows and columns
+    #[arg(long, value_name = "N", default_value = "9")]
+    size: Size,
+    /// An agent file [default: the baseline]
+    #[arg(long, value_name = "FILE")]
+    agent: Option<PathBuf>,
+    /// Playouts a move on each rank [default: the agent's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_VISITS)))]
+    playouts: Option<u32>,
+    /// Time a move, as in 1s
+    #[arg(long, conflicts_with = "playouts")]
+    time: Option<Time>,
+    /// Threads on each rank [default: the ranks of a node share its cores]
+    #[arg(long, value_name = "N", value_parser = thread_count())]
+    threads: Option<usize>,
+    /// Fixes the moves, given playouts and one thread [default: from the clock]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
+    for (rank, (_, threads)) in transport.ranks().zip(gather_hosts(transport, arguments.threads)?) {
+        transport.send(rank, Channel::Setup, &threads)?;
+    }
+    let halt = Halt::default();
+    let threads = transport.wait_for(Channel::Setup, &halt)?.map_or(1, |(_, threads)| threads);
+    let station = Station::new(Some(Group::whole(transport)), threads, threads, halt);
+    if transport.rank() != Rank::FIRST {
+        return station.follow();
+    }
+    let served = player(arguments, transport.size()).and_then(|player| {
+        let mut engine = Engine::new(Rules::new(arguments.game, arguments.size), player, &station);
+        serve(&mut engine, std::io::stdin().lock(), std::io::stdout().lock())
+    });
+    station.dismiss().and(served)
+}
+
+fn player(arguments: &Arguments, ranks: usize) -> Result<Player> {
+    let agent = match &arguments.agent {
+        Some(path) => Agent::load(path, arguments.game)?,
+        None => Agent::baseline(arguments.game),
+    };
+    let asked = arguments
+        .playouts
+        .map(Budget::Playouts)
+        .or(arguments.time.map(|time| Budget::Time(time.0)));
+    let budget = asked.unwrap_or(agent.budget);
+    let clock = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
+    Ok(Player::new(
+        Agent { threads: None, ranks, ..agent.with_budget(budget) },
+        arguments.seed.unwrap_or_else(clock),
+    ))
+}

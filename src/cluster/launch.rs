@@ -1,0 +1,50 @@
+//! Finds out whether a launcher started this process, and joins the other ranks if so.
+
+use std::sync::Arc;
+
+use super::{Local, Transport};
+use crate::error::{Error, Result};
+
+/// The variables in which launchers give the number of processes: Open MPI, MPICH, then `srun`.
+const SIZE_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
+
+/// Starts MPI only for a job of several processes: alone, it is slow to start and needs `ssh`.
+pub fn join() -> Result<Arc<dyn Transport>> {
+    let launched =
+        SIZE_VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse::<usize>().ok());
+    match launched {
+        Some(2..) => join_others(launched),
+        None if cfg!(feature = "mpi") && std::env::var_os("PMIX_RANK").is_some() => {
+            join_others(None)
+        }
+        _ => Ok(Arc::new(Local::alone())),
+    }
+}
+
+#[cfg(feature = "mpi")]
+fn join_others(launched: Option<usize>) -> Result<Arc<dyn Transport>> {
+    let transport: Arc<dyn Transport> = Arc::new(super::mpi::Mpi::start()?);
+    if let Some(launched) = launched.filter(|_| transport.size() == 1) {
+        transport.close();
+        return Err(Error::Input(format!(
+            "{launched} processes were started, but each is rank 0 of 1: the launcher does not match the MPI that \
+             gridrace was built with. Use that MPI's mpirun, or `srun --mpi=pmix` (`--mpi=pmi2` for MPICH)"
+        )));
+    }
+    // A panic on any thread ends the whole job, whatever the other ranks are waiting for.
+    let (report, aborter) = (std::panic::take_hook(), transport.clone());
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        aborter.abort(1);
+    }));
+    Ok(transport)
+}
+
+#[cfg(not(feature = "mpi"))]
+fn join_others(launched: Option<usize>) -> Result<Arc<dyn Transport>> {
+    Err(Error::Input(format!(
+        "{} processes were started, but this gridrace was built without MPI, so each is rank 0 of 1. \
+         Start one process, or rebuild with the default features",
+        launched.unwrap_or_default()
+    )))
+}

@@ -1,0 +1,43 @@
+//! A file that the user named.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+/// Room for tens of thousands of patterns.
+const MAX_BYTES: u64 = 8 << 20;
+
+#[derive(Clone)]
+pub struct Input {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+}
+
+impl Input {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|cause| Error::Input(format!("cannot read {}: {cause}", path.display())))?;
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(Error::Input(format!(
+                "{} is larger than the limit of {} MB",
+                path.display(),
+                MAX_BYTES >> 20
+            )));
+        }
+        Ok(Self { path: path.to_owned(), bytes })
+    }
+
+    pub fn text(&self) -> Result<&str> {
+        std::str::from_utf8(&self.bytes).map_err(|cause| {
+            let line =
+                1 + self.bytes[..cause.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+            Error::Input(format!(
+                "{}:{line}: this is not UTF-8 text; save the file as UTF-8",
+                self.path.display()
+            ))
+        })
+    }
+}

@@ -1,0 +1,35 @@
+//! Reads the TOML files that users write: jobs and agents.
+//!
+//! A [`Document`] is read a table at a time. Each read lays what the user wrote over the defaults,
+//! and writes the result back, so that in the end the document has every default filled in. Any
+//! fault is named by a dotted path, from which the error finds the line or flag that caused it.
+
+mod document;
+mod input;
+mod message;
+mod table;
+pub mod values;
+
+pub use document::Document;
+pub use input::Input;
+pub use table::{differences, to_table};
+
+/// A path within the table being checked, and what is wrong there.
+pub type Fault = (String, String);
+
+/// Fails unless the value at `key` is in `range`.
+pub fn in_range<T: PartialOrd + std::fmt::Display>(
+    key: &str,
+    value: T,
+    range: std::ops::RangeInclusive<T>,
+) -> Result<(), Fault> {
+    require(
+        key,
+        range.contains(&value),
+        format!("must be from {} to {}, not {value}", range.start(), range.end()),
+    )
+}
+
+pub fn require(key: &str, holds: bool, message: impl Into<String>) -> Result<(), Fault> {
+    if holds { Ok(()) } else { Err((key.to_owned(), message.into())) }
+}

@@ -1,0 +1,112 @@
+//! TOML tables, addressed by dotted paths in which a number indexes a list.
+
+use serde::Serialize;
+use toml::{Table, Value};
+
+/// A table may hold only one of these, so a layer that has either hides both in the layers below.
+const ALTERNATIVES: [&str; 2] = ["playouts", "time"];
+
+pub fn to_table(settings: &impl Serialize) -> Table {
+    Table::try_from(settings).expect("settings are plain tables")
+}
+
+pub fn segments(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['.', '[', ']']).map(str::trim).filter(|segment| !segment.is_empty())
+}
+
+pub fn join(path: &str, key: &str) -> String {
+    segments(path).chain(segments(key)).collect::<Vec<_>>().join(".")
+}
+
+pub fn get<'a>(root: &'a Value, path: &str) -> Option<&'a Value> {
+    segments(path).try_fold(root, |value, segment| match value {
+        Value::Array(list) => list.get(segment.parse::<usize>().ok()?),
+        _ => value.get(segment),
+    })
+}
+
+/// The value at `path`, made as an empty table if it is absent.
+pub fn entry<'a>(root: &'a mut Value, path: &str) -> Result<&'a mut Value, String> {
+    segments(path).try_fold(root, |value, segment| match value {
+        Value::Table(table) => Ok(table.entry(segment).or_insert_with(|| Table::new().into())),
+        Value::Array(list) => {
+            let len = list.len();
+            let item = segment.parse::<usize>().ok().and_then(|index| list.get_mut(index));
+            item.ok_or_else(|| {
+                format!("`{segment}` is not an index in a list of {len}; they count from 0")
+            })
+        }
+        _ => Err(format!("`{segment}` cannot be set inside a single value")),
+    })
+}
+
+/// Lays `upper` over `lower`. Tables merge, lists do not, and the keys keep the order of `lower`.
+pub fn overlay(lower: &mut Table, upper: Table) {
+    if ALTERNATIVES.iter().any(|&key| upper.contains_key(key)) {
+        lower.retain(|key, _| upper.contains_key(key) || !ALTERNATIVES.contains(&key));
+    }
+    for (key, value) in upper {
+        match (lower.get_mut(&key), value) {
+            (Some(Value::Table(lower)), Value::Table(upper)) => overlay(lower, upper),
+            (_, value) => drop(lower.insert(key, value)),
+        }
+    }
+}
+
+/// Keys do not depend on letter case, or on `-` for `_`.
+pub fn plain_key(key: &str) -> String {
+    key.to_lowercase().replace('-', "_")
+}
+
+/// Makes every key plain. Fails with the path of a key that is then there twice.
+pub fn with_plain_keys(value: Value, path: &str) -> Result<Value, String> {
+    Ok(match value {
+        Value::Table(table) => {
+            let mut plain = Table::new();
+            for (key, value) in table {
+                let key = plain_key(&key);
+                let path = join(path, &key);
+                if plain.insert(key, with_plain_keys(value, &path)?).is_some() {
+                    return Err(path);
+                }
+            }
+            plain.into()
+        }
+        Value::Array(list) => {
+            let items = list
+                .into_iter()
+                .enumerate()
+                .map(|(i, item)| with_plain_keys(item, &format!("{path}.{i}")));
+            Value::Array(items.collect::<Result<_, _>>()?)
+        }
+        single => single,
+    })
+}
+
+/// Each path at which two values differ, with both sides as text.
+pub fn differences(
+    path: &str,
+    old: Option<&Value>,
+    new: Option<&Value>,
+) -> Vec<(String, String, String)> {
+    match (old, new) {
+        _ if old == new => Vec::new(),
+        (Some(Value::Table(old)), Some(Value::Table(new))) => {
+            let keys = old.keys().chain(new.keys().filter(|key| !old.contains_key(*key)));
+            keys.flat_map(|key| differences(&join(path, key), old.get(key), new.get(key))).collect()
+        }
+        (Some(Value::Array(old)), Some(Value::Array(new)))
+            if old.iter().chain(new).all(Value::is_table) =>
+        {
+            (0..old.len().max(new.len()))
+                .flat_map(|i| differences(&format!("{path}.{i}"), old.get(i), new.get(i)))
+                .collect()
+        }
+        _ => {
+            let text = |value: Option<&Value>| {
+                value.map_or("nothing".to_owned(), |value| value.to_string().replace('\n', "/"))
+            };
+            vec![(path.to_owned(), text(old), text(new))]
+        }
+    }
+}

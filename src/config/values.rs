@@ -1,0 +1,103 @@
+//! How values that are not plain numbers or text are written in files.
+
+use std::fmt::Display;
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use toml::Value;
+
+/// A value that is written as it prints: as a whole number if it prints as one, or else as text.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Written<T>(pub T);
+
+impl<T: Display> Serialize for Written<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let text = self.0.to_string();
+        text.parse().map_or(Value::String(text), Value::Integer).serialize(serializer)
+    }
+}
+
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Written<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = match Value::deserialize(deserializer)? {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        text.trim().parse().map(Self).map_err(D::Error::custom)
+    }
+}
+
+/// A length of time, such as `500ms`, `1.5s` or `2h 30m`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Time(pub Duration);
+
+impl Display for Time {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        humantime::format_duration(self.0).fmt(f)
+    }
+}
+
+impl FromStr for Time {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const LONGEST: Duration = Duration::from_secs(10 * 366 * 24 * 3600);
+        // In lower case, `30M` is minutes and not months.
+        match humantime::parse_duration(&text.to_lowercase()) {
+            Ok(time) if !time.is_zero() && time <= LONGEST => Ok(Self(time)),
+            Ok(_) => Err(format!("a time must be above zero and at most 10 years, not `{text}`")),
+            Err(_) => Err(format!(
+                "`{text}` is not a time with a unit, such as \"500ms\", \"10s\" or \"2h 30m\""
+            )),
+        }
+    }
+}
+
+/// For `deserialize_with`: one of an enum's names, in any letter case.
+pub fn word<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    let word = String::deserialize(deserializer)?.trim().to_lowercase();
+    T::deserialize(serde::de::value::StringDeserializer::new(word))
+}
+
+/// Defines a module for `#[serde(with)]` that writes `None` as a word, since TOML has no null.
+macro_rules! optional {
+    ($word:ident) => {
+        pub mod $word {
+            use super::*;
+
+            pub fn serialize<S: Serializer>(
+                value: &Option<impl Serialize>,
+                serializer: S,
+            ) -> Result<S::Ok, S::Error> {
+                match value {
+                    Some(value) => value.serialize(serializer),
+                    None => serializer.serialize_str(stringify!($word)),
+                }
+            }
+
+            pub fn deserialize<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+                deserializer: D,
+            ) -> Result<Option<T>, D::Error> {
+                match Value::deserialize(deserializer)? {
+                    Value::String(text) if text.trim().eq_ignore_ascii_case(stringify!($word)) => {
+                        Ok(None)
+                    }
+                    value => T::deserialize(value).map(Some).map_err(|cause| {
+                        let cause = super::super::message::from_serde(cause.message(), &[]);
+                        D::Error::custom(format!(
+                            "{cause} (\"{}\" is also allowed)",
+                            stringify!($word)
+                        ))
+                    }),
+                }
+            }
+        }
+    };
+}
+
+optional!(auto);
+optional!(none);

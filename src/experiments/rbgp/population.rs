@@ -1,0 +1,83 @@
+//! Who races in each generation.
+
+use std::collections::VecDeque;
+
+use super::Settings;
+use super::race::{Race, Verdict};
+use crate::games::Rules;
+use crate::patterns::{Breeder, Pattern};
+use crate::seed::Seed;
+
+/// How many past candidates are remembered, so as not to be drawn again.
+const MEMORY: usize = 4096;
+
+#[derive(Clone)]
+pub struct Population {
+    /// The patterns of the current race.
+    pub candidates: Vec<Pattern>,
+    /// The user's patterns that have no verdict yet.
+    waiting: Vec<Pattern>,
+    /// The latest patterns that raced against the current baseline.
+    tried: VecDeque<Pattern>,
+}
+
+impl Population {
+    pub fn new(settings: &Settings) -> Self {
+        let mut waiting = Vec::new();
+        for pattern in &settings.candidates {
+            if !waiting.contains(pattern) {
+                waiting.push(pattern.clone());
+            }
+        }
+        Self { candidates: Vec::new(), waiting, tried: VecDeque::new() }
+    }
+
+    /// The λ candidates to follow `race`: the user's, then the best of those that an acceptance cut
+    /// short, then random ones. All start from no games, since the baseline may have changed.
+    pub fn next(
+        &self,
+        race: &Race,
+        baseline: &[Pattern],
+        settings: &Settings,
+        rules: Rules,
+        seed: Seed,
+    ) -> Vec<Pattern> {
+        let mut cut_short: Vec<_> = race.standings.iter().zip(&self.candidates).collect();
+        cut_short.retain(|(standing, pattern)| {
+            standing.verdict == Verdict::Racing
+                && standing.counts.mean() > 0.5
+                && !self.waiting.contains(pattern)
+        });
+        cut_short.sort_by(|(a, _), (b, _)| b.counts.mean().total_cmp(&a.counts.mean()));
+        let carried = cut_short
+            .into_iter()
+            .take(settings.carry.min(settings.lambda / 2))
+            .map(|(_, pattern)| pattern);
+        let mut next: Vec<_> =
+            self.waiting.iter().chain(carried).take(settings.lambda).cloned().collect();
+
+        if settings.random_candidates {
+            let known: Vec<_> = next.iter().chain(baseline).chain(&self.tried).cloned().collect();
+            let wanted = settings.lambda - next.len();
+            next.extend(
+                Breeder { mutation: &settings.mutation, rules, seed, known: &known, wanted }
+                    .breed(),
+            );
+        }
+        next
+    }
+
+    pub fn start(&mut self, candidates: Vec<Pattern>) {
+        self.tried.extend(candidates.iter().cloned());
+        self.tried.drain(..self.tried.len().saturating_sub(MEMORY));
+        self.candidates = candidates;
+    }
+
+    /// Takes note of a candidate's verdict.
+    pub fn settle(&mut self, pattern: &Pattern, verdict: Verdict) {
+        self.waiting.retain(|waiting| waiting != pattern);
+        if verdict == Verdict::Accepted {
+            self.tried.clear();
+        }
+    }
+}

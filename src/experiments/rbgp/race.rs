@@ -1,0 +1,158 @@
+//! One race: candidates play the baseline until one is accepted or none is left.
+//!
+//! ```text
+//! while S is not empty:
+//!     select s in S                   Race::select
+//!     double the games of s           Race::games_of_next_look
+//!     compute the bounds of s         Race::judge
+//!     if lb(s) > 0.501: accept s, and end
+//!     else if ub(s) < 0.504: remove s from S
+//! ```
+//!
+//! The k-th look at a candidate of generation g may err with probability δ · 6/(π²g²) · 1/λ · 6/(π²k²).
+//! That sums to δ over the campaign, so with probability 1 - δ every bound holds. Selection and
+//! giving up only choose which looks happen, and cannot make a bound wrong.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Settings;
+use crate::stats::{Tally, spend};
+
+/// A candidate is given up when it would need this many standard errors of luck to be accepted.
+const HOPELESS: f64 = 2.5;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    #[default]
+    Racing,
+    Accepted,
+    Discarded,
+    /// Given up at the cap, or as unable to be accepted by then.
+    Undecided,
+}
+
+/// A look at a candidate, with everything that the verdict follows from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Look {
+    pub generation: u64,
+    pub candidate: usize,
+    /// From 1.
+    pub look: u64,
+    /// All the candidate's games so far.
+    pub games: u64,
+    pub counts: Tally,
+    pub delta: f64,
+    pub low: f64,
+    pub high: f64,
+    pub verdict: Verdict,
+}
+
+/// Where a candidate stands after its last look.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Standing {
+    pub looks: u64,
+    pub games: u64,
+    pub counts: Tally,
+    pub verdict: Verdict,
+    /// The order of selection, highest first.
+    promise: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Race {
+    /// From 1.
+    pub generation: u64,
+    pub standings: Vec<Standing>,
+}
+
+impl Race {
+    pub fn new(generation: u64, candidates: usize) -> Self {
+        Self {
+            generation,
+            standings: vec![Standing { promise: f64::INFINITY, ..Standing::default() }; candidates],
+        }
+    }
+
+    /// The candidate to look at next, or `None` when the race is over.
+    ///
+    /// Each gets a first look, and then the most promising goes first. Racing the highest upper
+    /// bound instead would spend nearly every game on telling neutral candidates apart.
+    pub fn select(&self) -> Option<usize> {
+        if self.standings.iter().any(|standing| standing.verdict == Verdict::Accepted) {
+            return None;
+        }
+        let racing = self
+            .standings
+            .iter()
+            .enumerate()
+            .filter(|(_, standing)| standing.verdict == Verdict::Racing);
+        racing
+            .min_by(|(_, a), (_, b)| b.promise.total_cmp(&a.promise))
+            .map(|(candidate, _)| candidate)
+    }
+
+    pub fn games_of_next_look(&self, candidate: usize, settings: &Settings) -> Range<u64> {
+        let played = self.standings[candidate].games;
+        played..played.saturating_mul(2).max(settings.first_look)
+    }
+
+    /// The next look at `candidate`, given the samples of its new games.
+    pub fn judge(&self, candidate: usize, new_samples: Tally, settings: &Settings) -> Look {
+        let Standing { looks, mut counts, .. } = self.standings[candidate];
+        counts += new_samples;
+        let (look, games) = (looks + 1, self.games_of_next_look(candidate, settings).end);
+        let delta = self.delta(look, settings);
+        let radius = settings.bound.radius(counts.samples(), counts.variance(), delta);
+        let (low, high) = ((counts.mean() - radius).max(0.0), (counts.mean() + radius).min(1.0));
+        let verdict = if low > settings.accept_above {
+            Verdict::Accepted
+        } else if high < settings.discard_below {
+            Verdict::Discarded
+        } else if self.should_give_up(look, games, counts, settings) {
+            Verdict::Undecided
+        } else {
+            Verdict::Racing
+        };
+        Look {
+            generation: self.generation,
+            candidate,
+            look,
+            games,
+            counts,
+            delta,
+            low,
+            high,
+            verdict,
+        }
+    }
+
+    pub fn apply(&mut self, look: &Look, settings: &Settings) {
+        let padded = look.counts.padded();
+        let promise = padded.mean() + settings.optimism * padded.standard_error();
+        self.standings[look.candidate] = Standing {
+            looks: look.look,
+            games: look.games,
+            counts: look.counts,
+            verdict: look.verdict,
+            promise,
+        };
+    }
+
+    fn delta(&self, look: u64, settings: &Settings) -> f64 {
+        spend(spend(settings.delta, self.generation) / settings.lambda as f64, look)
+    }
+
+    fn should_give_up(&self, look: u64, games: u64, counts: Tally, settings: &Settings) -> bool {
+        let Some(cap) = settings.candidate_cap else { return false };
+        let looks_left = (cap / games).max(1).ilog2();
+        let (last_look, last_samples) =
+            (look + u64::from(looks_left), counts.samples() << looks_left);
+        let last_radius =
+            settings.bound.radius(last_samples, counts.variance(), self.delta(last_look, settings));
+        let best_case = counts.mean() + HOPELESS * counts.padded().standard_error();
+        looks_left == 0 || best_case - last_radius <= settings.accept_above
+    }
+}

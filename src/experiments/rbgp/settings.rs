@@ -1,0 +1,145 @@
+//! The `[rbgp]` table. docs/rbgp.md describes each key.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::values::{Time, Written, none, word};
+use crate::config::{Document, Fault, in_range, require, to_table};
+use crate::error::Result;
+use crate::experiments::series::{Sample, check_games};
+use crate::patterns::{MAX_RADIUS, MAX_WEIGHT, Mutation, Pattern};
+use crate::play::check_patterns;
+use crate::search::mcts::MAX_VISITS;
+use crate::stats::Bound;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub lambda: usize,
+    pub delta: f64,
+    pub accept_above: f64,
+    pub discard_below: f64,
+    #[serde(deserialize_with = "word")]
+    pub bound: Bound,
+    #[serde(deserialize_with = "word")]
+    pub sample: Sample,
+    pub first_look: u64,
+    #[serde(with = "none")]
+    pub candidate_cap: Option<u64>,
+    pub optimism: f64,
+    pub carry: usize,
+    #[serde(with = "none")]
+    pub max_games: Option<u64>,
+    #[serde(with = "none")]
+    pub max_generations: Option<u64>,
+    #[serde(with = "none")]
+    pub max_time: Option<Written<Time>>,
+    pub validation_games: u64,
+    pub validation_playouts: Vec<u32>,
+    pub confidence: f64,
+    pub random_candidates: bool,
+    pub candidates: Vec<Pattern>,
+    pub mutation: Mutation,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            lambda: 16,
+            delta: 0.05,
+            accept_above: 0.501,
+            discard_below: 0.504,
+            bound: Bound::Tighter,
+            sample: Sample::Pair,
+            first_look: 32,
+            candidate_cap: Some(8192),
+            optimism: 1.0,
+            carry: 4,
+            max_games: Some(30_000),
+            max_generations: None,
+            max_time: None,
+            validation_games: 2000,
+            validation_playouts: Vec::new(),
+            confidence: 0.95,
+            random_candidates: true,
+            candidates: Vec::new(),
+            mutation: Mutation::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// The method of the Grid'5000 report.
+    pub fn report() -> Self {
+        Self {
+            bound: Bound::Hoeffding,
+            sample: Sample::Game,
+            candidate_cap: None,
+            carry: 0,
+            ..Self::default()
+        }
+    }
+
+    pub fn read(job: &mut Document) -> Result<Self> {
+        job.value("rbgp.preset", "default".to_owned())?;
+        let mut defaults = match job.choice("rbgp.preset", &["default", "report"])? {
+            Some(1) => Self::report(),
+            _ => Self::default(),
+        };
+        // Whoever asks for a week, or for ten generations, does not mean "but 30,000 games at most".
+        for budget in ["rbgp.max_time", "rbgp.max_generations"] {
+            if job.get::<toml::Value>(budget)?.is_some_and(|limit| limit.as_str() != Some("none")) {
+                defaults.max_games = None;
+            }
+        }
+        let settings: Self = job.section("rbgp", to_table(&defaults), &["preset"])?;
+        job.check("rbgp", settings.check())?;
+        Ok(settings)
+    }
+
+    fn check(&self) -> Result<(), Fault> {
+        in_range("lambda", self.lambda, 1..=10_000)?;
+        in_range("delta", self.delta, 1e-12..=0.999)?;
+        in_range("accept_above", self.accept_above, 0.0..=0.999)?;
+        in_range("discard_below", self.discard_below, 0.0..=1.0)?;
+        let can_end = self.candidate_cap.is_some() || self.discard_below > self.accept_above;
+        require(
+            "discard_below",
+            can_end,
+            "must be above accept_above when there is no candidate_cap, or a race may never end",
+        )?;
+        check_games("first_look", self.first_look)?;
+        in_range(
+            "candidate_cap",
+            self.candidate_cap.unwrap_or(self.first_look),
+            self.first_look..=1 << 40,
+        )?;
+        in_range("optimism", self.optimism, 0.0..=100.0)?;
+        check_games("validation_games", self.validation_games)?;
+        in_range("confidence", self.confidence, 0.5..=0.999_999)?;
+        require(
+            "validation_playouts",
+            self.validation_playouts.len() <= 100,
+            "the limit is 100 budgets",
+        )?;
+        self.validation_playouts
+            .iter()
+            .try_for_each(|&n| in_range("validation_playouts", n, 1..=MAX_VISITS))?;
+        check_patterns("candidates", &self.candidates)?;
+        require(
+            "random_candidates",
+            self.random_candidates || !self.candidates.is_empty(),
+            "is false, so list some [[rbgp.candidates]]",
+        )?;
+
+        let mutation = &self.mutation;
+        in_range("mutation.radius", mutation.radius, 1..=MAX_RADIUS)?;
+        in_range("mutation.max_cells", mutation.max_cells, 1..=49)?;
+        in_range("mutation.min_share", mutation.min_share, 0.0..=0.4)?;
+        let are_useful = !mutation.weights.is_empty() && !mutation.weights.contains(&0);
+        require("mutation.weights", are_useful, "must list at least one weight, and no 0")?;
+        mutation
+            .weights
+            .iter()
+            .try_for_each(|&weight| in_range("mutation.weights", weight, -MAX_WEIGHT..=MAX_WEIGHT))
+    }
+}

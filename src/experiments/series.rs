@@ -1,0 +1,144 @@
+//! The results of a series of games, which arrive in any order and are used in their own.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Fault, in_range, require};
+use crate::play::{Games, Played};
+use crate::runner::TaskId;
+use crate::stats::Tally;
+
+/// What one independent sample is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sample {
+    /// Two games with the same seed and the colours swapped.
+    Pair,
+    /// One game. Colours alternate.
+    Game,
+}
+
+impl Sample {
+    pub fn games(self) -> u64 {
+        match self {
+            Self::Pair => 2,
+            Self::Game => 1,
+        }
+    }
+}
+
+/// A number of games must be even, so that each side has Black as often.
+pub fn check_games(key: &str, games: u64) -> Result<(), Fault> {
+    in_range(key, games, 2..=1_000_000_000)?;
+    require(
+        key,
+        games.is_multiple_of(2),
+        format!("must be even, since games come in pairs; try {}", games + 1),
+    )
+}
+
+#[derive(Clone, Default)]
+pub struct Series {
+    /// The first agent's half points in every game up to the first that is missing.
+    in_order: Vec<u8>,
+    /// Later results, by the number of their first game.
+    early: BTreeMap<u64, Vec<u8>>,
+}
+
+impl Series {
+    /// Takes results, and says whether any was new. A game counts once, however often it is played.
+    pub fn record(&mut self, played: &Played) -> Result<bool, String> {
+        let half_points = |letter| {
+            "LDW".find(letter).map(|n| n as u8).ok_or(format!("`{letter}` is not a result"))
+        };
+        let results: Vec<u8> = played.results.chars().map(half_points).collect::<Result<_, _>>()?;
+        let is_new =
+            self.missing(played.first..played.first.saturating_add(results.len() as u64)).is_some();
+        if is_new {
+            let kept = self.early.entry(played.first).or_default();
+            kept.extend(&results[kept.len().min(results.len())..]);
+        }
+        while let Some(next) =
+            self.early.first_entry().filter(|next| *next.key() <= self.in_order.len() as u64)
+        {
+            let (first, results) = next.remove_entry();
+            self.in_order.extend(results.iter().skip(self.in_order.len() - first as usize));
+        }
+        Ok(is_new)
+    }
+
+    /// The number of games before the first that is missing.
+    pub fn in_order(&self) -> u64 {
+        self.in_order.len() as u64
+    }
+
+    /// The samples of those of `games` that are in order.
+    pub fn tally(&self, games: Range<u64>, sample: Sample) -> Tally {
+        let known =
+            games.start.min(self.in_order()) as usize..games.end.min(self.in_order()) as usize;
+        let mut tally = Tally::default();
+        for games in self.in_order[known].chunks_exact(sample.games() as usize) {
+            tally.count(games.iter().sum::<u8>() * 2 / games.len() as u8);
+        }
+        tally
+    }
+
+    /// The first run of missing games within `games`.
+    fn missing(&self, games: Range<u64>) -> Option<Range<u64>> {
+        let mut start = games.start.max(self.in_order());
+        while let Some((first, results)) = self.early.range(..=start).next_back() {
+            match first + results.len() as u64 {
+                end if end > start => start = end,
+                _ => break,
+            }
+        }
+        let end =
+            self.early.range(start..).next().map_or(games.end, |(&first, _)| first.min(games.end));
+        Some(start..end).filter(|missing| !missing.is_empty())
+    }
+
+    /// Tasks like `whole` for those of its games that are neither known nor under way.
+    pub fn tasks<'a>(
+        &'a self,
+        whole: Games,
+        busy: &'a HashSet<TaskId>,
+    ) -> impl Iterator<Item = Games> + 'a {
+        let (size, mut left) = (Games::natural_count(&whole.agents), whole.numbers.clone());
+        std::iter::from_fn(move || {
+            loop {
+                let missing = self.missing(left.clone())?;
+                // Cutting at multiples of the size gives the same tasks whatever has arrived.
+                left.start = missing.end.min((missing.start + 1).next_multiple_of(size));
+                if !busy.contains(&TaskId(whole.series.clone(), missing.start)) {
+                    return Some(Games { numbers: missing.start..left.start, ..whole.clone() });
+                }
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn record(series: &mut Series, first: u64, results: &str) -> bool {
+        series.record(&Played { first, results: results.into(), ..Played::default() }).unwrap()
+    }
+
+    #[test]
+    fn results_count_once_and_only_in_order() {
+        let mut series = Series::default();
+        assert!(record(&mut series, 4, "WDLL"));
+        assert!(!record(&mut series, 4, "WWWW"));
+        assert_eq!(
+            (series.in_order(), series.missing(0..10), series.missing(4..10)),
+            (0, Some(0..4), Some(8..10))
+        );
+        assert!(record(&mut series, 0, "WWWL"));
+        assert!(!record(&mut series, 0, "LLLL"));
+        assert_eq!(series.tally(0..100, Sample::Pair), Tally([1, 0, 1, 1, 1]));
+        assert_eq!(series.tally(2..6, Sample::Game), Tally([1, 0, 1, 0, 2]));
+    }
+}

@@ -1,0 +1,52 @@
+//! What every game must do, on boards of every position type.
+
+use super::*;
+
+fn play_out<G: Game>(simd: Simd, starts: &[Start<G>]) -> Vec<Playout<G::Points>> {
+    let mut results = Vec::new();
+    G::play_out(simd, starts, &mut results);
+    results
+}
+
+struct Suite(Rules);
+
+impl WithGame for Suite {
+    type Output = ();
+
+    fn call<G: Game>(self) {
+        let game = random_game::<G>(&self.0, Seed::new(1));
+        let board = G::Points::rectangle(self.0.size);
+        let mut starts = Vec::new();
+        for (ply, &position) in game.iter().enumerate() {
+            let (black, white) = (position.stones(Color::Black), position.stones(Color::White));
+            assert_eq!(black | white | position.empty(), board);
+            assert_eq!(black.len() + white.len() + position.empty().len(), board.len());
+            assert_eq!(position.to_move(), [Color::Black, Color::White][ply % 2]);
+            assert_eq!(position.outcome().is_some(), ply + 1 == game.len());
+            let legal = position.legal(position.to_move());
+            assert!(
+                legal
+                    .slots()
+                    .all(|slot| G::Points::slot_of(G::Points::move_at(slot)) == Some(slot))
+            );
+            let first = legal.first().filter(|_| ply % 3 > 0);
+            starts.push(Start { position, first, seed: Seed::new(ply as u64) });
+        }
+
+        let results = play_out(Simd::best(), &starts);
+        assert_eq!(results, play_out(Simd::Portable, &starts), "instruction sets differ");
+        for (start, result) in starts.iter().zip(&results) {
+            assert_eq!(play_out(Simd::best(), &[*start]), [*result], "lanes are not independent");
+            assert!((result.played[0] & result.played[1]).is_empty());
+            assert!(start.position.outcome().is_none_or(|outcome| outcome == result.outcome));
+        }
+    }
+}
+
+#[test]
+fn every_game_conforms() {
+    for size in ["1", "1x2", "3x5", "7", "8", "9", "2x13", "13", "16", "19x3", "19"] {
+        let rules = Rules::new(GameName::NoGo, size.parse().unwrap());
+        rules.with_game(Suite(rules));
+    }
+}

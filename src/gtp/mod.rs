@@ -1,0 +1,7 @@
+//! The Go Text Protocol, version 2.
+
+mod engine;
+mod protocol;
+
+pub use engine::Engine;
+pub use protocol::serve;

@@ -1,0 +1,152 @@
+//! Vector types, and the choice of instruction set at run time.
+//!
+//! A [`Kernel`] is written once against [`Isa`], and [`Simd::run`] compiles it for each instruction set.
+//! Every operation here is exact (integers, or IEEE arithmetic with no fused or approximate step),
+//! so all instruction sets give the same bits.
+//!
+//! Whatever a kernel calls with vectors must be `#[inline(always)]`, and must not be a closure:
+//! a function that stays out of line is compiled without the instruction set.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod portable;
+mod random;
+#[cfg(test)]
+mod tests;
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicU32;
+
+pub use random::Streams;
+
+/// The most lanes in any vector.
+pub const MAX_LANES: usize = 16;
+
+/// Eight counters that threads may share.
+pub type Block = [AtomicU32; 8];
+
+/// A vector of unsigned words with wrapping arithmetic. A *mask* has each lane all ones or zero.
+pub trait Lanes:
+    Copy
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Not<Output = Self>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+{
+    const COUNT: usize;
+    type Word: Copy + Default + Into<u32>;
+
+    /// The low bits of `value`.
+    fn word(value: u32) -> Self::Word;
+    fn splat(value: u32) -> Self;
+    /// Takes the first `COUNT` words.
+    fn load(words: &[Self::Word; MAX_LANES]) -> Self;
+    /// Fills the first `COUNT` words.
+    fn store(self) -> [Self::Word; MAX_LANES];
+
+    fn equals(self, other: Self) -> Self;
+    /// Compares as signed numbers.
+    fn exceeds(self, other: Self) -> Self;
+    /// Compares as unsigned numbers.
+    fn min(self, other: Self) -> Self;
+    fn count_ones(self) -> Self;
+    /// `self * other >> 16`, of values below 2^16.
+    fn mul_high(self, other: Self) -> Self;
+    /// Whether any bit is set in any lane.
+    fn any(self) -> bool;
+
+    #[inline(always)]
+    fn zero() -> Self {
+        Self::splat(0)
+    }
+
+    /// The mask of the lanes that are zero.
+    #[inline(always)]
+    fn is_zero(self) -> Self {
+        self.equals(Self::zero())
+    }
+}
+
+/// Eight 32-bit lanes, which also serve for the statistics of a tree's edges.
+pub trait Counts: Lanes<Word = u32> {
+    type Floats: Floats;
+
+    /// Eight relaxed loads.
+    fn read(block: &Block) -> Self;
+    /// Eight relaxed stores.
+    fn write(self, block: &Block);
+    /// The mask whose lane `i` is bit `i` of `bits`.
+    fn from_bits(bits: u8) -> Self;
+    /// The lanes as signed numbers, rounded to the nearest float.
+    fn to_floats(self) -> Self::Floats;
+    fn from_float_bits(floats: Self::Floats) -> Self;
+    fn max_signed(self, other: Self) -> Self;
+    fn reduce_max_signed(self) -> i32;
+}
+
+/// Eight `f32` lanes.
+pub trait Floats: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
+    fn splat(value: f32) -> Self;
+    fn sqrt(self) -> Self;
+}
+
+/// The vector types of one instruction set.
+pub trait Isa {
+    /// 16-bit lanes.
+    type Narrow: Lanes;
+    /// 32-bit lanes.
+    type Wide: Counts;
+}
+
+/// Work to be compiled for each instruction set. Mark `run` as `#[inline(always)]`.
+pub trait Kernel {
+    type Output;
+
+    fn run<I: Isa>(self) -> Self::Output;
+}
+
+/// An instruction set that kernels are compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Simd {
+    Portable,
+    Avx2,
+}
+
+impl Simd {
+    /// The best that this CPU has, unless `GRIDRACE_SIMD=portable`.
+    pub fn chosen() -> Self {
+        static CHOSEN: LazyLock<Simd> = LazyLock::new(|| match std::env::var("GRIDRACE_SIMD") {
+            Ok(name) if name.eq_ignore_ascii_case("portable") => Simd::Portable,
+            _ => Simd::best(),
+        });
+        *CHOSEN
+    }
+
+    pub fn best() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if avx2::is_available() {
+            return Self::Avx2;
+        }
+        Self::Portable
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Portable => "portable",
+            Self::Avx2 => "avx2",
+        }
+    }
+
+    pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => avx2::run(kernel),
+            _ => kernel.run::<portable::Portable>(),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Game-search experiments on a laptop or a cluster.
+//!
+//! Most people want the `gridrace` program. This library lets another program do three things:
+//! play on a [`Board`], search with a [`Player`], and start a [`Run`] of a job file.
+
+// A module imports only from the groups above it; docs/architecture.md says what each is for.
+mod config;
+mod error;
+mod lanes;
+mod seed;
+mod stats;
+
+mod games;
+
+mod cluster;
+mod patterns;
+
+mod search;
+
+mod play;
+
+mod gtp;
+mod store;
+
+mod runner;
+
+mod experiments;
+
+mod cli;
+
+#[cfg(test)]
+mod testing;
+
+#[doc(hidden)]
+pub use cli::main;
+pub use error::Error;
+pub use games::{Board, Color, GameName, Move, Outcome, Rules, Size};
+pub use play::{Agent, Choice, Player};
+pub use runner::{Ending, Run};
+pub use search::mcts::Budget;

@@ -1,0 +1,5 @@
+//! The `gridrace` program.
+
+fn main() -> std::process::ExitCode {
+    gridrace::main()
+}

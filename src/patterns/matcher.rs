@@ -1,0 +1,180 @@
+//! Finds every move that a pattern matches at once, by shifts and ANDs on bitboards.
+
+use super::Pattern;
+use super::diagram::{Cell, Diagram, Offset};
+use crate::games::{Game, Move, PointSet, Rules};
+
+/// Patterns, compiled for one board.
+pub struct Matcher<G: Game> {
+    patterns: Vec<Compiled<G::Points>>,
+}
+
+struct Compiled<P> {
+    weight: i32,
+    /// For each image, the points where its cells are on and off the board as they must be.
+    anchors: Vec<P>,
+    /// For each image in turn, its cells that are on the board, with their distance in bits.
+    tests: Vec<(Cell, i8)>,
+    tests_per_image: usize,
+}
+
+impl<G: Game> Matcher<G> {
+    pub fn new(patterns: &[Pattern], rules: &Rules) -> Self {
+        let board = G::new(rules).empty();
+        Self { patterns: patterns.iter().map(|pattern| Compiled::new(pattern, board)).collect() }
+    }
+
+    /// Each pattern's weight, and the legal moves that it matches in any of its images.
+    #[inline(always)]
+    pub fn matches<'a>(&'a self, position: &G) -> impl Iterator<Item = (i32, G::Points)> + 'a {
+        let (mover, empty) = (position.to_move(), position.empty());
+        let (mine, theirs) = (position.legal(mover) & empty, position.legal(!mover) & empty);
+        // In the order of `Cell`.
+        let planes = [
+            position.stones(mover),
+            position.stones(!mover),
+            empty,
+            mine & theirs,
+            mine - theirs,
+            theirs - mine,
+            empty - mine - theirs,
+        ];
+        self.patterns.iter().map(move |pattern| (pattern.weight, pattern.matches(&planes) & mine))
+    }
+}
+
+impl<P: PointSet> Compiled<P> {
+    fn new(pattern: &Pattern, board: P) -> Self {
+        let images = if pattern.symmetric {
+            pattern.diagram.symmetries()
+        } else {
+            vec![pattern.diagram.clone()]
+        };
+        let cells =
+            images.iter().flat_map(|image| &image.0).filter(|(_, cell)| **cell != Cell::OffBoard);
+        let tests: Vec<_> =
+            cells.map(|(&(row, column), &cell)| (cell, row * P::STRIDE as i8 + column)).collect();
+        Self {
+            weight: pattern.weight,
+            anchors: images.iter().map(|image| anchor(image, board)).collect(),
+            tests_per_image: tests.len() / images.len(),
+            tests,
+        }
+    }
+
+    #[inline(always)]
+    fn matches(&self, planes: &[P]) -> P {
+        let mut tests = self.tests.iter();
+        self.anchors.iter().fold(P::EMPTY, |matched, &anchor| {
+            let image = tests.by_ref().take(self.tests_per_image);
+            matched
+                | image.fold(anchor, |left, &(cell, bits)| {
+                    left & planes[cell as usize].seen_at(bits.into())
+                })
+        })
+    }
+}
+
+/// Settling the edges here also keeps a shift from wrapping into another row.
+fn anchor<P: PointSet>(image: &Diagram, board: P) -> P {
+    let fits = |&slot: &_| {
+        let Move::Place { row, column } = P::move_at(slot) else { return false };
+        let on_board = |(up, right): Offset| {
+            let (row, column) = (row.wrapping_add_signed(up), column.wrapping_add_signed(right));
+            P::slot_of(Move::Place { row, column }).is_some_and(|slot| board.contains(slot))
+        };
+        image.0.iter().all(|(&offset, &cell)| on_board(offset) == (cell != Cell::OffBoard))
+    };
+    board.slots().filter(fits).fold(P::EMPTY, |set, slot| set | P::single(slot))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::games::{GameName, Size, WithGame, random_game};
+    use crate::patterns::Mutation;
+    use crate::seed::Seed;
+    use crate::testing::seeded;
+
+    /// Looks at one cell of one move at a time.
+    fn naive_matches<G: Game>(pattern: &Pattern, position: &G, size: Size) -> Vec<Move> {
+        let mover = position.to_move();
+        let holds = |cell, row: i8, column: i8| {
+            if !(0..size.rows() as i8).contains(&row)
+                || !(0..size.columns() as i8).contains(&column)
+            {
+                return cell == Cell::OffBoard;
+            }
+            let slot =
+                G::Points::slot_of(Move::Place { row: row as u8, column: column as u8 }).unwrap();
+            let empty = position.empty().contains(slot);
+            let legal =
+                (position.legal(mover).contains(slot), position.legal(!mover).contains(slot));
+            match cell {
+                Cell::Own => position.stones(mover).contains(slot),
+                Cell::Opponent => position.stones(!mover).contains(slot),
+                Cell::Empty => empty,
+                Cell::Both => legal == (true, true),
+                Cell::Mine => legal == (true, false),
+                Cell::Theirs => legal == (false, true),
+                Cell::Neither => empty && legal == (false, false),
+                Cell::OffBoard => false,
+            }
+        };
+        let mut moves = position.legal(mover).moves();
+        moves.retain(|&mv| {
+            let Move::Place { row, column } = mv else { return false };
+            let mut images = pattern.diagram.symmetries();
+            images.retain(|image| pattern.symmetric || *image == pattern.diagram);
+            images.iter().any(|image| {
+                image
+                    .0
+                    .iter()
+                    .all(|(&(up, right), &cell)| holds(cell, row as i8 + up, column as i8 + right))
+            })
+        });
+        moves
+    }
+
+    struct AgreesWithNaiveTwin(Rules, Seed);
+
+    impl WithGame for AgreesWithNaiveTwin {
+        type Output = ();
+
+        fn call<G: Game>(self) {
+            let mut rng = self.1.rng();
+            let patterns: Vec<_> = (0..12)
+                .map(|i| {
+                    Mutation { radius: 3, symmetric: i % 4 > 0, ..Mutation::default() }
+                        .draw(&mut rng)
+                })
+                .collect();
+            let matcher = Matcher::<G>::new(&patterns, &self.0);
+            let game = random_game::<G>(&self.0, self.1);
+            for position in game.iter().step_by(1 + game.len() / 6) {
+                for (pattern, (weight, matched)) in patterns.iter().zip(matcher.matches(position)) {
+                    assert_eq!(weight, pattern.weight);
+                    assert_eq!(
+                        matched.moves(),
+                        naive_matches(pattern, position, self.0.size),
+                        "{pattern}"
+                    );
+                }
+            }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(60))]
+
+        #[test]
+        fn matches_agree_with_the_naive_twin(rows in 1..=19u8, columns in 1..=19u8, seed: u64) {
+            for size in [Size::new(rows, columns), Size::new(rows.div_ceil(2), columns.div_ceil(3))] {
+                let rules = Rules::new(GameName::NoGo, size.unwrap());
+                rules.with_game(AgreesWithNaiveTwin(rules, Seed::new(seed)));
+            }
+        }
+    }
+}

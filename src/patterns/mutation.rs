@@ -1,0 +1,160 @@
+//! Random patterns, and the screen that drops useless ones before any game is played.
+
+use std::collections::{BTreeMap, HashSet};
+
+use rand::seq::IndexedRandom;
+use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
+
+use super::diagram::Cell;
+use super::{Diagram, Matcher, Pattern};
+use crate::games::{Game, PointSet, Rules, WithGame, random_game};
+use crate::seed::Seed;
+
+/// How random patterns are drawn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mutation {
+    /// How far cells may be from the move: 1 for 3x3, 2 for 5x5, 3 for 7x7.
+    pub radius: i8,
+    /// The most cells that a pattern cares about.
+    pub max_cells: u8,
+    /// The weights to draw from.
+    pub weights: Vec<i32>,
+    pub symmetric: bool,
+    /// Whether cells may ask for whom a point is legal.
+    pub legality: bool,
+    /// The least share of legal moves that a pattern must match, and must not match.
+    pub min_share: f64,
+}
+
+impl Default for Mutation {
+    fn default() -> Self {
+        Self {
+            radius: 2,
+            max_cells: 3,
+            weights: vec![-40, 40],
+            symmetric: true,
+            legality: true,
+            min_share: 0.02,
+        }
+    }
+}
+
+impl Mutation {
+    pub(super) fn draw(&self, rng: &mut impl Rng) -> Pattern {
+        use Cell::*;
+        let kinds: &[Cell] = if self.legality {
+            &[Own, Own, Opponent, Opponent, Empty, OffBoard, Both, Mine, Theirs, Neither]
+        } else {
+            &[Own, Own, Opponent, Opponent, Empty, OffBoard]
+        };
+        // Half of all patterns stay within 3x3, where effects are largest.
+        let radius = if rng.random() { 1 } else { rng.random_range(1..=self.radius) };
+        let mut cells = BTreeMap::new();
+        for _ in 0..rng.random_range(1..=self.max_cells) {
+            let offset = (rng.random_range(-radius..=radius), rng.random_range(-radius..=radius));
+            let kinds = match offset {
+                (0, 0) if self.legality => &[Both, Mine],
+                (0, 0) => &[][..],
+                _ => kinds,
+            };
+            cells.extend(kinds.choose(rng).map(|&cell| (offset, cell)));
+        }
+        let weight = self.weights.choose(rng).copied().unwrap_or_default();
+        Pattern { weight, symmetric: self.symmetric, diagram: Diagram(cells) }
+    }
+}
+
+/// Draws patterns that are worth a race.
+pub struct Breeder<'a> {
+    pub mutation: &'a Mutation,
+    pub rules: Rules,
+    pub seed: Seed,
+    /// Patterns not to be repeated.
+    pub known: &'a [Pattern],
+    pub wanted: usize,
+}
+
+impl Breeder<'_> {
+    /// Up to `wanted` new patterns: fewer only where the board has no more to offer.
+    pub fn breed(self) -> Vec<Pattern> {
+        self.rules.clone().with_game(self)
+    }
+}
+
+impl WithGame for Breeder<'_> {
+    type Output = Vec<Pattern>;
+
+    /// Judges patterns by the moves that they match in a sample of positions. That catches those
+    /// that cannot occur, and those that differ only in how they are drawn.
+    fn call<G: Game>(self) -> Vec<Pattern> {
+        const SAMPLE: usize = 512;
+        const DRAWS_FOR_EACH: usize = 200;
+        let games =
+            (0..).map(|game| random_game::<G>(&self.rules, self.seed.named("sample").child(game)));
+        let sample: Vec<G> =
+            games.flat_map(|game| game.into_iter().step_by(3)).take(SAMPLE).collect();
+        let moves: u32 = sample.iter().map(|p| (p.legal(p.to_move()) & p.empty()).len()).sum();
+        let effect = |pattern: &Pattern| {
+            let matcher = Matcher::<G>::new(std::slice::from_ref(pattern), &self.rules);
+            let (mut matched, mut fingerprint) = (0, Seed::new(u64::from(pattern.weight > 0)));
+            for (_, points) in sample.iter().flat_map(|position| matcher.matches(position)) {
+                matched += points.len();
+                fingerprint = (0..G::Points::SIDE)
+                    .fold(fingerprint, |f, row| f.child(points.row(row).into()));
+            }
+            (matched.min(moves - matched), fingerprint.bits())
+        };
+
+        let mut seen: HashSet<u64> = self.known.iter().map(|pattern| effect(pattern).1).collect();
+        let least = (self.mutation.min_share * f64::from(moves)).max(1.0);
+        let mut rng = self.seed.named("patterns").rng();
+        std::iter::repeat_with(|| self.mutation.draw(&mut rng))
+            .take(DRAWS_FOR_EACH * self.wanted + 2000)
+            .filter(|pattern| {
+                let (set_apart, fingerprint) = effect(pattern);
+                f64::from(set_apart) >= least && seen.insert(fingerprint)
+            })
+            .take(self.wanted)
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::games::GameName;
+
+    fn breed(size: &str, mutation: &Mutation, known: &[Pattern], wanted: usize) -> Vec<Pattern> {
+        let rules = Rules::new(GameName::NoGo, size.parse().unwrap());
+        Breeder { mutation, rules, seed: Seed::new(1), known, wanted }.breed()
+    }
+
+    #[test]
+    fn one_cell_patterns_come_once_each_and_never_twice() {
+        let mutation = Mutation {
+            radius: 1,
+            max_cells: 1,
+            legality: false,
+            weights: vec![5],
+            ..Mutation::default()
+        };
+        // A stone of each colour or an empty point, beside or diagonal to the move; and the edge.
+        let all = breed("7", &mutation, &[], 20);
+        assert_eq!(all.len(), 7);
+        assert_eq!(breed("7", &mutation, &all[1..], 20).len(), 1);
+    }
+
+    #[test]
+    fn impossible_patterns_are_dropped() {
+        let mutation = Mutation { max_cells: 4, min_share: 0.0, ..Mutation::default() };
+        let patterns = breed("7", &mutation, &[], 300);
+        assert_eq!(patterns.len(), 300);
+        for Pattern { diagram, .. } in patterns {
+            let off = |offset| diagram.0.get(&offset) == Some(&Cell::OffBoard);
+            assert!(!(off((0, 1)) && off((0, -1))), "{diagram}");
+        }
+        assert_eq!(breed("1", &mutation, &[], 4), []);
+    }
+}

@@ -1,0 +1,75 @@
+//! An agent: everything that decides how a built-in player plays.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::AgentFile;
+use crate::config::Input;
+use crate::error::Error;
+use crate::games::GameName;
+use crate::lanes::MAX_LANES;
+use crate::patterns::Pattern;
+use crate::search::mcts::{Budget, Settings};
+
+/// Search settings and patterns, as an agent file holds them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Agent {
+    pub(crate) budget: Budget,
+    pub(crate) settings: Settings,
+    /// Whether `settings.leaves` follows the budget.
+    pub(crate) auto_leaves: bool,
+    pub(crate) patterns: Vec<Pattern>,
+    /// The threads that share a rank's tree. `None` is all that the rank has.
+    pub(crate) threads: Option<usize>,
+    pub(crate) ranks: usize,
+    pub(crate) merge_period: Option<Duration>,
+}
+
+impl Agent {
+    /// The game's tuned agent with no patterns.
+    pub fn baseline(game: GameName) -> Self {
+        AgentFile::baseline(game).agent()
+    }
+
+    /// Reads an agent file, which must be for `game`.
+    pub fn load(path: impl AsRef<Path>, game: GameName) -> Result<Self, Error> {
+        Ok(AgentFile::load(Input::read(path.as_ref())?, game)?.agent())
+    }
+
+    /// The same agent with another budget for each move.
+    #[must_use]
+    pub fn with_budget(mut self, budget: Budget) -> Self {
+        self.budget = budget;
+        if self.auto_leaves {
+            // A leaf in flight is a result that the next choice lacks, which a short search feels.
+            const PLAYOUTS_FOR_A_LEAF: u32 = 250;
+            self.settings.leaves = match budget {
+                Budget::Playouts(playouts) => {
+                    (playouts / PLAYOUTS_FOR_A_LEAF).clamp(1, MAX_LANES as u32)
+                }
+                Budget::Time(_) => MAX_LANES as u32,
+            };
+        }
+        self
+    }
+
+    pub(crate) fn is_timed(&self) -> bool {
+        matches!(self.budget, Budget::Time(_))
+    }
+
+    /// Whether its moves depend on the seed alone.
+    pub(crate) fn is_reproducible(&self) -> bool {
+        !self.is_timed() && self.threads == Some(1) && self.ranks == 1
+    }
+
+    /// How many games it should play side by side to fill the lanes.
+    pub(crate) fn games_at_once(&self) -> usize {
+        if self.is_reproducible() {
+            MAX_LANES.div_ceil(self.settings.leaves as usize).next_power_of_two()
+        } else {
+            1
+        }
+    }
+}

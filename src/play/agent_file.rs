@@ -1,0 +1,178 @@
+//! Agents and games as files describe them.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use toml::Table;
+
+use super::Agent;
+use crate::config::values::{Time, Written, auto, none};
+use crate::config::{Document, Fault, Input, in_range, require, to_table};
+use crate::error::Result;
+use crate::games::{GameName, Rules, Size};
+use crate::patterns::{MAX_WEIGHT, Pattern};
+use crate::search::mcts::{Budget, MAX_VISITS, Settings};
+
+const FORMAT: u32 = 1;
+const MAX_PATTERNS: usize = 10_000;
+
+/// Reads a job's `[game]`.
+pub fn read_rules(job: &mut Document) -> Result<Rules> {
+    #[derive(Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct GameTable {
+        name: Written<GameName>,
+        size: Written<Size>,
+    }
+    let defaults = GameTable { name: Written(GameName::NoGo), size: Written(Size::new(9, 9)?) };
+    let game: GameTable = job.section("game", to_table(&defaults), &[])?;
+    Ok(Rules::new(game.name.0, game.size.0))
+}
+
+/// The keys of an agent, in a file of its own or in a job. docs/agents.md describes each.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AgentFile {
+    pub playouts: Option<u32>,
+    pub time: Option<Written<Time>>,
+    exploration: f64,
+    rave: f64,
+    rave_prior: u32,
+    expand_after: u32,
+    #[serde(with = "auto")]
+    leaves: Option<u32>,
+    virtual_loss: u32,
+    tree_mb: u32,
+    reuse_tree: bool,
+    #[serde(with = "auto")]
+    threads: Option<usize>,
+    ranks: usize,
+    #[serde(with = "none")]
+    merge_period: Option<Written<Time>>,
+    pub patterns: Vec<Pattern>,
+}
+
+impl AgentFile {
+    /// docs/performance.md has the matches that chose these constants.
+    pub fn baseline(game: GameName) -> Self {
+        match game {
+            GameName::NoGo => Self {
+                playouts: Some(10_000),
+                time: None,
+                exploration: 0.0,
+                rave: 1000.0,
+                rave_prior: 10,
+                expand_after: 4,
+                leaves: None,
+                virtual_loss: 1,
+                tree_mb: 512,
+                reuse_tree: true,
+                threads: None,
+                ranks: 1,
+                merge_period: Some(Written(Time(Duration::from_millis(20)))),
+                patterns: Vec::new(),
+            },
+        }
+    }
+
+    /// Reads the agent at `path` in a job, starting from the file that its `file_key` names, if any.
+    pub fn read(
+        job: &mut Document,
+        path: &str,
+        file_key: &str,
+        game: GameName,
+        defaults: &Self,
+    ) -> Result<Self> {
+        if let Some(file) = job.input(&format!("{path}.{file_key}"))? {
+            job.underlay(path, to_table(&Self::load(file, game)?))?;
+        }
+        let other_keys = if path == "agent" { &[file_key][..] } else { &["name", file_key] };
+        defaults.overlaid(job, path, other_keys)
+    }
+
+    pub fn load(file: Input, game: GameName) -> Result<Self> {
+        let mut document = Document::parse(file)?;
+        document.format(FORMAT)?;
+        let Written(made_for) = document.value("game", Written(game))?;
+        document.check(
+            "",
+            require("game", made_for == game, format!("this agent plays {made_for}, not {game}")),
+        )?;
+        Self::baseline(game).overlaid(&mut document, "", &["format", "game"])
+    }
+
+    fn overlaid(&self, document: &mut Document, path: &str, other_keys: &[&str]) -> Result<Self> {
+        let agent: Self = document.section(path, to_table(self), other_keys)?;
+        document.check(path, agent.check())?;
+        Ok(agent)
+    }
+
+    /// The text of an agent file. It leaves out the threads and ranks, which belong to a job.
+    pub fn text(&self, game: GameName) -> String {
+        let mut table = Table::from_iter([
+            ("format".into(), FORMAT.into()),
+            ("game".into(), game.to_string().into()),
+        ]);
+        table.extend(to_table(self));
+        table.retain(|key, _| !["threads", "ranks", "merge_period"].contains(&key));
+        table.to_string()
+    }
+
+    pub fn agent(&self) -> Agent {
+        let budget = self
+            .time
+            .map_or(Budget::Playouts(self.playouts.unwrap_or(1)), |time| Budget::Time(time.0.0));
+        let settings = Settings {
+            exploration: self.exploration as f32,
+            rave: self.rave as f32,
+            rave_prior: self.rave_prior,
+            expand_after: self.expand_after,
+            leaves: self.leaves.unwrap_or(1),
+            virtual_loss: self.virtual_loss,
+            tree_mb: self.tree_mb,
+            reuse_tree: self.reuse_tree,
+        };
+        Agent {
+            budget,
+            settings,
+            auto_leaves: self.leaves.is_none(),
+            patterns: self.patterns.clone(),
+            threads: self.threads.or((self.ranks == 1).then_some(1)),
+            ranks: self.ranks,
+            merge_period: self.merge_period.map(|period| period.0.0),
+        }
+        .with_budget(budget)
+    }
+
+    fn check(&self) -> Result<(), Fault> {
+        require(
+            "time",
+            self.playouts.is_none() || self.time.is_none(),
+            "give `playouts` or `time`, not both",
+        )?;
+        in_range("playouts", self.playouts.unwrap_or(1), 1..=MAX_VISITS)?;
+        in_range("exploration", self.exploration, 0.0..=100.0)?;
+        require(
+            "rave",
+            self.rave == 0.0 || (1.0..=1e9).contains(&self.rave),
+            "must be 0, or from 1 to 1e9",
+        )?;
+        in_range("rave_prior", self.rave_prior, 0..=10_000)?;
+        in_range("expand_after", self.expand_after, 1..=1_000_000)?;
+        in_range("leaves", self.leaves.unwrap_or(1), 1..=1024)?;
+        in_range("virtual_loss", self.virtual_loss, 1..=100)?;
+        in_range("tree_mb", self.tree_mb, 1..=1 << 20)?;
+        in_range("threads", self.threads.unwrap_or(1), 1..=1024)?;
+        in_range("ranks", self.ranks, 1..=4096)?;
+        check_patterns("patterns", &self.patterns)
+    }
+}
+
+/// These limits keep a move's priors within 32-bit counts.
+pub fn check_patterns(key: &str, patterns: &[Pattern]) -> Result<(), Fault> {
+    require(key, patterns.len() <= MAX_PATTERNS, format!("the limit is {MAX_PATTERNS} patterns"))?;
+    let mut numbered = patterns.iter().enumerate();
+    numbered.try_for_each(|(i, pattern)| {
+        in_range(&format!("{key}.{i}.weight"), pattern.weight, -MAX_WEIGHT..=MAX_WEIGHT)
+    })
+}

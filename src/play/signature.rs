@@ -1,0 +1,51 @@
+//! A fingerprint of how this build plays.
+
+use super::{Agent, Games, Station};
+use crate::error::Result;
+use crate::games::{GameName, Rules};
+use crate::patterns::Pattern;
+use crate::search::mcts::{Budget, Settings};
+use crate::seed::Seed;
+
+/// A hash of a few short games. Builds with the same signature play the same game from one seed.
+///
+/// Its agents spell out their settings, so that retuning a default does not change it: a run keeps
+/// its own settings.
+pub fn signature(game: GameName) -> Result<String> {
+    let rave = Settings {
+        exploration: 0.1,
+        rave: 300.0,
+        rave_prior: 6,
+        expand_after: 2,
+        leaves: 4,
+        virtual_loss: 2,
+        tree_mb: 1,
+        reuse_tree: true,
+    };
+    let agent = |settings, patterns| Agent {
+        budget: Budget::Playouts(64),
+        settings,
+        auto_leaves: false,
+        patterns,
+        ..Agent::baseline(game)
+    };
+    let patterns = [("X?/?@", 20), ("#*?O", -20)].map(|(diagram, weight)| Pattern {
+        weight,
+        symmetric: true,
+        diagram: diagram.parse().expect("it is well formed"),
+    });
+    let games = Games {
+        series: "signature".into(),
+        numbers: 0..4,
+        job_seed: 1,
+        paired: true,
+        rules: Rules::new(game, "5x6".parse()?),
+        agents: [
+            agent(rave, patterns.into()),
+            agent(Settings { rave: 0.0, exploration: 0.5, ..rave }, Vec::new()),
+        ],
+        store_below: u64::MAX,
+    };
+    let played = games.play(&Station::alone(1))?.unwrap_or_default();
+    Ok(format!("{:016x}", Seed::new(0).named(&played.moves.join("\n")).bits()))
+}

@@ -1,0 +1,69 @@
+//! Monte Carlo tree search, with UCT, RAVE and pattern priors.
+//!
+//! `steps` has the algorithm: select a leaf, play it out, back it up. `driver` runs the steps in
+//! batches that fill the vector lanes, on one thread or several, and `merge` joins the searches of
+//! several ranks. `tree` and `edges` are the storage.
+
+mod driver;
+mod edges;
+mod merge;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::time::Duration;
+
+pub use driver::{Crew, Search};
+pub use merge::Merging;
+use serde::{Deserialize, Serialize};
+pub use tree::Tree;
+
+use crate::games::{Game, Rules};
+use crate::patterns::{Matcher, Pattern};
+
+/// A search stops when its root has this many visits, so that 32-bit counts never overflow.
+pub const MAX_VISITS: u32 = 500_000_000;
+
+/// The constants of a search.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// UCT's c, for scores from 0 to 1.
+    pub exploration: f32,
+    /// The visits at which a move's own mean counts as much as its RAVE mean. 0 turns RAVE off.
+    pub rave: f32,
+    /// Virtual RAVE games at 50% that every move starts with.
+    pub rave_prior: u32,
+    /// The visits that a move needs before it gets a node.
+    pub expand_after: u32,
+    /// The leaves that one tree gives to a batch of playouts.
+    pub leaves: u32,
+    /// The lost games that a move counts for each playout in flight through it.
+    pub virtual_loss: u32,
+    /// A full tree stops growing, and the search goes on.
+    pub tree_mb: u32,
+    /// Whether a search starts from what the last one found below its position.
+    pub reuse_tree: bool,
+}
+
+/// What one rank may spend on a move.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Budget {
+    /// This many playouts, whatever the tree already holds.
+    Playouts(u32),
+    /// This much wall time.
+    Time(Duration),
+}
+
+/// How to search one game: settings and compiled patterns.
+pub struct Policy<G: Game> {
+    pub settings: Settings,
+    patterns: Matcher<G>,
+}
+
+impl<G: Game> Policy<G> {
+    pub fn new(settings: Settings, patterns: &[Pattern], rules: &Rules) -> Self {
+        Self { settings, patterns: Matcher::new(patterns, rules) }
+    }
+}

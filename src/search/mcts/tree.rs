@@ -1,0 +1,243 @@
+//! The arena that holds a tree's nodes.
+//!
+//! Nodes have one size and are numbered as they are made, so a child always follows its parent.
+//! Threads may add nodes through a shared reference, up to the room that was reserved.
+
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+use super::edges::{Column, Edges};
+use crate::games::{Game, PointSet, Slot};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    pub const ROOT: Self = Self(0);
+}
+
+/// A move from a node.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub node: NodeId,
+    pub slot: Slot,
+}
+
+struct Node<G> {
+    position: G,
+    /// The root's is not used.
+    parent: Step,
+    writer: Writer,
+}
+
+/// Lets one thread at a time write a node's counts, which it does a vector at a time. Readers do
+/// not wait for it: they may see some counts a playout ahead of others.
+#[derive(Default)]
+pub struct Writer(AtomicBool);
+
+impl Writer {
+    #[inline(always)]
+    pub fn acquire(&self) {
+        while self.0.swap(true, Acquire) {
+            // A write takes nanoseconds, unless its thread has lost its core.
+            if (0..100).all(|_| {
+                std::hint::spin_loop();
+                self.0.load(Relaxed)
+            }) {
+                std::thread::yield_now();
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn release(&self) {
+        self.0.store(false, Release);
+    }
+}
+
+/// What a search found for a move at the root.
+#[derive(Clone, Copy, Debug)]
+pub struct RootMove {
+    pub slot: Slot,
+    pub visits: u32,
+    /// From 0 to 1, for the side to move.
+    pub score: f64,
+}
+
+pub struct Tree<G> {
+    nodes: Vec<OnceLock<Node<G>>>,
+    /// Allocated as zeros, so that the system commits only the pages in use.
+    cells: Box<[AtomicU32]>,
+    /// The first cell on a cache line's boundary.
+    first_cell: usize,
+    len: AtomicU32,
+    /// The root's visits, those in flight included.
+    pub(super) visits: AtomicU32,
+}
+
+impl<G> Default for Tree<G> {
+    fn default() -> Self {
+        Self {
+            nodes: Vec::new(),
+            cells: Box::default(),
+            first_cell: 0,
+            len: 0.into(),
+            visits: 0.into(),
+        }
+    }
+}
+
+impl<G: Game> Tree<G> {
+    const CELLS_PER_NODE: usize = 8 * Edges::<G::Points>::BLOCKS;
+    pub(super) const BYTES_PER_NODE: usize =
+        4 * Self::CELLS_PER_NODE + size_of::<OnceLock<Node<G>>>();
+
+    pub fn len(&self) -> usize {
+        self.len.load(Relaxed) as usize
+    }
+
+    pub fn clear(&mut self) {
+        self.truncate(0);
+        *self.visits.get_mut() = 0;
+    }
+
+    /// The root's legal moves, most visited first.
+    pub fn root_moves(&self) -> Vec<RootMove> {
+        let mut moves: Vec<_> = self.unsorted_root_moves().collect();
+        moves.sort_by(|a, b| Self::by_merit(b, a));
+        moves
+    }
+
+    /// The most visited move, and among those the best scoring.
+    pub fn best_move(&self) -> Option<RootMove> {
+        self.unsorted_root_moves().min_by(|a, b| Self::by_merit(b, a))
+    }
+
+    fn by_merit(a: &RootMove, b: &RootMove) -> std::cmp::Ordering {
+        a.visits.cmp(&b.visits).then(a.score.total_cmp(&b.score))
+    }
+
+    fn unsorted_root_moves(&self) -> impl Iterator<Item = RootMove> {
+        let (root, edges) = (self.position(NodeId::ROOT), self.edges(NodeId::ROOT));
+        root.legal(root.to_move()).slots().map(move |slot| {
+            let visits = edges.get(Column::Visits, slot);
+            let score = f64::from(edges.get(Column::Wins, slot)) / f64::from(2 * visits.max(1));
+            RootMove { slot, visits, score }
+        })
+    }
+
+    #[inline(always)]
+    fn node(&self, id: NodeId) -> &Node<G> {
+        self.nodes[id.0 as usize].get().expect("a node is set before its number is published")
+    }
+
+    #[inline(always)]
+    pub(super) fn position(&self, id: NodeId) -> &G {
+        &self.node(id).position
+    }
+
+    #[inline(always)]
+    pub(super) fn writer(&self, id: NodeId) -> &Writer {
+        &self.node(id).writer
+    }
+
+    #[inline(always)]
+    pub(super) fn edges(&self, id: NodeId) -> Edges<'_, G::Points> {
+        let start = self.first_cell + id.0 as usize * Self::CELLS_PER_NODE;
+        Edges::new(self.cells[start..][..Self::CELLS_PER_NODE].as_chunks().0)
+    }
+
+    #[inline(always)]
+    pub(super) fn child(&self, step: Step) -> Option<NodeId> {
+        let child = self.edges(step.node).cell(Column::Child, step.slot).load(Acquire);
+        (child != 0).then_some(NodeId(child))
+    }
+
+    #[inline(always)]
+    pub(super) fn is_full(&self) -> bool {
+        self.len() == self.nodes.len()
+    }
+
+    /// A node whose edges the caller must reset, or `None` if the tree is full.
+    #[inline(always)]
+    pub(super) fn allocate(&self, position: G, parent: Step) -> Option<NodeId> {
+        let room = self.nodes.len() as u32;
+        let id =
+            self.len.fetch_update(Relaxed, Relaxed, |len| (len < room).then_some(len + 1)).ok()?;
+        self.nodes[id as usize].get_or_init(|| Node {
+            position,
+            parent,
+            writer: Writer::default(),
+        });
+        Some(NodeId(id))
+    }
+
+    /// Publishes a child. If another thread was first, its child stands and is returned.
+    #[inline(always)]
+    pub(super) fn link(&self, step: Step, child: NodeId) -> NodeId {
+        let cell = self.edges(step.node).cell(Column::Child, step.slot);
+        cell.compare_exchange(0, child.0, Release, Acquire).map_or_else(NodeId, |_| child)
+    }
+
+    /// Makes room for `more` nodes, but never for more than `cap` in all.
+    pub(super) fn reserve(&mut self, more: usize, cap: usize) {
+        let needed = (self.len() + more).min(cap);
+        if needed <= self.nodes.len() {
+            return;
+        }
+        let room = (needed + needed / 2).min(cap);
+        let mut cells: Box<[AtomicU32]> =
+            bytemuck::zeroed_slice_box(room * Self::CELLS_PER_NODE + 16);
+        let (first_cell, used) =
+            (cells.as_ptr().align_offset(64), self.len() * Self::CELLS_PER_NODE);
+        cells[first_cell..][..used].swap_with_slice(&mut self.cells[self.first_cell..][..used]);
+        (self.cells, self.first_cell) = (cells, first_cell);
+        self.nodes.resize_with(room, OnceLock::new);
+    }
+
+    /// Keeps only the subtree at `position`, slid down in place, or nothing if there is none.
+    pub(super) fn keep_only(&mut self, position: &G) {
+        let ids = (0..self.len() as u32).map(NodeId);
+        let Some(root) = ids.clone().find(|&id| self.position(id) == position) else {
+            return self.clear();
+        };
+        // For each old number, the new one. Children that lost a race to `link` are dropped too.
+        let mut renumbered = vec![None; self.len()];
+        let mut kept = 0;
+        for old in ids.skip(root.0 as usize) {
+            let (new, mut parent) = (NodeId(kept), self.node(old).parent);
+            if old != root {
+                let Some(node) = renumbered[parent.node.0 as usize] else { continue };
+                parent.node = node;
+                if self.child(parent) != Some(old) {
+                    continue;
+                }
+                self.edges(node).cell(Column::Child, parent.slot).store(new.0, Relaxed);
+            }
+            self.move_node(old, new, parent);
+            renumbered[old.0 as usize] = Some(new);
+            kept += 1;
+        }
+        self.truncate(kept as usize);
+        *self.visits.get_mut() = self.unsorted_root_moves().map(|found| found.visits).sum();
+    }
+
+    fn move_node(&mut self, from: NodeId, to: NodeId, parent: Step) {
+        let (from, to) = (from.0 as usize, to.0 as usize);
+        if from != to {
+            let (below, above) =
+                self.cells[self.first_cell..].split_at_mut(from * Self::CELLS_PER_NODE);
+            let target = &mut below[to * Self::CELLS_PER_NODE..][..Self::CELLS_PER_NODE];
+            target.swap_with_slice(&mut above[..Self::CELLS_PER_NODE]);
+            self.nodes.swap(from, to);
+        }
+        self.nodes[to].get_mut().expect("the node was just moved here").parent = parent;
+    }
+
+    fn truncate(&mut self, len: usize) {
+        let old_len = self.len();
+        self.nodes[len..old_len].fill_with(OnceLock::new);
+        *self.len.get_mut() = len as u32;
+    }
+}

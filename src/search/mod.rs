@@ -1,0 +1,3 @@
+//! Ways to choose a move.
+
+pub mod mcts;

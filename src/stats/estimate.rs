@@ -1,0 +1,100 @@
+//! Intervals for a number of samples that was fixed in advance, and Elo.
+
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::Tally;
+
+/// A score from 0 to 1, with its interval.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    pub score: f64,
+    pub low: f64,
+    pub high: f64,
+    pub confidence: f64,
+    pub method: String,
+}
+
+impl Estimate {
+    /// The normal interval over pairs of games, after adding one lost and one won pair. Without
+    /// those, a few equal pairs would give an interval of no width.
+    pub fn of_pairs(pairs: Tally, confidence: f64) -> Self {
+        let (low, high) = normal_interval(pairs.padded(), confidence);
+        let score = pairs.mean();
+        let method = "adjusted-wald-pairs".to_owned();
+        Self { score, low: low.clamp(0.0, score), high: high.clamp(score, 1.0), confidence, method }
+    }
+}
+
+impl std::fmt::Display for Estimate {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let [score, low, high] = [self.score, self.low, self.high].map(|x| 100.0 * x);
+        let confidence = (1e4 * self.confidence).round() / 100.0;
+        write!(f, "{score:.1}% ({confidence}% interval {low:.1}% to {high:.1}%)")
+    }
+}
+
+fn normal_interval(tally: Tally, confidence: f64) -> (f64, f64) {
+    let radius = Normal::standard().inverse_cdf(0.5 + confidence / 2.0) * tally.standard_error();
+    (tally.mean() - radius, tally.mean() + radius)
+}
+
+/// The rating difference that a score implies. It is infinite at 0 and 1.
+pub fn elo(score: f64) -> f64 {
+    400.0 * libm::log10(score / (1.0 - score))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::seed::Seed;
+
+    /// Wins, losses, and the bracket printed beside them in the Grid'5000 report, in 0.01%.
+    const REPORT: [(u64, u64, [f64; 3]); 8] = [
+        (33528, 32064, [5073.0, 5111.0, 5149.0]),
+        (66707, 64498, [5057.0, 5084.0, 5111.0]),
+        (33600, 32027, [5081.0, 5119.0, 5158.0]),
+        (52018, 48186, [5160.0, 5191.0, 5222.0]),
+        (33432, 32253, [5051.0, 5089.0, 5127.0]),
+        (52634, 47400, [5230.0, 5261.0, 5292.0]),
+        (66396, 64749, [5035.0, 5062.0, 5089.0]),
+        (53569, 46622, [5315.0, 5346.0, 5377.0]),
+    ];
+
+    #[test]
+    fn the_reports_intervals_are_reproduced_from_its_counts() {
+        for (wins, losses, printed) in REPORT {
+            let games = Tally([losses, 0, 0, 0, wins]);
+            let (low, high) = normal_interval(games, 0.95);
+            assert_eq!([low, games.mean(), high].map(|x| (1e4 * x).floor()), printed);
+        }
+    }
+
+    #[test]
+    fn intervals_cover_the_true_score_even_in_short_or_lopsided_matches() {
+        let mut rng = Seed::new(1).rng();
+        for (pairs, truth) in [(5, 0.5), (10, 0.9), (20, 0.7), (50, 0.98), (200, 0.5), (200, 0.85)]
+        {
+            let covered = (0..4000).filter(|_| {
+                let mut tally = Tally::default();
+                for _ in 0..pairs {
+                    tally.count(
+                        2 * (u8::from(rng.random_bool(truth)) + u8::from(rng.random_bool(truth))),
+                    );
+                }
+                let estimate = Estimate::of_pairs(tally, 0.95);
+                (estimate.low..=estimate.high).contains(&truth)
+            });
+            let coverage = covered.count() as f64 / 4000.0;
+            assert!(coverage > 0.94, "{pairs} pairs at {truth}: {coverage}");
+        }
+    }
+
+    #[test]
+    fn elo_is_400_points_for_ten_to_one() {
+        assert!((elo(10.0 / 11.0) - 400.0).abs() < 1e-9);
+        assert_eq!((elo(0.5), elo(1.0)), (0.0, f64::INFINITY));
+    }
+}

@@ -1,0 +1,66 @@
+//! Counts of samples by score.
+
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+/// How many samples scored 0, 1/4, 1/2, 3/4 and 1. A sample is a game or a pair of games.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally(pub [u64; 5]);
+
+impl Tally {
+    /// Counts a sample that scored `quarters / 4`.
+    pub fn count(&mut self, quarters: u8) {
+        self.0[usize::from(quarters)] += 1;
+    }
+
+    pub fn samples(&self) -> u64 {
+        self.0.iter().sum()
+    }
+
+    /// The mean score, or 1/2 with no samples.
+    pub fn mean(&self) -> f64 {
+        if self.samples() == 0 { 0.5 } else { self.average(|score| score) }
+    }
+
+    /// The mean squared distance from the mean.
+    pub fn variance(&self) -> f64 {
+        let mean = self.mean();
+        self.average(|score| (score - mean) * (score - mean))
+    }
+
+    /// The same samples, as the other side scored them.
+    pub fn reversed(mut self) -> Self {
+        self.0.reverse();
+        self
+    }
+
+    /// These and two made-up samples, a 0 and a 1, so that a few equal scores do not look certain.
+    pub fn padded(mut self) -> Self {
+        self += Self([1, 0, 0, 0, 1]);
+        self
+    }
+
+    /// The standard error of the mean.
+    pub fn standard_error(&self) -> f64 {
+        (self.variance() / self.samples() as f64).sqrt()
+    }
+
+    fn average(&self, f: impl Fn(f64) -> f64) -> f64 {
+        let sum: f64 = self
+            .0
+            .iter()
+            .zip(0..)
+            .map(|(&n, quarters)| n as f64 * f(f64::from(quarters) / 4.0))
+            .sum();
+        sum / self.samples().max(1) as f64
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        for (count, more) in self.0.iter_mut().zip(other.0) {
+            *count += more;
+        }
+    }
+}
