@@ -133,67 +133,74 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
     }
 }
 
-/// Where a group of stones cannot continue: between a point and its neighbour on one side.
+/// The points that are joined to their right neighbour, and those joined to the one above.
 #[derive(Clone, Copy)]
-pub struct Breaks<L, const N: usize> {
+pub struct Links<L, const N: usize> {
     right: Plane<L, N>,
-    above: Plane<L, N>,
+    up: Plane<L, N>,
 }
 
-impl<L: Lanes, const N: usize> Breaks<L, N> {
-    /// Wherever `set` ends.
+impl<L: Lanes, const N: usize> Links<L, N> {
+    /// Between all neighbours in `set`.
     #[inline(always)]
-    pub fn around(set: Plane<L, N>) -> Self {
-        let mut breaks = Self { right: set, above: set };
+    pub fn within(set: Plane<L, N>) -> Self {
+        let mut links = Self { right: set, up: Plane::empty() };
         for row in 0..N {
-            breaks.right.0[row] = set.0[row] ^ (set.0[row] >> 1);
+            links.right.0[row] = set.0[row] & (set.0[row] >> 1);
             if row + 1 < N {
-                breaks.above.0[row] = set.0[row] ^ set.0[row + 1];
+                links.up.0[row] = set.0[row] & set.0[row + 1];
             }
         }
-        breaks
+        links
     }
 
+    /// These links, less those that cross the border of `set`.
     #[inline(always)]
-    pub fn and(self, other: Self) -> Self {
-        Self { right: self.right | other.right, above: self.above | other.above }
+    pub fn cut_around(mut self, set: Plane<L, N>) -> Self {
+        for row in 0..N {
+            self.right.0[row] = self.right.0[row] & !(set.0[row] ^ (set.0[row] >> 1));
+            if row + 1 < N {
+                self.up.0[row] = self.up.0[row] & !(set.0[row] ^ set.0[row + 1]);
+            }
+        }
+        self
     }
 
-    /// The stones whose group has no liberty, of both colours at once.
+    /// The points of `targets` that no chain of links joins to `sources`.
     ///
-    /// Marks each stone with no empty neighbour, then unmarks along unbroken links until nothing
-    /// changes in any lane.
+    /// Sweeps up and down until, in every lane, all targets are reached or nothing changes.
     #[inline(always)]
-    pub fn without_liberties(self, stones: Plane<L, N>, empty: Plane<L, N>) -> Plane<L, N> {
-        let mut marked = stones - empty.neighbours();
-        while marked.any_row().any() {
+    pub fn unreached(&self, targets: Plane<L, N>, sources: Plane<L, N>) -> Plane<L, N> {
+        let mut reached = sources;
+        loop {
             for row in 0..N {
-                marked.0[row] = self.unmark_along_row(&marked, row);
+                reached.0[row] = self.spread_along_row(&reached, row);
                 if row > 0 {
-                    marked.0[row] = marked.0[row] & (marked.0[row - 1] | self.above.0[row - 1]);
+                    reached.0[row] = reached.0[row] | (reached.0[row - 1] & self.up.0[row - 1]);
                 }
             }
             // The first sweep leaves every upward link settled, so a second that changes nothing
             // shows that all links are.
             let mut changed = L::zero();
             for row in (0..N).rev() {
-                let mut kept = self.unmark_along_row(&marked, row);
+                let mut grown = self.spread_along_row(&reached, row);
                 if row + 1 < N {
-                    kept = kept & (marked.0[row + 1] | self.above.0[row]);
+                    grown = grown | (reached.0[row + 1] & self.up.0[row]);
                 }
-                changed = changed | (kept ^ marked.0[row]);
-                marked.0[row] = kept;
+                changed = changed | (grown ^ reached.0[row]);
+                reached.0[row] = grown;
             }
-            if !changed.any() {
-                break;
+            let unreached = targets - reached;
+            if !(changed & !unreached.any_row().is_zero()).any() {
+                return unreached;
             }
         }
-        marked
     }
 
+    /// One step to the left, and all the way to the right, as a carry runs through a sum.
     #[inline(always)]
-    fn unmark_along_row(&self, marked: &Plane<L, N>, row: usize) -> L {
-        let (marked, breaks) = (marked.0[row], self.right.0[row]);
-        marked & ((marked >> 1) | breaks) & !(!(marked | breaks) << 1)
+    fn spread_along_row(&self, reached: &Plane<L, N>, row: usize) -> L {
+        let (reached, links) = (reached.0[row], self.right.0[row]);
+        reached | ((reached >> 1) & links) | ((links + (reached & links)) ^ links)
     }
 }

@@ -33,7 +33,7 @@ impl Default for Mutation {
         Self {
             radius: 2,
             max_cells: 3,
-            weights: vec![-40, 40],
+            weights: vec![-12, 12],
             symmetric: true,
             legality: true,
             min_share: 0.02,

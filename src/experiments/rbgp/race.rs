@@ -101,10 +101,21 @@ impl Race {
 
     /// The next look at `candidate`, given the samples of its new games.
     pub fn judge(&self, candidate: usize, new_samples: Tally, settings: &Settings) -> Look {
+        let delta = self.delta(self.standings[candidate].looks + 1, settings);
+        self.judge_at(delta, candidate, new_samples, settings)
+    }
+
+    /// As [`judge`](Self::judge), with bounds that fail with probability `delta`.
+    pub fn judge_at(
+        &self,
+        delta: f64,
+        candidate: usize,
+        new_samples: Tally,
+        settings: &Settings,
+    ) -> Look {
         let Standing { looks, mut counts, .. } = self.standings[candidate];
         counts += new_samples;
         let (look, games) = (looks + 1, self.games_of_next_look(candidate, settings).end);
-        let delta = self.delta(look, settings);
         let radius = settings.bound.radius(counts.samples(), counts.variance(), delta);
         let (low, high) = ((counts.mean() - radius).max(0.0), (counts.mean() + radius).min(1.0));
         let verdict = if low > settings.accept_above {

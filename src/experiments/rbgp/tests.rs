@@ -1,1 +1,234 @@
+//! Campaigns on simulated games, in which each pattern has a true score.
 
+use std::collections::HashSet;
+
+use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
+
+use super::*;
+use crate::games::GameName;
+use crate::runner::Task;
+use crate::stats::Tally;
+
+/// `games` between players of whom the first wins with probability `truth`.
+fn simulate(games: u64, truth: f64, sample: Sample, rng: &mut impl Rng) -> Tally {
+    // A bit a game, sixteen samples at a time.
+    let mut wins = || match truth {
+        0.5 => rng.random::<u16>(),
+        _ => (0..16).fold(0, |bits, _| 2 * bits + u16::from(rng.random_bool(truth))),
+    };
+    let mut tally = Tally::default();
+    for _ in 0..games / sample.games() / 16 {
+        let first = wins();
+        let second = if sample == Sample::Pair { wins() } else { first };
+        tally += Tally(
+            [!(first | second), 0, first ^ second, 0, first & second]
+                .map(|bits| bits.count_ones().into()),
+        );
+    }
+    tally
+}
+
+/// Races generations of the given true scores, and returns the first candidate to be accepted.
+/// `judge` stands for [`Race::judge`].
+fn first_accepted(
+    truths: &[f64],
+    generations: u64,
+    settings: &Settings,
+    seed: u64,
+    judge: impl Fn(&Race, usize, Tally) -> Look,
+) -> Option<usize> {
+    let mut rng = Seed::new(seed).rng();
+    for generation in 1..=generations {
+        let mut race = Race::new(generation, truths.len());
+        while let Some(candidate) = race.select() {
+            let games = race.games_of_next_look(candidate, settings);
+            let look = judge(
+                &race,
+                candidate,
+                simulate(games.end - games.start, truths[candidate], settings.sample, &mut rng),
+            );
+            if look.verdict == Verdict::Accepted {
+                return Some(candidate);
+            }
+            race.apply(&look, settings);
+        }
+    }
+    None
+}
+
+/// The share of 2,000 campaigns of 100 generations of neutral candidates that accept one.
+fn false_acceptances(
+    settings: &Settings,
+    judge: impl Fn(&Race, usize, Tally) -> Look + Copy,
+) -> f64 {
+    let wrong =
+        (0..2000).filter(|&seed| first_accepted(&[0.5; 16], 100, settings, seed, judge).is_some());
+    wrong.count() as f64 / 2000.0
+}
+
+#[test]
+fn neutral_campaigns_accept_at_most_delta_of_the_time_but_only_if_delta_is_spent() {
+    let single_games = Settings { candidate_cap: Some(512), ..Settings::report() };
+    for settings in [Settings::default(), single_games] {
+        let spent = false_acceptances(&settings, |race, candidate, samples| {
+            race.judge(candidate, samples, &settings)
+        });
+        let unspent = false_acceptances(&settings, |race, candidate, samples| {
+            race.judge_at(settings.delta, candidate, samples, &settings)
+        });
+        println!("{:?}: {spent} with δ spent, {unspent} without", settings.sample);
+        assert!(spent <= settings.delta, "{spent}");
+        assert!(unspent > settings.delta, "{unspent}");
+    }
+}
+
+#[test]
+fn a_planted_55_percent_candidate_is_found_nine_times_in_ten() {
+    let settings = Settings::default();
+    let found = (0..1000).filter(|&seed| {
+        let (mut truths, planted) = ([0.5; 16], seed as usize % 16);
+        truths[planted] = 0.55;
+        first_accepted(&truths, 1, &settings, seed, |race, candidate, samples| {
+            race.judge(candidate, samples, &settings)
+        }) == Some(planted)
+    });
+    let found = found.count();
+    println!("found {found} of 1000");
+    assert!(found >= 900, "{found}");
+}
+
+#[test]
+fn the_reports_method_doubles_until_a_bound_decides_and_tests_acceptance_first() {
+    let settings = Settings { lambda: 1, ..Settings::report() };
+    let looks = |wins_in_2000: u64| {
+        let mut race = Race::new(1, 1);
+        std::iter::from_fn(|| {
+            let games = race.games_of_next_look(race.select()?, &settings).count() as u64;
+            let wins = (games * wins_in_2000 + 1000) / 2000;
+            let look = race.judge(0, Tally([games - wins, 0, 0, 0, wins]), &settings);
+            race.apply(&look, &settings);
+            Some(look)
+        })
+        .collect::<Vec<_>>()
+    };
+    let neutral = looks(1000);
+    assert!(neutral.iter().zip(0..).all(|(look, k)| look.games == 32 << k));
+    assert_eq!(
+        neutral.last().map(|look| (look.games, look.verdict)),
+        Some((524_288, Verdict::Discarded))
+    );
+    let between = looks(1005).pop().unwrap();
+    assert!(
+        between.low > 0.501 && between.high < 0.504 && between.verdict == Verdict::Accepted,
+        "{between:?}"
+    );
+}
+
+fn campaign(settings: Settings) -> Campaign {
+    let mut baseline = AgentFile::baseline(GameName::NoGo);
+    baseline.playouts = Some(100);
+    Campaign::new(settings, Rules::new(GameName::NoGo, "5".parse().unwrap()), 1, baseline)
+}
+
+/// A pattern of positive weight wins 62% of its games, and any other 50%.
+fn pretend_to_play(games: &Games) -> Played {
+    let is_good = games.agents[0].patterns.last().is_some_and(|pattern| pattern.weight > 0);
+    let wins = |number| {
+        Seed::new(1).named(&games.series).child(number).rng().random_bool(if is_good {
+            0.62
+        } else {
+            0.5
+        })
+    };
+    let results =
+        games.numbers.clone().map(|number| if wins(number) { 'W' } else { 'L' }).collect();
+    Played {
+        series: games.series.clone(),
+        first: games.numbers.start,
+        results,
+        ..Played::default()
+    }
+}
+
+/// Runs to the end with `workers` tasks under way, which finish in a random order.
+fn decisions(campaign: &mut Campaign, workers: usize) -> Vec<String> {
+    let (mut log, mut under_way, mut rng) =
+        (Vec::new(), Vec::<Games>::new(), Seed::new(workers as u64).rng());
+    loop {
+        while let Some(decision) = campaign.decide(Duration::ZERO) {
+            log.push(serde_json::to_string(&decision).unwrap());
+            campaign.apply(decision).unwrap();
+        }
+        if campaign.stop_reason().is_some() {
+            return log;
+        }
+        let busy: HashSet<_> = under_way.iter().map(Task::id).collect();
+        under_way.extend(campaign.wanted(workers - under_way.len(), &busy));
+        under_way.shuffle(&mut rng);
+        campaign.record(pretend_to_play(&under_way.pop().unwrap())).unwrap();
+    }
+}
+
+fn with_budget(max_games: u64) -> Settings {
+    Settings { max_games: Some(max_games), validation_games: 100, ..Settings::default() }
+}
+
+#[test]
+fn decisions_do_not_depend_on_the_workers_or_the_order_of_results() {
+    let mut alone = campaign(with_budget(20_000));
+    let expected = decisions(&mut alone, 1);
+    assert!(alone.ledger.accepted.len() >= 3 && alone.ledger.search_games <= 20_000);
+    for workers in [3, 200] {
+        assert_eq!(decisions(&mut campaign(with_budget(20_000)), workers), expected);
+    }
+}
+
+#[test]
+fn an_extended_run_decides_as_a_straight_one_and_validates_afresh() {
+    let mut extended = campaign(with_budget(5000));
+    let mut log = decisions(&mut extended, 4);
+    extended.settings = with_budget(12_000);
+    log.extend(decisions(&mut extended, 4));
+    let of_the_search = |mut log: Vec<String>| {
+        log.retain(|line| line.contains("\"generation\""));
+        log
+    };
+    assert_eq!(of_the_search(log), of_the_search(decisions(&mut campaign(with_budget(12_000)), 4)));
+    assert_eq!(extended.results()["validation"]["round"], 2);
+}
+
+#[test]
+fn each_budget_ends_the_search_with_its_name() {
+    let mut by_generations =
+        campaign(Settings { max_generations: Some(2), ..with_budget(1 << 40) });
+    decisions(&mut by_generations, 2);
+    assert_eq!(
+        (by_generations.stop_reason().unwrap().as_str(), by_generations.race.generation),
+        ("max_generations", 2)
+    );
+
+    let max_time = Some(crate::config::values::Written("1m".parse().unwrap()));
+    let by_time = campaign(Settings { max_time, ..Settings::default() });
+    assert_eq!(
+        [59, 60].map(|seconds| by_time.spent_budget(Duration::from_secs(seconds))),
+        [None, Some("max_time")]
+    );
+}
+
+#[test]
+fn every_pattern_that_the_user_wrote_gets_a_verdict() {
+    let pattern = |weight| Pattern { weight, symmetric: true, diagram: "X*".parse().unwrap() };
+    let candidates = [1, -1, 2, 3, -2, 3].map(pattern).into();
+    let mut campaign = campaign(Settings {
+        candidates,
+        random_candidates: false,
+        lambda: 3,
+        ..with_budget(1 << 40)
+    });
+    decisions(&mut campaign, 2);
+    let results = campaign.results();
+    assert_eq!(campaign.stop_reason().unwrap(), "no_candidates");
+    assert_eq!(results["accepted"], 3);
+    assert_eq!(results["discarded"].as_u64().unwrap() + results["undecided"].as_u64().unwrap(), 2);
+}

@@ -5,7 +5,7 @@
 //! candidate left has lost.
 
 use super::NoGo;
-use crate::games::plane::{Breaks, Plane};
+use crate::games::plane::{Links, Plane};
 use crate::games::{Color, Outcome, Playout, PointSet, Points, Start};
 use crate::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams};
 
@@ -37,7 +37,7 @@ impl<const N: usize, const W: usize> Uniform<'_, N, W> {
 
 struct Boards<L, const N: usize> {
     board: Plane<L, N>,
-    walls: Breaks<L, N>,
+    grid: Links<L, N>,
     black: Plane<L, N>,
     empty: Plane<L, N>,
     /// The points not yet known to be illegal for the side to move.
@@ -69,7 +69,7 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
         let candidates = Plane::load(positions.clone().map(|p| p.legal[p.turn] & p.empty));
         Self {
             board,
-            walls: Breaks::around(board),
+            grid: Links::within(board),
             black: Plane::load(positions.clone().map(|p| p.stones[Color::Black])),
             empty: Plane::load(positions.clone().map(|p| p.empty)),
             candidates,
@@ -87,9 +87,10 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
         }
         let black = self.black | point.only_in(self.black_to_move);
         let empty = self.empty ^ point;
-        let breaks = Breaks::around(black).and(self.walls);
-        let legal =
-            playing & breaks.without_liberties(self.board ^ empty, empty).any_row().is_zero();
+        // One flood serves both colours. Links between white stones and empty points do no harm.
+        let groups = self.grid.cut_around(black);
+        let without_liberties = groups.unreached(self.board, empty | empty.neighbours());
+        let legal = playing & without_liberties.any_row().is_zero();
 
         let placed = point.only_in(legal);
         self.black = self.black | placed.only_in(self.black_to_move);

@@ -103,6 +103,7 @@ impl<G: Game> Tree<G> {
     }
 
     /// The root's legal moves, most visited first.
+    #[cfg(test)]
     pub fn root_moves(&self) -> Vec<RootMove> {
         let mut moves: Vec<_> = self.unsorted_root_moves().collect();
         moves.sort_by(|a, b| Self::by_merit(b, a));

@@ -1,0 +1,106 @@
+//! Job and agent files as people write them.
+
+use crate::support::*;
+
+#[test]
+fn a_fault_is_named_with_its_line_and_nothing_is_written() {
+    for (good, bad, message) in [
+        (
+            "lambda",
+            "lamda",
+            "job.toml:12:1: rbgp.lamda: unknown key `lamda`; did you mean `lambda`?\n   12 | lamda = 8",
+        ),
+        ("[rbgp]", "[rgbp]", "job.toml:11:2: rgbp: unknown key `rgbp`; did you mean `rbgp`?"),
+        (
+            "kind = \"rbgp\"",
+            "kind = \"macth\"",
+            "job.toml:1:1: kind: unknown value `macth`; did you mean `match`?",
+        ),
+        ("kind = \"rbgp\"", "", "job.toml: missing key `kind`; the choices are rbgp, match"),
+        ("lambda = 8", "lambda = 0", "job.toml:12:1: rbgp.lambda: must be from 1 to 10000, not 0"),
+        ("lambda = 8", "delta = nan", "job.toml:12:1: rbgp.delta: must be from"),
+        ("lambda = 8", "lambda = ", "job.toml:12:10: "),
+        ("lambda = 8", "bound = 'hoefding'", "did you mean `hoeffding`?"),
+        (
+            "lambda = 8",
+            "max_time = 60",
+            "job.toml:12:1: rbgp.max_time: `60` is not a time with a unit",
+        ),
+        ("lambda = 8", "lambda = 8\nLambda = 9", "rbgp.lambda: is given twice"),
+        (
+            "lambda = 8",
+            "candidates = [{weight = 1, diagram = 'X.'}]",
+            "job.toml:12:28: rbgp.candidates.0.diagram: a diagram marks one move",
+        ),
+        ("games = 400", "games = 401", "job.toml:14:1: rbgp.validation_games: must be even"),
+        ("playouts = 20", "playouts = -5", "job.toml:9:1: agent.playouts: expected a whole number"),
+        (
+            "playouts = 20",
+            "playouts = 20\ntime = '1s'",
+            "job.toml:10:1: agent.time: give `playouts` or `time`, not both",
+        ),
+        ("playouts = 20", "file = 'gone.toml'", "job.toml:9:1: agent.file: cannot read gone.toml"),
+        ("playouts = 20", "time = '1s'\nranks = 2", "use `mpirun -n 2`"),
+        ("size = 6", "size = 20", "job.toml:6:1: game.size: a board has 1 to 19 rows and columns"),
+        ("seed = 3", "format = 2", "job.toml:2:1: format: this gridrace reads formats up to 1"),
+    ] {
+        let desk = Desk::new(SMALL_RACE.replace(good, bad));
+        assert_has(&desk.expect(2, "gridrace run job.toml").stderr, message);
+        assert!(!desk.path("runs").exists());
+    }
+}
+
+#[test]
+fn a_fault_in_a_flag_or_an_agent_file_is_blamed_there() {
+    let desk = Desk::new(SMALL_MATCH);
+    desk.write("agent.toml", "playouts = 5\nexploraton = 1\n");
+    for (flag, message) in [
+        (
+            "match.game=2",
+            "--set match.game=2: match.game: unknown key `game`; did you mean `games`?",
+        ),
+        ("players.2.playouts=1", "`2` is not an index in a list of 2"),
+        ("players.1.name=strong", "two players have this name"),
+        ("seed", "--set seed: write KEY=VALUE"),
+        (
+            "players.0.agent=agent.toml",
+            "agent.toml:2:1: exploraton: unknown key `exploraton`; did you mean `exploration`?",
+        ),
+    ] {
+        assert_has(&desk.expect(2, &format!("gridrace run job.toml --set {flag}")).stderr, message);
+    }
+}
+
+#[test]
+fn files_that_are_too_large_too_deep_or_not_text_are_refused() {
+    for (job, message) in [
+        (vec![b' '; 9 << 20], "larger than the limit of 8 MB"),
+        (format!("kind = {}", "[".repeat(100_000)).into_bytes(), "job.toml:1:"),
+        (b"kind = 'match'\n# caf\xe9".to_vec(), "job.toml:2: this is not UTF-8"),
+    ] {
+        assert_has(&Desk::new(job).expect(2, "gridrace run job.toml").stderr, message);
+    }
+}
+
+#[test]
+fn a_file_saved_or_typed_another_way_is_the_same_job() {
+    let desk = Desk::new(SMALL_MATCH);
+    let retyped = SMALL_MATCH
+        .replace("\"match\"", "'Match'")
+        .replace("[game]", "[GAME]\nName = 'NoGo'")
+        .replace("size = 5", "size = '5 x 5'");
+    desk.write("retyped.toml", format!("\u{feff}\n\n{retyped}").replace('\n', "\r\n"));
+    desk.succeed("gridrace run job.toml");
+    desk.succeed("gridrace run retyped.toml");
+    assert_eq!(desk.read("runs/job/job.toml"), desk.read("runs/retyped/job.toml"));
+}
+
+#[test]
+fn a_directory_of_other_files_is_not_overwritten() {
+    let desk = Desk::new(SMALL_MATCH);
+    assert_has(
+        &desk.expect(2, "gridrace run job.toml --out .").stderr,
+        "would overwrite its job.toml",
+    );
+    assert_eq!(desk.read("job.toml"), SMALL_MATCH);
+}

@@ -1,0 +1,121 @@
+//! Real MPI jobs.
+
+use std::collections::HashSet;
+
+use rustix::process::Signal;
+
+use crate::gtp::assert_plays_a_whole_game;
+use crate::support::*;
+
+fn threads(desk: &Desk, run: &str) -> Vec<u64> {
+    desk.events(run, "start")[0]["ranks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|rank| rank["threads"].as_u64().unwrap())
+        .collect()
+}
+
+/// The processes below `pid` that are gridrace.
+fn ranks_below(pid: u32) -> Vec<u32> {
+    let children =
+        std::process::Command::new("pgrep").args(["-P", &pid.to_string()]).output().unwrap().stdout;
+    let children = String::from_utf8(children).unwrap();
+    let is_rank = |child| {
+        std::fs::read_to_string(format!("/proc/{child}/comm"))
+            .is_ok_and(|name| name == "gridrace\n")
+    };
+    children
+        .lines()
+        .map(|child| child.parse().unwrap())
+        .flat_map(|child| if is_rank(child) { vec![child] } else { ranks_below(child) })
+        .collect()
+}
+
+#[test]
+fn ranks_that_come_go_and_are_killed_give_the_answer_of_one_process() {
+    let desk = Desk::new(SMALL_RACE);
+    desk.succeed("gridrace run job.toml --out runs/alone");
+    desk.succeed("mpirun -n 3 gridrace run job.toml --out runs/three");
+    let working: HashSet<_> =
+        desk.events("three", "result").iter().map(|result| result["rank"].as_u64()).collect();
+    assert_eq!(working.len(), 3);
+
+    for (ranks, victim) in [(4, 2), (2, 0)] {
+        let before = desk.events("job", "result").len();
+        let mpirun = desk.spawn(&format!("mpirun -n {ranks} gridrace run job.toml"));
+        desk.await_results("job", before + 5);
+        // The job may have ended by itself on a fast machine.
+        ranks_below(mpirun.id()).get(victim).inspect(|&&rank| signal(rank, Signal::KILL));
+        finish(mpirun);
+    }
+    desk.succeed("mpirun -n 1 gridrace run job.toml");
+    for run in ["three", "job"] {
+        assert_eq!(
+            desk.read(&format!("runs/{run}/agent.toml")),
+            desk.read("runs/alone/agent.toml")
+        );
+        assert_eq!(desk.summary(run), desk.summary("alone"));
+    }
+}
+
+#[test]
+fn ranks_use_the_whole_node_unless_the_user_binds_them() {
+    let (desk, cores) =
+        (Desk::new(SMALL_MATCH), std::thread::available_parallelism().unwrap().get() as u64);
+    desk.succeed("mpirun -n 1 gridrace run job.toml --out runs/one");
+    assert_eq!(threads(&desk, "one"), [cores]);
+    desk.succeed("mpirun -n 2 gridrace run job.toml --out runs/two");
+    assert_eq!(threads(&desk, "two").iter().sum::<u64>(), cores.max(2));
+    desk.succeed("mpirun -n 1 --bind-to hwthread gridrace run job.toml --out runs/bound");
+    assert_eq!(threads(&desk, "bound"), [1]);
+    desk.succeed("env SLURM_CPUS_ON_NODE=1 mpirun -n 1 gridrace run job.toml --out runs/allocated");
+    assert_eq!(threads(&desk, "allocated"), [1]);
+}
+
+#[test]
+fn bad_input_is_reported_once_and_ends_every_rank() {
+    let desk = Desk::new(SMALL_RACE.replace("lambda", "lamda"));
+    assert_eq!(
+        desk.expect(2, "mpirun -n 3 gridrace run job.toml").stderr.matches("did you mean").count(),
+        1
+    );
+    assert_has(
+        &desk.expect(2, "mpirun -n 3 gridrace gtp --game nogo --agent gone.toml").stderr,
+        "cannot read gone.toml",
+    );
+}
+
+#[test]
+fn the_shipped_race_of_merged_searches_runs_on_four_ranks() {
+    let desk = Desk::new(include_str!("../../jobs/merged-race.toml"));
+    desk.succeed(
+        "mpirun -n 4 gridrace run job.toml --set rbgp.max_games=200 --set rbgp.validation_games=20",
+    );
+    assert_eq!(desk.summary("job")["validation"]["games"], 20);
+    let results = desk.events("job", "result");
+    assert_eq!(
+        results.iter().map(|result| result["rank"].as_u64().unwrap()).collect::<HashSet<_>>(),
+        [0, 2].into()
+    );
+    for effort in results.iter().flat_map(|result| result["effort"].as_array().unwrap()) {
+        assert_eq!(number(&effort["playouts"]), 400.0 * number(&effort["searches"]));
+    }
+}
+
+#[test]
+fn a_search_merged_over_four_ranks_counts_each_playout_once_and_beats_one_rank() {
+    let desk = Desk::new(include_str!("../../jobs/merged-match.toml"));
+    desk.succeed("mpirun -n 4 gridrace run job.toml --set match.games=120 --set players.0.playouts=300 --set players.1.playouts=300 --set players.0.merge_period=50us");
+    let merged = &desk.summary("job")["players"][0];
+    assert_eq!(merged["playouts_per_move"], 1200.0);
+    assert!(
+        number(&merged["merges_per_move"]) > 1.5 && number(&merged["score"]) > 0.55,
+        "{merged:#}"
+    );
+}
+
+#[test]
+fn all_ranks_search_for_gtp() {
+    assert_plays_a_whole_game("mpirun -n 3 gridrace gtp --game nogo --size 5 --time 20ms");
+}

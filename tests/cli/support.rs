@@ -1,0 +1,178 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+pub const GRIDRACE: &str = env!("CARGO_BIN_EXE_gridrace");
+
+/// A few seconds of racing that accept some patterns.
+pub const SMALL_RACE: &str = r#"kind = "rbgp"
+seed = 3
+
+[game]
+name = "nogo"
+size = 6
+
+[agent]
+playouts = 20
+
+[rbgp]
+lambda = 8
+max_games = 6000
+validation_games = 400
+"#;
+
+pub const SMALL_MATCH: &str = r#"kind = "match"
+
+[game]
+size = 5
+
+[match]
+games = 64
+
+[[players]]
+name = "strong"
+playouts = 200
+
+[[players]]
+name = "weak"
+playouts = 5
+"#;
+
+/// A directory to work in, with a job.toml whose run goes to runs/job.
+pub struct Desk(tempfile::TempDir);
+
+pub struct Output {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Desk {
+    pub fn new(job: impl AsRef<[u8]>) -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        desk.write("job.toml", job);
+        desk
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Starts a command line, split at spaces, in which `gridrace` is the program under test.
+    pub fn spawn(&self, line: &str) -> Child {
+        let mut words =
+            line.split_whitespace().map(|word| if word == "gridrace" { GRIDRACE } else { word });
+        Command::new(words.next().unwrap())
+            .args(words)
+            .current_dir(self.0.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap_or_else(|cause| {
+                panic!("cannot start `{line}` ({cause}); `make test` installs what is missing")
+            })
+    }
+
+    pub fn feed(&self, line: &str, input: &str) -> Output {
+        let mut child = self.spawn(&format!("timeout 240 {line}"));
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        finish(child)
+    }
+
+    pub fn succeed(&self, line: &str) -> Output {
+        self.expect(0, line)
+    }
+
+    pub fn expect(&self, code: i32, line: &str) -> Output {
+        let output = self.feed(line, "");
+        assert_eq!(output.code, Some(code), "{line}\n{}{}", output.stdout, output.stderr);
+        output
+    }
+
+    pub fn summary(&self, run: &str) -> Value {
+        serde_json::from_str(&self.read(&format!("runs/{run}/summary.json"))).unwrap()
+    }
+
+    /// The whole lines of a run's log that are of the given event.
+    pub fn events(&self, run: &str, event: &str) -> Vec<Value> {
+        let files = (1..).map_while(|number| {
+            std::fs::read_to_string(self.path(&format!("runs/{run}/events/{number:04}.jsonl"))).ok()
+        });
+        let lines = |text: String| {
+            text.split_inclusive('\n')
+                .filter(|line| line.ends_with('\n'))
+                .map(|line| serde_json::from_str(line).unwrap())
+                .collect::<Vec<Value>>()
+        };
+        files.flat_map(lines).filter(|line| line["event"] == event).collect()
+    }
+
+    /// Waits until the run has logged more than `count` results.
+    pub fn await_results(&self, run: &str, count: usize) {
+        wait_until(|| self.events(run, "result").len() > count);
+    }
+
+    pub fn copy_in(&self, from: &Path, to: &str) {
+        std::fs::create_dir_all(self.path(to).parent().unwrap()).unwrap();
+        assert!(
+            Command::new("cp").arg("-r").arg(from).arg(self.path(to)).status().unwrap().success()
+        );
+    }
+}
+
+pub fn finish(child: Child) -> Output {
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    Output {
+        code: output.status.code(),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
+}
+
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_secs(120), "waited too long");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub fn signal(pid: u32, signal: rustix::process::Signal) {
+    rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal)
+        .unwrap();
+}
+
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "`{part}` is not in:\n{text}");
+}
+
+/// The responses of a GTP session.
+pub fn responses(desk: &Desk, line: &str, commands: &str) -> Vec<String> {
+    let output = desk.feed(line, commands);
+    assert_eq!(output.code, Some(0), "{}", output.stderr);
+    output
+        .stdout
+        .replace('\r', "")
+        .split_terminator("\n\n")
+        .map(|response| response.trim_end().to_owned())
+        .collect()
+}
