@@ -106,9 +106,9 @@ fn the_shipped_race_of_merged_searches_runs_on_four_ranks() {
 #[test]
 fn a_search_merged_over_four_ranks_counts_each_playout_once_and_beats_one_rank() {
     let desk = Desk::new(include_str!("../../jobs/merged-match.toml"));
-    desk.succeed("mpirun -n 4 gridrace run job.toml --set match.games=120 --set players.0.playouts=300 --set players.1.playouts=300 --set players.0.merge_period=50us");
+    desk.succeed("mpirun -n 4 gridrace run job.toml --set game.size=6 --set match.games=160 --set players.0.playouts=320 --set players.1.playouts=320 --set players.0.merge_period=50us");
     let merged = &desk.summary("job")["players"][0];
-    assert_eq!(merged["playouts_per_move"], 1200.0);
+    assert_eq!(merged["playouts_per_move"], 1280.0);
     assert!(
         number(&merged["merges_per_move"]) > 1.5 && number(&merged["score"]) > 0.55,
         "{merged:#}"
