@@ -14,6 +14,7 @@ mod games;
 
 mod cluster;
 mod patterns;
+mod sgf;
 
 mod search;
 
@@ -26,6 +27,8 @@ mod runner;
 
 mod experiments;
 
+mod report;
+
 mod cli;
 
 #[cfg(test)]
@@ -34,7 +37,7 @@ mod testing;
 #[doc(hidden)]
 pub use cli::main;
 pub use error::Error;
-pub use games::{Board, Color, GameName, Move, Outcome, Rules, Size};
+pub use games::{Board, Color, GameName, Ko, Move, Outcome, Rules, Size};
 pub use play::{Agent, Choice, Player};
 pub use runner::{Ending, Run};
 pub use search::mcts::Budget;

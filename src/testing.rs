@@ -1,18 +1,35 @@
 //! Helpers for the unit tests.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+
+use crate::games::Move;
 
 /// Property tests draw the same cases on every run.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
+pub fn moves(list: &Value) -> Vec<Move> {
+    list.as_str().unwrap().split_whitespace().map(|mv| mv.parse().unwrap()).collect()
+}
+
+pub fn sorted_moves(list: &Value) -> Vec<Move> {
+    let mut moves = moves(list);
+    moves.sort();
+    moves
+}
+
+pub fn reference_path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/reference").join(name)
+}
+
 /// The lines of a JSON-lines file of outside reference data, or none where it is absent.
-pub fn reference(name: &str) -> Vec<serde_json::Value> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/reference").join(name);
+pub fn reference(name: &str) -> Vec<Value> {
+    let path = reference_path(name);
     let Ok(text) = std::fs::read_to_string(&path) else {
         // Written past the test harness, which would swallow `eprintln!`.
         writeln!(std::io::stderr(), "skipped: {} is absent", path.display()).unwrap();

@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use indicatif::HumanCount;
-use rustix::time::{ClockId, clock_gettime};
 
 use super::print;
+use crate::cluster::thread_cpu_time;
 use crate::error::{Error, Result};
-use crate::games::{Board, Game, GameName, Rules, Start, WithGame};
+use crate::games::{Board, Game, GameName, PlayoutPolicy, Rules, Start, WithGame};
 use crate::lanes::Simd;
 use crate::play::{Agent, Player, signature};
 use crate::search::mcts::Budget;
 use crate::seed::Seed;
 
-const DEFAULT_NAMES: [&str; 4] =
-    ["nogo9.playouts", "nogo9.search", "nogo7.playouts", "nogo7.search"];
+const DEFAULT_NAMES: [&str; 5] =
+    ["nogo9.playouts", "nogo9.search", "go9.playouts", "go9.search", "go19.search"];
 const SEARCH_PLAYOUTS: u32 = 50_000;
 
 #[derive(clap::Args)]
@@ -84,12 +84,11 @@ fn parse(name: &str) -> Result<(Rules, Work)> {
 
 /// Operations a second of this thread's CPU time, over a second of rounds that each return their count.
 fn rate(mut round: impl FnMut() -> Result<u64>) -> Result<u64> {
-    let now = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
-    let (started, mut operations) = (now(), 0);
-    while now() - started < Duration::from_secs(1) {
+    let (started, mut operations) = (thread_cpu_time(), 0);
+    while thread_cpu_time() - started < Duration::from_secs(1) {
         operations += round()?;
     }
-    Ok((operations as f64 / (now() - started).as_secs_f64()) as u64)
+    Ok((operations as f64 / (thread_cpu_time() - started).as_secs_f64()) as u64)
 }
 
 struct Playouts(Rules);
@@ -105,7 +104,7 @@ impl WithGame for Playouts {
             starts.clear();
             starts.extend((0..1024).map(|i| Start { position, first: None, seed: seed.child(i) }));
             results.clear();
-            G::play_out(Simd::chosen(), &starts, &mut results);
+            G::play_out(Simd::chosen(), PlayoutPolicy::Light, &starts, &mut results);
             Ok(std::hint::black_box(&results).len() as u64)
         })
     }

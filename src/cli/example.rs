@@ -8,8 +8,18 @@ macro_rules! jobs {
 }
 
 /// Each file's first line says what it is.
-const EXAMPLES: &[(&str, &str)] =
-    &jobs!["quickstart", "report", "candidates", "merged-race", "match", "merged-match"];
+const EXAMPLES: &[(&str, &str)] = &jobs![
+    "quickstart",
+    "report",
+    "candidates",
+    "merged-race",
+    "match",
+    "merged-match",
+    "go-rbgp",
+    "gnugo",
+    "round-robin",
+    "sprt"
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,13 +1,14 @@
 //! `gridrace gtp`.
 
+use std::io::BufReader;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::thread_count;
 use crate::cluster::{Channel, Group, Halt, Rank, Transport};
 use crate::config::values::Time;
-use crate::error::Result;
-use crate::games::{GameName, Rules, Size};
+use crate::error::{Error, Result};
+use crate::games::{GameName, Ko, Rules, Size};
 use crate::gtp::{Engine, serve};
 use crate::play::{Agent, Player, Station};
 use crate::runner::gather_hosts;
@@ -15,12 +16,18 @@ use crate::search::mcts::{Budget, MAX_VISITS};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The game: nogo
+    /// The game: nogo or go
     #[arg(long, value_name = "NAME")]
     game: GameName,
     /// The board to start with: 9, or 3x5 for rows and columns
     #[arg(long, value_name = "N", default_value = "9")]
     size: Size,
+    /// Go: simple, positional or situational
+    #[arg(long, value_name = "RULE", default_value = "positional")]
+    ko: Ko,
+    /// NoGo: the 9x9 board that lacks eight points
+    #[arg(long)]
+    hollow: bool,
     /// An agent file [default: the baseline]
     #[arg(long, value_name = "FILE")]
     agent: Option<PathBuf>,
@@ -49,8 +56,17 @@ pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
         return station.follow();
     }
     let served = player(arguments, transport.size()).and_then(|player| {
-        let mut engine = Engine::new(Rules::new(arguments.game, arguments.size), player, &station);
-        serve(&mut engine, std::io::stdin().lock(), std::io::stdout().lock())
+        let rules = Rules {
+            ko: arguments.ko,
+            hollow: arguments.hollow,
+            ..Rules::new(arguments.game, arguments.size)
+        };
+        if rules.hollow && (rules.game != GameName::NoGo || rules.size != Size::new(9, 9)?) {
+            return Err(Error::Input("--hollow is a 9x9 NoGo board".into()));
+        }
+        let has_budget = arguments.playouts.is_some() || arguments.time.is_some();
+        let mut engine = Engine::new(rules, player, has_budget, &station);
+        serve(&mut engine, BufReader::new(std::io::stdin()), std::io::stdout().lock())
     });
     station.dismiss().and(served)
 }

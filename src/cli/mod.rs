@@ -2,6 +2,7 @@
 
 mod bench;
 mod example;
+mod export;
 mod gtp;
 mod run;
 
@@ -30,6 +31,8 @@ enum Command {
     Run(run::Arguments),
     /// List the built-in job files, or print one
     Example(example::Arguments),
+    /// Write a run's games as a CSV table and as SGF files
+    Export(export::Arguments),
     /// Play over the Go Text Protocol; under mpirun, all ranks search
     Gtp(gtp::Arguments),
     /// Measure the speed of one thread, and print the search signature
@@ -43,6 +46,7 @@ pub fn main() -> ExitCode {
         Command::Gtp(arguments) => {
             on_every_rank(|transport| gtp::run(&arguments, transport).map(|()| 0))
         }
+        Command::Export(arguments) => export::run(&arguments).map(|()| 0),
         Command::Example(arguments) => example::run(&arguments).map(|()| 0),
         Command::Bench(arguments) => bench::run(&arguments).map(|()| 0),
     };
@@ -66,6 +70,10 @@ fn on_every_rank(command: impl FnOnce(&dyn Transport) -> Result<u8>) -> Result<u
 fn complain(error: &Error) -> u8 {
     let _ = writeln!(std::io::stderr(), "error: {error}");
     error.exit_code()
+}
+
+fn warn(warning: &str) {
+    let _ = writeln!(std::io::stderr(), "warning: {warning}");
 }
 
 /// Writes a result to stdout. A reader that has had enough, such as `head`, is no error.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
 
-use super::{print, thread_count};
+use super::{print, thread_count, warn};
 use crate::cluster::{Halt, Transport};
 use crate::config::values::Time;
 use crate::error::{Error, Result};
@@ -44,6 +44,7 @@ pub fn run(arguments: Arguments, transport: &dyn Transport) -> Result<u8> {
             .map_err(|cause| Error::Failed(format!("cannot catch signals: {cause}")))?;
     }
     let Some(ending) = run.start_on(transport, KINDS, &signal)? else { return Ok(0) };
+    ending.warnings.iter().for_each(|warning| warn(warning));
     let directory = run.directory().display();
     if ending.finished {
         print(&format!("{}\nthe run is in {directory}", ending.conclusion)).map(|()| 0)

@@ -37,6 +37,11 @@ impl Host {
     }
 }
 
+/// The CPU time that the calling thread has had.
+pub fn thread_cpu_time() -> std::time::Duration {
+    rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
 /// The thread count of each rank: every CPU goes to the least served rank that may use it.
 pub fn share_cores(hosts: &[Host]) -> Vec<usize> {
     let mut nodes: HashMap<&str, Vec<usize>> = HashMap::new();

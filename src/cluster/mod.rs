@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-pub use cores::{Host, share_cores};
+pub use cores::{Host, share_cores, thread_cpu_time};
 pub use group::{Group, Sum};
 pub use launch::join;
 pub use local::Local;

@@ -105,7 +105,7 @@ impl Series {
         whole: Games,
         busy: &'a HashSet<TaskId>,
     ) -> impl Iterator<Item = Games> + 'a {
-        let (size, mut left) = (Games::natural_count(&whole.agents), whole.numbers.clone());
+        let (size, mut left) = (whole.natural_count(), whole.numbers.clone());
         std::iter::from_fn(move || {
             loop {
                 let missing = self.missing(left.clone())?;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::notation::COLUMNS;
-use super::{Color, Game, Move, Outcome, PointSet, Rules, WithGame};
+use super::{Color, Game, Ko, Move, Outcome, PointSet, Points, Rules, Status, WithGame};
 use crate::error::Error;
 
 /// The positions of a game so far.
@@ -11,14 +11,20 @@ pub struct History<G> {
     moves: Vec<(Color, Move)>,
     /// One more than the moves.
     positions: Vec<G>,
+    pub(super) ko: Ko,
 }
 
 impl<G: Game> History<G> {
     pub fn new(rules: &Rules) -> Self {
-        Self { moves: Vec::new(), positions: vec![G::new(rules)] }
+        Self { moves: Vec::new(), positions: vec![G::new(rules)], ko: rules.ko }
     }
 
-    pub fn position(&self) -> G {
+    /// The position that `color` faces, with the moves barred that would repeat an earlier one.
+    pub fn position_for(&self, color: Color) -> G {
+        self.position().with_turn(color).without_repeats(&self.positions, self.ko)
+    }
+
+    fn position(&self) -> G {
         self.positions[self.moves.len()]
     }
 
@@ -40,6 +46,8 @@ trait Referee: Send + Sync {
     fn stones(&self, color: Color) -> Vec<Move>;
     fn legal_moves(&self, color: Color) -> Vec<Move>;
     fn outcome(&self) -> Option<Outcome>;
+    fn margin(&self) -> Option<f64>;
+    fn stones_with_status(&self, status: Status) -> Vec<Move>;
     /// Plays the move if it is legal.
     fn play(&mut self, color: Color, mv: Move) -> bool;
     fn truncate(&mut self, moves: usize);
@@ -59,15 +67,23 @@ impl<G: Game> Referee for History<G> {
     }
 
     fn legal_moves(&self, color: Color) -> Vec<Move> {
-        self.position().legal(color).moves()
+        self.position_for(color).legal(color).moves()
     }
 
     fn outcome(&self) -> Option<Outcome> {
         self.position().outcome()
     }
 
+    fn margin(&self) -> Option<f64> {
+        self.position().margin()
+    }
+
+    fn stones_with_status(&self, status: Status) -> Vec<Move> {
+        self.position().stones_with_status(status).moves()
+    }
+
     fn play(&mut self, color: Color, mv: Move) -> bool {
-        let position = self.position().with_turn(color);
+        let position = self.position_for(color);
         let slot = G::Points::slot_of(mv).filter(|&slot| position.legal(color).contains(slot));
         if let Some(slot) = slot {
             self.positions.push(position.after(slot));
@@ -132,7 +148,7 @@ impl Board {
         self.referee.stones(color)
     }
 
-    /// The moves that `color` would have on its turn.
+    /// The moves that `color` would have on its turn. In Go a pass is among them.
     pub fn legal_moves(&self, color: Color) -> Vec<Move> {
         self.referee.legal_moves(color)
     }
@@ -140,6 +156,60 @@ impl Board {
     /// The result, once the game is over.
     pub fn outcome(&self) -> Option<Outcome> {
         self.referee.outcome()
+    }
+
+    /// In Go, Black's area less White's and the komi, with every stone counted as alive.
+    pub fn margin(&self) -> Option<f64> {
+        self.referee.margin()
+    }
+
+    /// The result as GTP and SGF write it: the score as it stands in Go, and otherwise the winner.
+    pub(crate) fn result_text(&self) -> Option<String> {
+        let by = self.margin().map(|margin| margin.abs().to_string()).unwrap_or_default();
+        Some(match self.margin().map(Outcome::of_margin).or(self.outcome())? {
+            Outcome::Win(winner) => format!("{}+{by}", winner.letter()),
+            Outcome::Draw => "0".into(),
+        })
+    }
+
+    pub(crate) fn captured_by(&self, color: Color) -> usize {
+        let placed = self.moves().iter().filter(|&&(mover, mv)| mover != color && mv != Move::Pass);
+        placed.count() - self.stones(!color).len()
+    }
+
+    pub(crate) fn empty_points(&self) -> usize {
+        let size = self.rules.size;
+        usize::from(size.rows()) * usize::from(size.columns())
+            - self.stones(Color::Black).len()
+            - self.stones(Color::White).len()
+    }
+
+    /// A row of the diagram, from the left.
+    pub(crate) fn row_text(&self, row: u8) -> String {
+        let (black, white) = (self.stones(Color::Black), self.stones(Color::White));
+        let points = self.rules.points::<Points<19, 6>>().moves();
+        let symbol = |column| match (Move::Place { row, column }) {
+            point if black.contains(&point) => "X",
+            point if white.contains(&point) => "O",
+            point if points.contains(&point) => ".",
+            _ => "?",
+        };
+        (0..self.rules.size.columns()).map(symbol).collect::<Vec<_>>().join(" ")
+    }
+
+    pub(crate) fn stones_with_status(&self, status: Status) -> Vec<Move> {
+        self.referee.stones_with_status(status)
+    }
+
+    /// A board with `moves` played, or the first of them that is illegal.
+    pub(crate) fn replay(rules: Rules, moves: &[(Color, Move)]) -> Result<Self, Error> {
+        let mut board = Self::new(rules);
+        for (number, &(color, mv)) in (1..).zip(moves) {
+            board
+                .play(color, mv)
+                .map_err(|cause| Error::Input(format!("move {number}: {cause}")))?;
+        }
+        Ok(board)
     }
 
     /// Plays a move, or fails and changes nothing. As in GTP, a side may move out of turn.
@@ -162,17 +232,8 @@ impl Board {
 impl Display for Board {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let size = self.rules.size;
-        let (black, white) = (self.stones(Color::Black), self.stones(Color::White));
         for row in (0..size.rows()).rev() {
-            write!(f, "{:2}", row + 1)?;
-            for column in 0..size.columns() {
-                f.write_str(match (Move::Place { row, column }) {
-                    point if black.contains(&point) => " X",
-                    point if white.contains(&point) => " O",
-                    _ => " .",
-                })?;
-            }
-            writeln!(f)?;
+            writeln!(f, "{:2} {}", row + 1, self.row_text(row))?;
         }
         f.write_str("  ")?;
         COLUMNS[..size.columns().into()]

@@ -2,9 +2,13 @@
 
 use super::*;
 
-fn play_out<G: Game>(simd: Simd, starts: &[Start<G>]) -> Vec<Playout<G::Points>> {
+fn play_out<G: Game>(
+    simd: Simd,
+    policy: PlayoutPolicy,
+    starts: &[Start<G>],
+) -> Vec<Playout<G::Points>> {
     let mut results = Vec::new();
-    G::play_out(simd, starts, &mut results);
+    G::play_out(simd, policy, starts, &mut results);
     results
 }
 
@@ -22,8 +26,10 @@ impl WithGame for Suite {
             assert_eq!(black | white | position.empty(), board);
             assert_eq!(black.len() + white.len() + position.empty().len(), board.len());
             assert_eq!(position.to_move(), [Color::Black, Color::White][ply % 2]);
-            assert_eq!(position.outcome().is_some(), ply + 1 == game.len());
+
             let legal = position.legal(position.to_move());
+            assert_eq!(position.outcome().is_some(), legal.is_empty());
+            position.priors(&mut |_, moves| assert_eq!(moves & legal, moves));
             assert!(
                 legal
                     .slots()
@@ -33,12 +39,23 @@ impl WithGame for Suite {
             starts.push(Start { position, first, seed: Seed::new(ply as u64) });
         }
 
-        let results = play_out(Simd::best(), &starts);
-        assert_eq!(results, play_out(Simd::Portable, &starts), "instruction sets differ");
-        for (start, result) in starts.iter().zip(&results) {
-            assert_eq!(play_out(Simd::best(), &[*start]), [*result], "lanes are not independent");
-            assert!((result.played[0] & result.played[1]).is_empty());
-            assert!(start.position.outcome().is_none_or(|outcome| outcome == result.outcome));
+        let starts: Vec<_> = starts.iter().rev().step_by(1 + game.len() / 40).copied().collect();
+        for policy in [PlayoutPolicy::Light, PlayoutPolicy::Heavy] {
+            let results = play_out(Simd::best(), policy, &starts);
+            assert_eq!(
+                results,
+                play_out(Simd::Portable, policy, &starts),
+                "instruction sets differ"
+            );
+            for (start, result) in starts.iter().zip(&results) {
+                assert_eq!(
+                    play_out(Simd::best(), policy, &[*start]),
+                    [*result],
+                    "lanes are not independent"
+                );
+                assert!((result.played[0] & result.played[1]).is_empty());
+                assert!(start.position.outcome().is_none_or(|outcome| outcome == result.outcome));
+            }
         }
     }
 }
@@ -46,7 +63,9 @@ impl WithGame for Suite {
 #[test]
 fn every_game_conforms() {
     for size in ["1", "1x2", "3x5", "7", "8", "9", "2x13", "13", "16", "19x3", "19"] {
-        let rules = Rules::new(GameName::NoGo, size.parse().unwrap());
-        rules.with_game(Suite(rules));
+        for game in [GameName::NoGo, GameName::Go] {
+            let rules = Rules::new(game, size.parse().unwrap());
+            rules.with_game(Suite(rules));
+        }
     }
 }

@@ -23,6 +23,13 @@ pub enum Color {
     White,
 }
 
+impl Color {
+    /// `B` or `W`, as GTP and SGF have it.
+    pub(crate) fn letter(self) -> char {
+        ['B', 'W'][self]
+    }
+}
+
 impl Not for Color {
     type Output = Self;
 
@@ -73,6 +80,14 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// The outcome of a game that Black leads by `margin`.
+    pub(crate) fn of_margin(margin: f64) -> Self {
+        match margin {
+            0.0 => Self::Draw,
+            _ => Self::Win(if margin > 0.0 { Color::Black } else { Color::White }),
+        }
+    }
+
     /// 2 for a win, 1 for a draw, 0 for a loss.
     #[inline(always)]
     pub(crate) fn half_points(self, color: Color) -> u32 {
@@ -130,6 +145,27 @@ impl FromStr for Move {
 /// Words for `moves`, split by spaces.
 pub fn move_list(moves: impl IntoIterator<Item = Move>) -> String {
     moves.into_iter().map(|mv| mv.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+/// A game as words split by spaces. A move out of turn has its colour in front, as in `B:D4`.
+pub fn game_text(moves: &[(Color, Move)]) -> String {
+    let turns = std::iter::once(Color::Black).chain(moves.iter().map(|&(color, _)| !color));
+    let word = |(&(color, mv), turn): (&(Color, Move), Color)| {
+        if color == turn { mv.to_string() } else { format!("{}:{mv}", color.letter()) }
+    };
+    moves.iter().zip(turns).map(word).collect::<Vec<_>>().join(" ")
+}
+
+/// Reads [`game_text`].
+pub fn parse_game(text: &str) -> Result<Vec<(Color, Move)>, Error> {
+    let mut last = Color::White;
+    let parse = |word: &str| {
+        let (color, mv) =
+            word.split_once(':').map_or((Ok(!last), word), |(color, mv)| (color.parse(), mv));
+        last = color?;
+        Ok((last, mv.parse()?))
+    };
+    text.split_whitespace().map(parse).collect()
 }
 
 /// The size of a board, written `9` or `3x5` (rows, then columns).
@@ -195,6 +231,13 @@ mod tests {
         for bad in ["", "I3", "A0", "A", "é1", "A999"] {
             assert!(bad.parse::<Move>().is_err(), "{bad}");
         }
+    }
+
+    #[test]
+    fn a_game_names_a_colour_only_out_of_turn() {
+        let moves = parse_game("C3 B:G7 E5 pass").unwrap();
+        assert_eq!(moves.iter().map(|(color, _)| color.letter()).collect::<String>(), "BBWB");
+        assert_eq!(game_text(&moves), "C3 B:G7 E5 pass");
     }
 
     #[test]

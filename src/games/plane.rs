@@ -36,6 +36,28 @@ set_operator!(BitOr bitor |a, b| a | b);
 set_operator!(BitXor bitxor |a, b| a ^ b);
 set_operator!(Sub sub |a, b| a & !b);
 
+/// Methods that work out each row from [`Plane::ring_of_row`].
+macro_rules! from_ring {
+    ($($(#[$doc:meta])* $name:ident |$ring:pat_param| $row:expr;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name(self) -> Self {
+            let mut result = self;
+            for row in 0..N {
+                let $ring = self.ring_of_row(row);
+                result.0[row] = $row;
+            }
+            result
+        }
+    )*};
+}
+
+/// Where at least two of four sets meet.
+#[inline(always)]
+pub fn two_of<T: Copy + BitAnd<Output = T> + BitOr<Output = T>>(a: T, b: T, c: T, d: T) -> T {
+    (a & b) | (c & d) | ((a | b) & (c | d))
+}
+
 impl<L: Lanes, const N: usize> Plane<L, N> {
     #[inline(always)]
     pub fn empty() -> Self {
@@ -90,16 +112,58 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
         all
     }
 
-    /// The points next to any of these. Some may be off the board.
     #[inline(always)]
-    pub fn neighbours(self) -> Self {
-        let mut next = self;
-        for row in 0..N {
-            let below = if row > 0 { self.0[row - 1] } else { L::zero() };
-            let above = if row + 1 < N { self.0[row + 1] } else { L::zero() };
-            next.0[row] = (self.0[row] << 1) | (self.0[row] >> 1) | below | above;
+    pub fn count(self) -> L {
+        let mut total = L::zero();
+        for row in self.0 {
+            total = total + row.count_ones();
         }
-        next
+        total
+    }
+
+    /// The mask of the lanes whose set has two points or more.
+    #[inline(always)]
+    pub fn has_several(self) -> L {
+        // Two points differ in their column, or else share it.
+        let (mut columns, mut shared) = (L::zero(), L::zero());
+        for row in self.0 {
+            shared = shared | (columns & row);
+            columns = columns | row;
+        }
+        !(shared | (columns & (columns - L::splat(1)))).is_zero()
+    }
+
+    /// The lowest point of each set.
+    #[inline(always)]
+    pub fn first_point(mut self) -> Self {
+        let mut is_wanted = L::splat(!0);
+        for row in &mut self.0 {
+            (*row, is_wanted) = (*row & (L::zero() - *row) & is_wanted, is_wanted & row.is_zero());
+        }
+        self
+    }
+
+    /// For each step of [`RING`](super::RING), the points of a row that have one of these that step away.
+    #[inline(always)]
+    pub fn ring_of_row(&self, row: usize) -> [L; 8] {
+        let below = if row > 0 { self.0[row - 1] } else { L::zero() };
+        let above = if row + 1 < N { self.0[row + 1] } else { L::zero() };
+        let level = self.0[row];
+        [above, above >> 1, level >> 1, below >> 1, below, below << 1, level << 1, above << 1]
+    }
+
+    from_ring! {
+        /// The points next to any of these. Here and below, some may be off the board.
+        neighbours |[a, _, b, _, c, _, d, _]| a | b | c | d;
+        /// The points next to two or more of these.
+        twice_beside |[a, _, b, _, c, _, d, _]| two_of(a, b, c, d);
+        thrice_beside |[a, _, b, _, c, _, d, _]| (a & b & (c | d)) | (c & d & (a | b));
+        /// The points next or diagonal to any of these.
+        ring |[a, b, c, d, e, f, g, h]| a | b | c | d | e | f | g | h;
+        once_diagonal |[_, a, _, b, _, c, _, d]| a | b | c | d;
+        twice_diagonal |[_, a, _, b, _, c, _, d]| two_of(a, b, c, d);
+        /// The points with one of these on every diagonal.
+        all_diagonal |[_, a, _, b, _, c, _, d]| a & b & c & d;
     }
 
     /// A uniformly random point of each set, and the mask of the lanes that had one.
@@ -167,34 +231,61 @@ impl<L: Lanes, const N: usize> Links<L, N> {
     }
 
     /// The points of `targets` that no chain of links joins to `sources`.
-    ///
-    /// Sweeps up and down until, in every lane, all targets are reached or nothing changes.
     #[inline(always)]
     pub fn unreached(&self, targets: Plane<L, N>, sources: Plane<L, N>) -> Plane<L, N> {
         let mut reached = sources;
         loop {
-            for row in 0..N {
-                reached.0[row] = self.spread_along_row(&reached, row);
-                if row > 0 {
-                    reached.0[row] = reached.0[row] | (reached.0[row - 1] & self.up.0[row - 1]);
-                }
-            }
-            // The first sweep leaves every upward link settled, so a second that changes nothing
-            // shows that all links are.
-            let mut changed = L::zero();
-            for row in (0..N).rev() {
-                let mut grown = self.spread_along_row(&reached, row);
-                if row + 1 < N {
-                    grown = grown | (reached.0[row + 1] & self.up.0[row]);
-                }
-                changed = changed | (grown ^ reached.0[row]);
-                reached.0[row] = grown;
-            }
+            let unsettled = self.sweep(&mut reached);
             let unreached = targets - reached;
-            if !(changed & !unreached.any_row().is_zero()).any() {
+            if !(unsettled & !unreached.any_row().is_zero()).any() {
                 return unreached;
             }
         }
+    }
+
+    /// `stones`, and all that chains of links join to them.
+    #[inline(always)]
+    pub fn groups_of(&self, mut stones: Plane<L, N>) -> Plane<L, N> {
+        let mut unsettled = stones.any_row();
+        while unsettled.any() {
+            unsettled = self.sweep(&mut stones);
+        }
+        stones
+    }
+
+    /// The group of each lane's stone, in the lanes where it has under two liberties.
+    /// A lane is settled as soon as its flood meets a second liberty.
+    #[inline(always)]
+    pub fn group_if_in_atari(&self, mut group: Plane<L, N>, empty: Plane<L, N>) -> Plane<L, N> {
+        loop {
+            let unsettled = self.sweep(&mut group);
+            let in_atari = !(group.neighbours() & empty).has_several();
+            if !(unsettled & in_atari).any() {
+                return group.only_in(in_atari);
+            }
+        }
+    }
+
+    /// Spreads `reached` up the board and down again. Returns zero in the lanes that are complete:
+    /// the way up settles every upward link, so a way down that changes nothing settles all.
+    #[inline(always)]
+    fn sweep(&self, reached: &mut Plane<L, N>) -> L {
+        for row in 0..N {
+            reached.0[row] = self.spread_along_row(reached, row);
+            if row > 0 {
+                reached.0[row] = reached.0[row] | (reached.0[row - 1] & self.up.0[row - 1]);
+            }
+        }
+        let mut changed = L::zero();
+        for row in (0..N).rev() {
+            let mut grown = self.spread_along_row(reached, row);
+            if row + 1 < N {
+                grown = grown | (reached.0[row + 1] & self.up.0[row]);
+            }
+            changed = changed | (grown ^ reached.0[row]);
+            reached.0[row] = grown;
+        }
+        changed
     }
 
     /// One step to the left, and all the way to the right, as a carry runs through a sum.

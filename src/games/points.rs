@@ -1,9 +1,13 @@
 //! Sets of points, as bitboards.
 
 use std::fmt::Debug;
-use std::ops::{BitAnd, BitOr, Sub};
+use std::ops::{BitAnd, BitOr, Not, Sub};
 
 use super::{Move, Size};
+
+/// The steps, up and right, to a point's eight neighbours, in order round it.
+pub const RING: [(i32, i32); 8] =
+    [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
 
 /// A move as a small integer: its bit in a [`PointSet`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +90,15 @@ pub trait PointSet:
         })
     }
 
+    /// The connected parts of `within` that hold any of these points, which are in it.
+    fn groups_in(mut self, within: Self) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let group = Self::single(self.first()?).flood(within);
+            self = self - group;
+            Some(group)
+        })
+    }
+
     fn moves(self) -> Vec<Move> {
         self.slots().map(Self::move_at).collect()
     }
@@ -140,6 +153,16 @@ macro_rules! set_operator {
 set_operator!(BitAnd bitand u64::bitand);
 set_operator!(BitOr bitor u64::bitor);
 set_operator!(Sub sub |a: u64, b: u64| a & !b);
+
+/// The complement has bits that are not points, so intersect it with something.
+impl<const N: usize, const W: usize> Not for Points<N, W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self(self.0.map(u64::not))
+    }
+}
 
 impl<const N: usize, const W: usize> Points<N, W> {
     /// Words `low` and `low + 1`, with zeros past either end.

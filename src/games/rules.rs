@@ -5,8 +5,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::go::Go;
 use super::nogo::NoGo;
-use super::{Game, Size};
+use super::{Color, Game, Move, PointSet, Size};
 use crate::error::Error;
 
 /// A game that gridrace plays.
@@ -15,27 +16,49 @@ use crate::error::Error;
 pub enum GameName {
     /// Go in which a move may neither capture nor be suicide, and a side with no move loses.
     NoGo,
+    /// Go with area scoring and no suicide.
+    Go,
 }
 
-const NAMES: [(GameName, &str); 1] = [(GameName::NoGo, "nogo")];
-
-impl Display for GameName {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(NAMES[*self as usize].1)
-    }
+/// Which repetitions Go forbids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Ko {
+    /// Taking a single stone straight back.
+    Simple,
+    /// Any earlier arrangement of stones.
+    Positional,
+    /// Any earlier arrangement of stones with the same side to move.
+    Situational,
 }
 
-impl FromStr for GameName {
-    type Err = Error;
+/// Prints and parses the variants of an enum, in any letter case.
+macro_rules! names {
+    ($type:ident, $what:literal: $($variant:ident $name:literal),*) => {
+        impl Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str(match self { $(Self::$variant => $name),* })
+            }
+        }
 
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let known = NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text));
-        known.map(|&(game, _)| game).ok_or_else(|| {
-            let names = NAMES.map(|(_, name)| name).join(", ");
-            Error::Input(format!("`{text}` is not a game that this build plays; it has: {names}"))
-        })
-    }
+        impl FromStr for $type {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self, Error> {
+                match text.to_ascii_lowercase().as_str() {
+                    $($name => Ok(Self::$variant),)*
+                    _ => Err(Error::Input(format!("`{text}` is not {}; the choices are {}", $what, [$($name),*].join(", ")))),
+                }
+            }
+        }
+    };
 }
+
+names!(GameName, "a game": NoGo "nogo", Go "go");
+names!(Ko, "a ko rule": Simple "simple", Positional "positional", Situational "situational");
+
+/// The points that the hollow 9x9 NoGo board lacks, as rows and columns from 0.
+const HOLES: [(u8, u8); 8] = [(4, 1), (4, 2), (4, 6), (4, 7), (1, 4), (2, 4), (6, 4), (7, 4)];
 
 /// A game and its board.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +68,14 @@ pub struct Rules {
     pub game: GameName,
     /// The board.
     pub size: Size,
+    /// Go: the points added to White's area.
+    pub komi: f64,
+    /// Go: which repetitions are illegal.
+    pub ko: Ko,
+    /// NoGo on 9x9: B5, C5, G5, H5, E2, E3, E7 and E8 are neither playable nor liberties.
+    pub hollow: bool,
+    /// Go: the fixed handicap that a job's referee places before each game.
+    pub(crate) handicap: usize,
 }
 
 /// Code that is generic over the game, to be run on the one that [`Rules`] name.
@@ -57,23 +88,68 @@ pub trait WithGame {
 impl Rules {
     /// The usual rules of `game`.
     pub fn new(game: GameName, size: Size) -> Self {
-        Self { game, size }
+        Self { game, size, komi: 7.5, ko: Ko::Positional, hollow: false, handicap: 0 }
+    }
+
+    /// The largest komi of either sign.
+    pub(crate) const MAX_KOMI: f64 = 1000.0;
+
+    /// The points of the board.
+    pub(crate) fn points<P: PointSet>(&self) -> P {
+        let holes = HOLES
+            .iter()
+            .filter(|_| self.hollow)
+            .filter_map(|&(row, column)| P::slot_of(Move::Place { row, column }));
+        holes.fold(P::rectangle(self.size), |points, hole| points - P::single(hole))
+    }
+
+    /// The moves that place this game's handicap.
+    pub(crate) fn handicap_opening(&self) -> Vec<(Color, Move)> {
+        self.handicap_stones(self.handicap)
+            .into_iter()
+            .flatten()
+            .map(|stone| (Color::Black, stone))
+            .collect()
+    }
+
+    /// Where GTP puts a fixed handicap, if the board has room for it.
+    pub(crate) fn handicap_stones(&self, count: usize) -> Option<Vec<Move>> {
+        let side = self.size.rows();
+        let most = if side % 2 == 1 && side > 7 { 9 } else { 4 };
+        if self.game != GameName::Go
+            || side != self.size.columns()
+            || side < 7
+            || !(2..=most).contains(&count)
+        {
+            return None;
+        }
+        let (low, middle) = (if side >= 12 { 3 } else { 2 }, side / 2);
+        let high = side - 1 - low;
+        let stars = [
+            (low, low),
+            (high, high),
+            (high, low),
+            (low, high),
+            (middle, low),
+            (middle, high),
+            (low, middle),
+            (high, middle),
+        ];
+        let centre = (count > 4 && count % 2 == 1).then_some((middle, middle));
+        let points = stars.into_iter().take(count - usize::from(centre.is_some())).chain(centre);
+        Some(points.map(|(row, column)| Move::Place { row, column }).collect())
     }
 
     /// Picks the smallest position type that holds the board. There are few, to bound build time.
     pub(crate) fn with_game<W: WithGame>(&self, code: W) -> W::Output {
-        macro_rules! by_size {
-            ($game:ident) => {
-                match self.size.rows().max(self.size.columns()) {
-                    ..=7 => code.call::<$game<7, 1>>(),
-                    8..=9 => code.call::<$game<9, 2>>(),
-                    10..=13 => code.call::<$game<13, 3>>(),
-                    14.. => code.call::<$game<19, 6>>(),
-                }
-            };
-        }
-        match self.game {
-            GameName::NoGo => by_size!(NoGo),
+        match (self.game, self.size.rows().max(self.size.columns())) {
+            (GameName::NoGo, ..=7) => code.call::<NoGo<7, 1>>(),
+            (GameName::NoGo, 8..=9) => code.call::<NoGo<9, 2>>(),
+            (GameName::NoGo, 10..=13) => code.call::<NoGo<13, 3>>(),
+            (GameName::NoGo, 14..) => code.call::<NoGo<19, 6>>(),
+            (GameName::Go, ..=9) => code.call::<Go<9, 2>>(),
+            (GameName::Go, 10..=13) => code.call::<Go<13, 3>>(),
+            (GameName::Go, 14..) => code.call::<Go<19, 6>>(),
         }
     }
 }

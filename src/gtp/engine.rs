@@ -1,99 +1,160 @@
-//! What each command does.
+//! The state of a GTP session: a board, a player and the clocks.
 
-use std::str::FromStr;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
+use super::analysis::Analysis;
+use crate::config::Input;
 use crate::error::{Error, Result};
-use crate::games::{Board, Color, Outcome, Rules, Size, move_list};
-use crate::play::{Player, Station};
+use crate::games::{Board, Color, Move, Rules, Size};
+use crate::play::{Agent, Clock, Line, Player, Station, TimeControl};
+use crate::search::mcts::Budget;
+use crate::sgf;
 
 pub struct Engine<'a> {
-    board: Board,
+    pub(super) board: Board,
+    /// Set by a command whose response is still to be streamed.
+    pub(super) analysis: Option<Analysis>,
+    /// The leading moves that are handicap stones, which cannot be undone.
+    handicap: usize,
     player: Player,
+    /// Whether the user gave a budget a move. A clock then only caps it, and otherwise replaces it.
+    has_budget: bool,
+    clocks: Option<[Clock; 2]>,
     station: &'a Station<'a>,
 }
 
-/// An [`Error::Input`] is a failure response, and any other error ends the session.
-type Command = fn(&mut Engine, &[&str]) -> Result<String>;
-
-const COMMANDS: &[(&str, Command)] = &[
-    ("protocol_version", |_, _| Ok("2".into())),
-    ("name", |_, _| Ok("gridrace".into())),
-    ("version", |_, _| Ok(env!("CARGO_PKG_VERSION").into())),
-    ("known_command", |_, words| Ok(find(&argument::<String>(words, 0)?).is_some().to_string())),
-    ("list_commands", |_, _| {
-        Ok(COMMANDS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join("\n"))
-    }),
-    ("quit", |_, _| Ok(String::new())),
-    ("boardsize", |engine, words| engine.boardsize(words)),
-    ("clear_board", |engine, _| engine.start(engine.board.rules())),
-    ("komi", |_, words| argument::<f64>(words, 0).map(|_| String::new())),
-    ("play", |engine, words| engine.play(words)),
-    ("genmove", |engine, words| engine.genmove(argument(words, 0)?)),
-    ("undo", |engine, _| {
-        engine.board.undo().map(|_| String::new()).ok_or_else(|| refusal("cannot undo"))
-    }),
-    ("showboard", |engine, _| Ok(format!("\n{}", engine.board))),
-    ("final_score", |engine, _| engine.final_score()),
-    ("all_legal", |engine, words| Ok(move_list(engine.board.legal_moves(argument(words, 0)?)))),
-    ("list_stones", |engine, words| Ok(move_list(engine.board.stones(argument(words, 0)?)))),
-];
-
-fn find(name: &str) -> Option<Command> {
-    COMMANDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, command)| command)
-}
-
-fn refusal(text: &str) -> Error {
+pub(super) fn refusal(text: &str) -> Error {
     Error::Input(text.into())
 }
 
-fn argument<T: FromStr>(words: &[&str], index: usize) -> Result<T> {
-    words.get(index).and_then(|word| word.parse().ok()).ok_or_else(|| refusal("syntax error"))
-}
-
 impl<'a> Engine<'a> {
-    pub fn new(rules: Rules, player: Player, station: &'a Station<'a>) -> Self {
-        Self { board: Board::new(rules), player, station }
-    }
-
-    pub(super) fn execute(&mut self, name: &str, arguments: &[&str]) -> Result<String> {
-        find(name).ok_or_else(|| refusal("unknown command"))?(self, arguments)
-    }
-
-    fn start(&mut self, rules: Rules) -> Result<String> {
-        self.board = Board::new(rules);
-        self.player.forget();
-        Ok(String::new())
-    }
-
-    /// Takes `9` or `3x5`, or columns then rows as Sabaki and KataGo have it.
-    fn boardsize(&mut self, words: &[&str]) -> Result<String> {
-        let size = match words {
-            [columns, rows] => format!("{rows}x{columns}"),
-            _ => argument(words, 0)?,
-        };
-        let size: Size = size.parse().map_err(|_| refusal("unacceptable size"))?;
-        self.start(Rules { size, ..self.board.rules() })
-    }
-
-    fn play(&mut self, words: &[&str]) -> Result<String> {
-        let played = self.board.play(argument(words, 0)?, argument(words, 1)?);
-        played.map(|()| String::new()).map_err(|_| refusal("illegal move"))
-    }
-
-    fn genmove(&mut self, color: Color) -> Result<String> {
-        let Some(choice) = self.player.choose_at(self.station, &self.board, color)? else {
-            return Ok("resign".into());
-        };
-        self.board.play(color, choice.chosen)?;
-        Ok(choice.chosen.to_string())
-    }
-
-    fn final_score(&self) -> Result<String> {
-        Ok(match self.board.outcome().ok_or_else(|| refusal("cannot score"))? {
-            Outcome::Win(Color::Black) => "B+",
-            Outcome::Win(Color::White) => "W+",
-            Outcome::Draw => "0",
+    pub fn new(rules: Rules, player: Player, has_budget: bool, station: &'a Station<'a>) -> Self {
+        Self {
+            board: Board::new(rules),
+            analysis: None,
+            handicap: 0,
+            player,
+            has_budget,
+            clocks: None,
+            station,
         }
-        .into())
+    }
+
+    /// Begins a new game.
+    pub(super) fn start(&mut self, size: Size) -> Result<()> {
+        self.set_board(Board::new(self.rules_at(size)?));
+        self.set_time_control(
+            self.clocks
+                .map(|[clock, _]| clock.control)
+                .filter(|control| *control != TimeControl::default()),
+        );
+        Ok(())
+    }
+
+    fn rules_at(&self, size: Size) -> Result<Rules> {
+        let rules = self.board.rules();
+        if rules.hollow && size != rules.size {
+            Err(refusal("unacceptable size"))
+        } else {
+            Ok(Rules { size, ..rules })
+        }
+    }
+
+    fn set_board(&mut self, board: Board) {
+        (self.board, self.handicap) = (board, 0);
+        self.player.forget();
+    }
+
+    pub(super) fn set_komi(&mut self, komi: f64) -> Result<()> {
+        self.board = Board::replay(Rules { komi, ..self.board.rules() }, self.board.moves())?;
+        Ok(())
+    }
+
+    pub(super) fn load(&mut self, path: &Path, moves: usize) -> Result<()> {
+        let record = sgf::read(&Input::read(path)?)?.remove(0);
+        let rules = self.rules_at(record.size)?;
+        let rules = Rules { komi: record.komi.unwrap_or(rules.komi), ..rules };
+        let board = Board::replay(rules, &record.plays(moves));
+        self.set_board(board.map_err(|cause| refusal(&format!("{}: {cause}", path.display())))?);
+        self.handicap = record.plays(0).len();
+        Ok(())
+    }
+
+    pub(super) fn undo(&mut self) -> Result<()> {
+        let can_undo = self.board.moves().len() > self.handicap;
+        can_undo.then(|| self.board.undo()).map(drop).ok_or_else(|| refusal("cannot undo"))
+    }
+
+    pub(super) fn set_handicap(&mut self, stones: &[Move]) -> Result<()> {
+        if !self.board.moves().is_empty() {
+            return Err(refusal("board not empty"));
+        }
+        let moves: Vec<_> = stones.iter().map(|&stone| (Color::Black, stone)).collect();
+        let board = Board::replay(self.board.rules(), &moves)
+            .ok()
+            .filter(|_| stones.len() > 1 && !stones.contains(&Move::Pass));
+        self.board = board.ok_or_else(|| refusal("bad vertex list"))?;
+        self.handicap = stones.len();
+        Ok(())
+    }
+
+    /// The star points, then the moves of short searches. As the protocol allows, it may place fewer.
+    pub(super) fn place_free_handicap(&mut self, count: usize) -> Result<Vec<Move>> {
+        let rules = self.board.rules();
+        if !self.board.moves().is_empty() {
+            return Err(refusal("board not empty"));
+        }
+        if !(2..self.board.empty_points()).contains(&count) {
+            return Err(refusal("invalid number of stones"));
+        }
+        let handicap = (2..=count.min(9))
+            .rev()
+            .find(|&count| rules.handicap_stones(count).is_some())
+            .unwrap_or(0);
+        self.board = Board::replay(rules, &Rules { handicap, ..rules }.handicap_opening())?;
+        let agent = self.player.agent.clone().with_budget(Budget::Playouts(200));
+        while self.board.moves().len() < count {
+            let choice = self.player.choose_as(&agent, self.station, &self.board, Color::Black)?;
+            let mut moves = self.player.lines(choice).into_iter().map(|line| line.moves[0]);
+            let Some(stone) = moves.find(|&mv| mv != Move::Pass) else { break };
+            self.board.play(Color::Black, stone)?;
+        }
+        self.handicap = self.board.moves().len();
+        Ok(self.board.stones(Color::Black))
+    }
+
+    pub(super) fn set_time_control(&mut self, control: Option<TimeControl>) {
+        self.clocks = control.map(|control| [Clock::new(control); 2]);
+    }
+
+    pub(super) fn set_time_left(&mut self, color: Color, left: Duration, stones_left: u32) {
+        let clock = Clock { control: TimeControl::default(), left, stones_left };
+        let clocks = self.clocks.get_or_insert([clock; 2]);
+        clocks[color] = Clock { control: clocks[color].control, ..clock };
+    }
+
+    /// Plays a move. Returns it as GTP words it, and the lines that the search saw.
+    pub(super) fn genmove(&mut self, color: Color) -> Result<(String, Vec<Line>)> {
+        let (started, agent) = (Instant::now(), self.player.agent.clone());
+        let agent = match self.clocks.map(|clocks| clocks[color].allot(self.board.empty_points())) {
+            Some(time) if !self.has_budget => agent.with_budget(Budget::Time(time)),
+            time_limit => Agent { time_limit, ..agent },
+        };
+        let choice = self.player.choose_as(&agent, self.station, &self.board, color)?;
+        let answer = match choice.filter(|choice| !choice.resigns) {
+            Some(choice) => {
+                self.board.play(color, choice.chosen).map(|()| choice.chosen.to_string())?
+            }
+            None => "resign".into(),
+        };
+        if let Some(clocks) = &mut self.clocks {
+            clocks[color].spend(started.elapsed());
+        }
+        Ok((answer, self.player.lines(choice)))
+    }
+
+    pub(super) fn analyse(&mut self, color: Color, time: Duration) -> Result<Vec<Line>> {
+        self.player.analyse(self.station, &self.board, color, time)
     }
 }

@@ -1,5 +1,7 @@
 //! The Go Text Protocol, version 2.
 
+mod analysis;
+mod commands;
 mod engine;
 mod protocol;
 

@@ -1,52 +1,100 @@
 //! Commands and responses as lines of text.
 
-use std::io::{BufRead, Read, Write};
+use std::io::{self, BufRead, Read, Write};
+use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 
 use super::Engine;
+use super::analysis::Analysis;
+use super::commands::find;
 use crate::error::{Error, Result};
 
 /// Far above the longest command, a handicap of 360 stones.
 const MAX_LINE_BYTES: u64 = 1 << 16;
 
+/// A line without its comment and control characters, or why it cannot be read.
+type Line = Result<String>;
+
 /// Answers commands until `quit` or the end of the input.
-pub fn serve(engine: &mut Engine, mut input: impl BufRead, mut output: impl Write) -> Result<()> {
-    let failed = |cause| Error::Failed(format!("the GTP connection failed: {cause}"));
-    loop {
-        let mut line = Vec::new();
-        let length =
-            input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).map_err(failed)?;
-        if length == 0 {
-            return Ok(());
-        }
-        let is_too_long = length as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n");
-        let line = cleaned(&String::from_utf8_lossy(&line));
-        let mut words = line.split_whitespace().peekable();
-        let id = words.next_if(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
-        let (name, arguments) = (words.next().map(str::to_lowercase), words.collect::<Vec<_>>());
-        let answer = match &name {
-            _ if is_too_long => {
-                input.skip_until(b'\n').map_err(failed)?;
-                Err(Error::Input(format!("a command is at most {MAX_LINE_BYTES} bytes")))
-            }
-            None if id.is_none() => continue,
-            name => engine.execute(name.as_deref().unwrap_or_default(), &arguments),
-        };
-        let (sign, text) = match answer {
-            Ok(text) => ('=', text),
-            Err(Error::Input(text)) => ('?', text),
+pub fn serve(
+    engine: &mut Engine,
+    input: impl BufRead + Send + 'static,
+    mut output: impl Write,
+) -> Result<()> {
+    let mut send = |text: &str| {
+        output.write_all(text.as_bytes()).and_then(|()| output.flush()).map_err(failed)
+    };
+    let lines = read_ahead(input);
+    let mut interruption = None;
+    while let Some(line) = interruption.take().or_else(|| lines.recv().ok()) {
+        let text = line.as_deref().unwrap_or_default().to_owned();
+        let mut words = text.split_whitespace().peekable();
+        let id = words
+            .next_if(|word| word.bytes().all(|byte| byte.is_ascii_digit()))
+            .unwrap_or_default();
+        let (name, arguments) =
+            (words.next().unwrap_or_default().to_lowercase(), words.collect::<Vec<_>>());
+        let command = find(&name, engine).ok_or_else(|| Error::Input("unknown command".into()));
+        match line.and(command).and_then(|command| command(engine, &arguments)) {
+            Ok(text) => match engine.analysis.take() {
+                None => send(&format!("={id} {text}\n\n"))?,
+                Some(analysis) => {
+                    send(&format!("={id}\n"))?;
+                    interruption = stream(engine, analysis, &lines, &mut send)?;
+                    send("\n")?;
+                }
+            },
+            Err(Error::Input(text)) => send(&format!("?{id} {}\n\n", text.replace('\n', " ")))?,
             Err(failure) => return Err(failure),
-        };
-        write!(output, "{sign}{} {text}\n\n", id.unwrap_or_default())
-            .and_then(|()| output.flush())
-            .map_err(failed)?;
-        if name.as_deref() == Some("quit") {
-            return Ok(());
+        }
+        if name == "quit" {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Sends an analysis until it ends, or until the next command, which it returns.
+fn stream(
+    engine: &mut Engine,
+    mut analysis: Analysis,
+    lines: &Receiver<Line>,
+    send: &mut impl FnMut(&str) -> Result<()>,
+) -> Result<Option<Line>> {
+    loop {
+        let (text, is_over) = analysis.advance(engine)?;
+        send(&text)?;
+        match lines.try_recv() {
+            Err(TryRecvError::Empty) if !is_over => {}
+            next => return Ok(next.ok()),
         }
     }
 }
 
-/// Drops comments and control characters, as the specification asks, and a byte order mark.
-fn cleaned(line: &str) -> String {
-    let command = line.chars().take_while(|&c| c != '#');
-    command.filter(|&c| c == '\t' || !(c.is_control() || c == '\u{feff}')).collect()
+fn failed(cause: io::Error) -> Error {
+    Error::Failed(format!("the GTP connection failed: {cause}"))
+}
+
+/// Reads on a thread of its own, so that a command can interrupt an analysis. Blank lines are dropped.
+fn read_ahead(mut input: impl BufRead + Send + 'static) -> Receiver<Line> {
+    let (sender, lines) = sync_channel(16);
+    let read = std::iter::from_fn(move || read_line(&mut input).transpose());
+    let mut commands = read.filter(|line| !line.as_ref().is_ok_and(|text| text.trim().is_empty()));
+    std::thread::spawn(move || commands.try_for_each(|line| sender.send(line)));
+    lines
+}
+
+fn read_line(input: &mut impl BufRead) -> Result<Option<String>> {
+    let mut line = Vec::new();
+    let length =
+        input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).map_err(failed)?;
+    if length as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
+        input.skip_until(b'\n').map_err(failed)?;
+        return Err(Error::Input(format!("a command is at most {MAX_LINE_BYTES} bytes")));
+    }
+    let line = String::from_utf8_lossy(&line);
+    let command = line
+        .chars()
+        .take_while(|&c| c != '#')
+        .filter(|&c| c == '\t' || !(c.is_control() || c == '\u{feff}'));
+    Ok((length > 0).then(|| command.collect()))
 }

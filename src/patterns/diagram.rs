@@ -23,10 +23,22 @@ pub enum Cell {
     Theirs,
     /// Empty, and legal for neither side.
     Neither,
+    /// An own stone whose group has one liberty.
+    OwnInAtari,
+    OwnWithTwoLiberties,
+    OpponentInAtari,
+    OpponentWithTwoLiberties,
+    LastMove,
     OffBoard,
 }
 
-const CELLS: [(char, Option<Cell>); 9] = [
+impl Cell {
+    pub fn counts_liberties(self) -> bool {
+        (Self::OwnInAtari..=Self::OpponentWithTwoLiberties).contains(&self)
+    }
+}
+
+const CELLS: [(char, Option<Cell>); 14] = [
     ('?', None),
     ('X', Some(Cell::Own)),
     ('O', Some(Cell::Opponent)),
@@ -36,6 +48,11 @@ const CELLS: [(char, Option<Cell>); 9] = [
     ('M', Some(Cell::Mine)),
     ('T', Some(Cell::Theirs)),
     ('N', Some(Cell::Neither)),
+    ('1', Some(Cell::OwnInAtari)),
+    ('2', Some(Cell::OwnWithTwoLiberties)),
+    ('C', Some(Cell::OpponentInAtari)),
+    ('W', Some(Cell::OpponentWithTwoLiberties)),
+    ('L', Some(Cell::LastMove)),
 ];
 
 /// The symbols that mark the move itself.

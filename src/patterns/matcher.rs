@@ -7,6 +7,7 @@ use crate::games::{Game, Move, PointSet, Rules};
 /// Patterns, compiled for one board.
 pub struct Matcher<G: Game> {
     patterns: Vec<Compiled<G::Points>>,
+    counts_liberties: bool,
 }
 
 struct Compiled<P> {
@@ -21,7 +22,14 @@ struct Compiled<P> {
 impl<G: Game> Matcher<G> {
     pub fn new(patterns: &[Pattern], rules: &Rules) -> Self {
         let board = G::new(rules).empty();
-        Self { patterns: patterns.iter().map(|pattern| Compiled::new(pattern, board)).collect() }
+        let counts_liberties = patterns
+            .iter()
+            .flat_map(|pattern| pattern.diagram.0.values())
+            .any(|cell| cell.counts_liberties());
+        Self {
+            patterns: patterns.iter().map(|pattern| Compiled::new(pattern, board)).collect(),
+            counts_liberties,
+        }
     }
 
     /// Each pattern's weight, and the legal moves that it matches in any of its images.
@@ -29,6 +37,15 @@ impl<G: Game> Matcher<G> {
     pub fn matches<'a>(&'a self, position: &G) -> impl Iterator<Item = (i32, G::Points)> + 'a {
         let (mover, empty) = (position.to_move(), position.empty());
         let (mine, theirs) = (position.legal(mover) & empty, position.legal(!mover) & empty);
+        let short_of_liberties = |color| {
+            if self.counts_liberties {
+                short_of_liberties(position.stones(color), empty)
+            } else {
+                [G::Points::EMPTY; 2]
+            }
+        };
+        let ([own_one, own_two], [their_one, their_two]) =
+            (short_of_liberties(mover), short_of_liberties(!mover));
         // In the order of `Cell`.
         let planes = [
             position.stones(mover),
@@ -38,6 +55,11 @@ impl<G: Game> Matcher<G> {
             mine - theirs,
             theirs - mine,
             empty - mine - theirs,
+            own_one,
+            own_two,
+            their_one,
+            their_two,
+            position.last_move(),
         ];
         self.patterns.iter().map(move |pattern| (pattern.weight, pattern.matches(&planes) & mine))
     }
@@ -73,6 +95,17 @@ impl<P: PointSet> Compiled<P> {
                 })
         })
     }
+}
+
+/// The stones whose group has one liberty, and those whose group has two.
+fn short_of_liberties<P: PointSet>(stones: P, empty: P) -> [P; 2] {
+    let mut found = [P::EMPTY; 2];
+    for group in stones.groups_in(stones) {
+        if let liberties @ 1..=2 = (group.neighbours() & empty).len() as usize {
+            found[liberties - 1] = found[liberties - 1] | group;
+        }
+    }
+    found
 }
 
 /// Settling the edges here also keeps a shift from wrapping into another row.
@@ -112,7 +145,17 @@ mod tests {
             let empty = position.empty().contains(slot);
             let legal =
                 (position.legal(mover).contains(slot), position.legal(!mover).contains(slot));
+            let liberties = |color| {
+                let group = (G::Points::single(slot) & position.stones(color))
+                    .flood(position.stones(color));
+                (group.neighbours() & position.empty()).len()
+            };
             match cell {
+                Cell::OwnInAtari => liberties(mover) == 1,
+                Cell::OwnWithTwoLiberties => liberties(mover) == 2,
+                Cell::OpponentInAtari => liberties(!mover) == 1,
+                Cell::OpponentWithTwoLiberties => liberties(!mover) == 2,
+                Cell::LastMove => position.last_move().contains(slot),
                 Cell::Own => position.stones(mover).contains(slot),
                 Cell::Opponent => position.stones(!mover).contains(slot),
                 Cell::Empty => empty,
@@ -147,8 +190,13 @@ mod tests {
             let mut rng = self.1.rng();
             let patterns: Vec<_> = (0..12)
                 .map(|i| {
-                    Mutation { radius: 3, symmetric: i % 4 > 0, ..Mutation::default() }
-                        .draw(&mut rng)
+                    Mutation {
+                        radius: 3,
+                        liberties: true,
+                        symmetric: i % 4 > 0,
+                        ..Mutation::default()
+                    }
+                    .draw(&mut rng)
                 })
                 .collect();
             let matcher = Matcher::<G>::new(&patterns, &self.0);
@@ -172,7 +220,7 @@ mod tests {
         #[test]
         fn matches_agree_with_the_naive_twin(rows in 1..=19u8, columns in 1..=19u8, seed: u64) {
             for size in [Size::new(rows, columns), Size::new(rows.div_ceil(2), columns.div_ceil(3))] {
-                let rules = Rules::new(GameName::NoGo, size.unwrap());
+                let rules = Rules::new([GameName::NoGo, GameName::Go][seed as usize % 2], size.unwrap());
                 rules.with_game(AgreesWithNaiveTwin(rules, Seed::new(seed)));
             }
         }

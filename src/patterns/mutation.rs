@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::diagram::Cell;
 use super::{Diagram, Matcher, Pattern};
-use crate::games::{Game, PointSet, Rules, WithGame, random_game};
+use crate::games::{Game, GameName, PointSet, Rules, WithGame, random_game};
 use crate::seed::Seed;
 
 /// How random patterns are drawn.
@@ -24,6 +24,8 @@ pub struct Mutation {
     pub symmetric: bool,
     /// Whether cells may ask for whom a point is legal.
     pub legality: bool,
+    /// Whether cells may ask for a stone's liberties, or for the last move.
+    pub liberties: bool,
     /// The least share of legal moves that a pattern must match, and must not match.
     pub min_share: f64,
 }
@@ -36,28 +38,47 @@ impl Default for Mutation {
             weights: vec![-12, 12],
             symmetric: true,
             legality: true,
+            liberties: false,
             min_share: 0.02,
         }
     }
 }
 
 impl Mutation {
+    /// The cells that matter in `game`.
+    pub fn for_game(game: GameName) -> Self {
+        match game {
+            GameName::NoGo => Self::default(),
+            GameName::Go => {
+                Self { legality: false, liberties: true, min_share: 0.005, ..Self::default() }
+            }
+        }
+    }
+
     pub(super) fn draw(&self, rng: &mut impl Rng) -> Pattern {
         use Cell::*;
-        let kinds: &[Cell] = if self.legality {
-            &[Own, Own, Opponent, Opponent, Empty, OffBoard, Both, Mine, Theirs, Neither]
-        } else {
-            &[Own, Own, Opponent, Opponent, Empty, OffBoard]
-        };
+        let mut kinds = vec![Own, Own, Opponent, Opponent, Empty, OffBoard];
+        if self.legality {
+            kinds.extend([Both, Mine, Theirs, Neither]);
+        }
+        if self.liberties {
+            kinds.extend([
+                OwnInAtari,
+                OwnWithTwoLiberties,
+                OpponentInAtari,
+                OpponentWithTwoLiberties,
+                LastMove,
+            ]);
+        }
         // Half of all patterns stay within 3x3, where effects are largest.
         let radius = if rng.random() { 1 } else { rng.random_range(1..=self.radius) };
         let mut cells = BTreeMap::new();
         for _ in 0..rng.random_range(1..=self.max_cells) {
             let offset = (rng.random_range(-radius..=radius), rng.random_range(-radius..=radius));
             let kinds = match offset {
-                (0, 0) if self.legality => &[Both, Mine],
-                (0, 0) => &[][..],
-                _ => kinds,
+                (0, 0) if self.legality => &[Both, Mine][..],
+                (0, 0) => &[],
+                _ => &kinds,
             };
             cells.extend(kinds.choose(rng).map(|&cell| (offset, cell)));
         }
@@ -124,7 +145,6 @@ impl WithGame for Breeder<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::games::GameName;
 
     fn breed(size: &str, mutation: &Mutation, known: &[Pattern], wanted: usize) -> Vec<Pattern> {
         let rules = Rules::new(GameName::NoGo, size.parse().unwrap());

@@ -17,7 +17,11 @@ use crate::search::mcts::{Budget, Settings};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Agent {
     pub(crate) budget: Budget,
+    /// Set by a clock, and ends a search whatever its budget.
+    pub(crate) time_limit: Option<Duration>,
     pub(crate) settings: Settings,
+    /// It resigns when its best move scores less.
+    pub(crate) resign_below: f64,
     /// Whether `settings.leaves` follows the budget.
     pub(crate) auto_leaves: bool,
     pub(crate) patterns: Vec<Pattern>,
@@ -66,10 +70,6 @@ impl Agent {
 
     /// How many games it should play side by side to fill the lanes.
     pub(crate) fn games_at_once(&self) -> usize {
-        if self.is_reproducible() {
-            MAX_LANES.div_ceil(self.settings.leaves as usize).next_power_of_two()
-        } else {
-            1
-        }
+        MAX_LANES.div_ceil(self.settings.leaves as usize).next_power_of_two()
     }
 }

@@ -1,4 +1,4 @@
-//! Agents and games as files describe them.
+//! Agents as files describe them.
 
 use std::time::Duration;
 
@@ -6,28 +6,15 @@ use serde::{Deserialize, Serialize};
 use toml::Table;
 
 use super::Agent;
-use crate::config::values::{Time, Written, auto, none};
+use crate::config::values::{Time, Written, auto, none, word};
 use crate::config::{Document, Fault, Input, in_range, require, to_table};
 use crate::error::Result;
-use crate::games::{GameName, Rules, Size};
+use crate::games::{GameName, PlayoutPolicy};
 use crate::patterns::{MAX_WEIGHT, Pattern};
 use crate::search::mcts::{Budget, MAX_VISITS, Settings};
 
 const FORMAT: u32 = 1;
 const MAX_PATTERNS: usize = 10_000;
-
-/// Reads a job's `[game]`.
-pub fn read_rules(job: &mut Document) -> Result<Rules> {
-    #[derive(Serialize, Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct GameTable {
-        name: Written<GameName>,
-        size: Written<Size>,
-    }
-    let defaults = GameTable { name: Written(GameName::NoGo), size: Written(Size::new(9, 9)?) };
-    let game: GameTable = job.section("game", to_table(&defaults), &[])?;
-    Ok(Rules::new(game.name.0, game.size.0))
-}
 
 /// The keys of an agent, in a file of its own or in a job. docs/agents.md describes each.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +25,10 @@ pub struct AgentFile {
     exploration: f64,
     rave: f64,
     rave_prior: u32,
+    #[serde(deserialize_with = "word")]
+    policy: PlayoutPolicy,
+    knowledge: f64,
+    resign_below: f64,
     expand_after: u32,
     #[serde(with = "auto")]
     leaves: Option<u32>,
@@ -62,6 +53,9 @@ impl AgentFile {
                 exploration: 0.0,
                 rave: 5000.0,
                 rave_prior: 4,
+                policy: PlayoutPolicy::Light,
+                knowledge: 0.0,
+                resign_below: 0.0,
                 expand_after: 4,
                 leaves: None,
                 virtual_loss: 1,
@@ -71,6 +65,15 @@ impl AgentFile {
                 ranks: 1,
                 merge_period: Some(Written(Time(Duration::from_millis(20)))),
                 patterns: Vec::new(),
+            },
+            GameName::Go => Self {
+                rave: 3000.0,
+                rave_prior: 10,
+                policy: PlayoutPolicy::Heavy,
+                knowledge: 1.0,
+                resign_below: 0.05,
+                expand_after: 2,
+                ..Self::baseline(GameName::NoGo)
             },
         }
     }
@@ -87,7 +90,7 @@ impl AgentFile {
             job.underlay(path, to_table(&Self::load(file, game)?))?;
         }
         let other_keys = if path == "agent" { &[file_key][..] } else { &["name", file_key] };
-        defaults.overlaid(job, path, other_keys)
+        defaults.overlaid(job, path, other_keys, game)
     }
 
     pub fn load(file: Input, game: GameName) -> Result<Self> {
@@ -98,12 +101,18 @@ impl AgentFile {
             "",
             require("game", made_for == game, format!("this agent plays {made_for}, not {game}")),
         )?;
-        Self::baseline(game).overlaid(&mut document, "", &["format", "game"])
+        Self::baseline(game).overlaid(&mut document, "", &["format", "game"], game)
     }
 
-    fn overlaid(&self, document: &mut Document, path: &str, other_keys: &[&str]) -> Result<Self> {
+    fn overlaid(
+        &self,
+        document: &mut Document,
+        path: &str,
+        other_keys: &[&str],
+        game: GameName,
+    ) -> Result<Self> {
         let agent: Self = document.section(path, to_table(self), other_keys)?;
-        document.check(path, agent.check())?;
+        document.check(path, agent.check(game))?;
         Ok(agent)
     }
 
@@ -126,6 +135,8 @@ impl AgentFile {
             exploration: self.exploration as f32,
             rave: self.rave as f32,
             rave_prior: self.rave_prior,
+            policy: self.policy,
+            knowledge: self.knowledge as f32,
             expand_after: self.expand_after,
             leaves: self.leaves.unwrap_or(1),
             virtual_loss: self.virtual_loss,
@@ -134,6 +145,8 @@ impl AgentFile {
         };
         Agent {
             budget,
+            time_limit: None,
+            resign_below: self.resign_below,
             settings,
             auto_leaves: self.leaves.is_none(),
             patterns: self.patterns.clone(),
@@ -144,7 +157,14 @@ impl AgentFile {
         .with_budget(budget)
     }
 
-    fn check(&self) -> Result<(), Fault> {
+    fn check(&self, game: GameName) -> Result<(), Fault> {
+        require(
+            "policy",
+            self.policy == PlayoutPolicy::Light || game == GameName::Go,
+            format!("{game} has only \"light\" playouts"),
+        )?;
+        in_range("knowledge", self.knowledge, 0.0..=100.0)?;
+        in_range("resign_below", self.resign_below, 0.0..=0.5)?;
         require(
             "time",
             self.playouts.is_none() || self.time.is_none(),

@@ -1,17 +1,26 @@
-//! Plays numbered games between two agents.
+//! Numbered games between two players, and their results.
 
 use std::ops::{AddAssign, Range};
-use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::player::{Searcher, Turn, new_searcher};
-use super::{Agent, Station};
+use super::referee::{Side, Table, play_in_step};
+use super::{Agent, Program, Station, TimeControl};
 use crate::error::Result;
-use crate::games::{Board, Color, Rules, move_list};
+use crate::games::{Board, Color, Move, Rules, game_text};
 use crate::seed::Seed;
 
-/// Some games of a series between two agents. The first agent has Black in the even games.
+/// A player of either kind.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Contestant {
+    BuiltIn(Agent),
+    Outside(Program),
+}
+
+/// The moves that a game starts with.
+pub type Opening = Vec<(Color, Move)>;
+
+/// Some games of a series between two players. The first has Black in the even games.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Games {
     /// With the job's seed and a game's number, its name fixes the game.
@@ -21,7 +30,10 @@ pub struct Games {
     /// Whether games 2n and 2n + 1 have the same seed, so that much of their luck cancels.
     pub paired: bool,
     pub rules: Rules,
-    pub agents: [Agent; 2],
+    pub players: [Contestant; 2],
+    /// One for each pair of these games, or none.
+    pub openings: Vec<Opening>,
+    pub time_control: Option<TimeControl>,
     /// Games with a lower number have their moves stored.
     pub store_below: u64,
 }
@@ -31,14 +43,28 @@ pub struct Games {
 pub struct Played {
     pub series: String,
     pub first: u64,
-    /// W, D or L for each game, as the first agent saw it.
+    /// W, D or L for each game, as the first player saw it.
     pub results: String,
     /// The moves of the leading games that are stored.
     pub moves: Vec<String>,
+    /// How those games ended, as SGF writes it: `B+3.5`, `W+R`.
+    pub endings: Vec<String>,
+    pub forfeits: Vec<Forfeit>,
     pub effort: [Effort; 2],
 }
 
-/// What an agent spent.
+/// A game that a player lost by breaking down, breaking the rules, or running out of time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Forfeit {
+    pub game: u64,
+    /// 0 or 1.
+    pub player: usize,
+    pub cause: String,
+    pub transcript: String,
+    pub stderr: String,
+}
+
+/// What a player spent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Effort {
     /// The moves that it searched, which leaves out forced ones.
@@ -46,6 +72,7 @@ pub struct Effort {
     pub playouts: u64,
     pub merges: u64,
     pub microseconds: u64,
+    pub cpu_microseconds: u64,
 }
 
 impl AddAssign for Effort {
@@ -54,92 +81,102 @@ impl AddAssign for Effort {
         self.playouts += other.playouts;
         self.merges += other.merges;
         self.microseconds += other.microseconds;
+        self.cpu_microseconds += other.cpu_microseconds;
     }
 }
 
-struct Side<'a> {
-    agent: &'a Agent,
-    searcher: Box<dyn Searcher>,
-    effort: Effort,
-}
-
 impl Games {
-    /// The number of games that keeps the lanes full for both agents and both colours.
-    pub fn natural_count(agents: &[Agent; 2]) -> u64 {
-        2 * agents[0].games_at_once().min(agents[1].games_at_once()) as u64
+    /// Pairs of games from the empty board, with no clock, all stored.
+    pub fn new(
+        series: String,
+        numbers: Range<u64>,
+        job_seed: u64,
+        rules: Rules,
+        players: [Contestant; 2],
+    ) -> Self {
+        Self {
+            series,
+            numbers,
+            job_seed,
+            paired: true,
+            rules,
+            players,
+            openings: Vec::new(),
+            time_control: None,
+            store_below: u64::MAX,
+        }
+    }
+
+    /// Whether a game's number fixes its moves.
+    pub fn is_reproducible(&self) -> bool {
+        self.time_control.is_none()
+            && self.players.iter().all(
+                |player| matches!(player, Contestant::BuiltIn(agent) if agent.is_reproducible()),
+            )
+    }
+
+    /// The number of games that keeps the lanes full for both players and both colours.
+    pub fn natural_count(&self) -> u64 {
+        match &self.players {
+            [Contestant::BuiltIn(first), Contestant::BuiltIn(second)] if self.is_reproducible() => {
+                2 * first.games_at_once().min(second.games_at_once()) as u64
+            }
+            _ => 2,
+        }
     }
 
     /// Returns `None` if the station is halted first.
     pub fn play(&self, station: &Station) -> Result<Option<Played>> {
-        let side = |agent| Side {
-            agent,
-            searcher: new_searcher(agent, self.rules),
-            effort: Effort::default(),
-        };
-        let [mut first, mut second] = self.agents.each_ref().map(side);
-        let mut games = Vec::new();
+        let [mut first, mut second] =
+            self.players.each_ref().map(|player| Side::new(player, self.rules));
+        let mut tables = Vec::new();
         for parity in [0, 1] {
             let numbers: Vec<_> =
                 self.numbers.clone().filter(|number| number % 2 == parity).collect();
-            for wave in numbers.chunks(Self::natural_count(&self.agents) as usize / 2) {
+            for wave in numbers.chunks(self.natural_count() as usize / 2) {
+                let mut wave =
+                    wave.iter().map(|&number| self.table(number)).collect::<Result<Vec<_>>>()?;
                 let sides =
                     if parity == 0 { [&mut first, &mut second] } else { [&mut second, &mut first] };
-                games.extend(wave.iter().copied().zip(self.play_in_step(wave, sides, station)?));
+                play_in_step(&mut wave, sides, station)?;
+                if station.halt.is_raised() {
+                    return Ok(None);
+                }
+                tables.extend(wave);
             }
         }
-        games.sort_by_key(|(number, _)| *number);
+        tables.sort_by_key(|table| table.number);
 
-        let result = |(number, board): &(u64, Board)| {
-            let color = if number % 2 == 0 { Color::Black } else { Color::White };
-            Some(['L', 'D', 'W'][board.outcome()?.half_points(color) as usize])
-        };
-        let stored = games.iter().take_while(|(number, _)| *number < self.store_below);
-        let results =
-            games.iter().map(result).collect::<Option<_>>().filter(|_| !station.halt.is_raised());
-        Ok(results.map(|results| Played {
+        let mut played = Played {
             series: self.series.clone(),
             first: self.numbers.start,
-            results,
-            moves: stored
-                .map(|(_, board)| move_list(board.moves().iter().map(|&(_, mv)| mv)))
-                .collect(),
             effort: [first.effort, second.effort],
-        }))
+            ..Played::default()
+        };
+        for table in tables {
+            let (outcome, text) = table.ending.expect("the game is over");
+            played.results.push(
+                ['L', 'D', 'W'][outcome
+                    .half_points([Color::Black, Color::White][table.number as usize % 2])
+                    as usize],
+            );
+            played.forfeits.extend(table.forfeit);
+            if table.number < self.store_below {
+                played.moves.push(game_text(table.board.moves()));
+                played.endings.push(text);
+            }
+        }
+        Ok(Some(played))
     }
 
-    /// Plays games a move at a time, so that one search serves them all.
-    fn play_in_step(
-        &self,
-        numbers: &[u64],
-        mut sides: [&mut Side; 2],
-        station: &Station,
-    ) -> Result<Vec<Board>> {
-        let series = Seed::new(self.job_seed).named(&self.series);
-        let seed = |number: u64| series.child(if self.paired { number / 2 } else { number });
-        let mut boards: Vec<_> = numbers.iter().map(|_| Board::new(self.rules)).collect();
-        sides.iter_mut().for_each(|side| side.searcher.forget());
-        let mut color = Color::Black;
-        while !station.halt.is_raised() && boards.iter().any(|board| board.outcome().is_none()) {
-            let waiting = boards.iter().enumerate().filter(|(_, board)| board.outcome().is_none());
-            let turns: Vec<_> = waiting
-                .map(|(table, board)| {
-                    let seed = seed(numbers[table]).child(board.moves().len() as u64);
-                    Turn { table, moves: board.moves(), color, seed }
-                })
-                .collect();
-            let (side, started) = (&mut sides[color], Instant::now());
-            let choices = side.searcher.choose(side.agent, &turns, station)?;
-            side.effort.microseconds += started.elapsed().as_micros() as u64;
-            let tables: Vec<_> = turns.iter().map(|turn| turn.table).collect();
-            for (table, choice) in tables.into_iter().zip(choices) {
-                let choice = choice.expect("a game that is not over has a legal move");
-                let (searches, merges) = (choice.score.is_some().into(), choice.merges.into());
-                side.effort +=
-                    Effort { searches, playouts: choice.playouts, merges, microseconds: 0 };
-                boards[table].play(color, choice.chosen)?;
-            }
-            color = !color;
-        }
-        Ok(boards)
+    fn table(&self, number: u64) -> Result<Table> {
+        let seed = Seed::new(self.job_seed).named(&self.series).child(if self.paired {
+            number / 2
+        } else {
+            number
+        });
+        let opening = self.openings.get((number / 2 - self.numbers.start / 2) as usize);
+        let board = Board::replay(self.rules, opening.unwrap_or(&self.rules.handicap_opening()))?;
+        Ok(Table::new(number, seed, board, self.time_control))
     }
 }

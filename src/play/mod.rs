@@ -2,14 +2,21 @@
 
 mod agent;
 mod agent_file;
+mod clock;
+mod game_table;
 mod games;
+mod outside;
 mod player;
+mod referee;
 mod signature;
 mod station;
 
 pub use agent::Agent;
-pub use agent_file::{AgentFile, check_patterns, read_rules};
-pub use games::{Effort, Games, Played};
-pub use player::{Choice, Player};
+pub use agent_file::{AgentFile, check_patterns};
+pub use clock::{Clock, TimeControl};
+pub use game_table::read_rules;
+pub use games::{Contestant, Effort, Forfeit, Games, Opening, Played};
+pub use outside::Program;
+pub use player::{Choice, Line, Player};
 pub use signature::signature;
 pub use station::{Station, thread_pool};

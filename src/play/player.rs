@@ -1,11 +1,16 @@
 //! An agent at the board. Above this file the game is dynamic, and below it monomorphic.
 
+use std::time::Duration;
+
 use super::{Agent, Station};
 use crate::error::{Error, Result};
 use crate::games::{Board, Color, Game, History, Move, PointSet, Rules, WithGame};
 use crate::patterns::Pattern;
-use crate::search::mcts::{Policy, Search, Tree};
+use crate::search::mcts::{Budget, Policy, Search, Spent, Tree};
 use crate::seed::Seed;
+
+/// An agent does not resign on the word of fewer visits to its best move.
+const VISITS_TO_RESIGN: u32 = 50;
 
 /// A move that a search chose.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,7 +22,19 @@ pub struct Choice {
     pub score: Option<f64>,
     /// The playouts spent, on all ranks together.
     pub playouts: u64,
+    /// Whether the agent would rather resign.
+    pub resigns: bool,
     pub(crate) merges: u32,
+    /// This search's share of the CPU time of those made with it.
+    pub(crate) cpu: Duration,
+}
+
+/// What the last search found for one move.
+pub struct Line {
+    pub visits: u32,
+    pub score: f64,
+    /// The move, and the likeliest play after it.
+    pub moves: Vec<Move>,
 }
 
 /// A request for a move in one of the games that a searcher plays side by side.
@@ -41,6 +58,8 @@ pub trait Searcher: Send {
     /// Drops the trees, so that new games owe nothing to old ones.
     fn forget(&mut self);
     fn has_patterns_of(&self, agent: &Agent) -> bool;
+    /// The visited moves at the first table, best first. Only after a choice that has a score.
+    fn lines(&self) -> Vec<Line>;
 }
 
 pub fn new_searcher(agent: &Agent, rules: Rules) -> Box<dyn Searcher> {
@@ -76,13 +95,14 @@ impl<G: Game> Searcher for Trees<G> {
         self.policy.settings = agent.settings;
 
         let mut search = Search::new(&self.policy, agent.budget, station.crew(agent)?);
+        search.time_limit = agent.time_limit;
         let mut legal_moves = Vec::new();
         let mut tables = self.tables.iter_mut().enumerate();
         for turn in turns {
             let (_, (history, tree)) =
                 tables.find(|(table, _)| *table == turn.table).expect("turns are in order");
             history.follow(turn.moves);
-            let position = history.position().with_turn(turn.color);
+            let position = history.position_for(turn.color);
             let legal = position.legal(turn.color);
             if legal.len() > 1 {
                 station.enlist(agent, self.rules, turn)?;
@@ -92,25 +112,34 @@ impl<G: Game> Searcher for Trees<G> {
         }
         let spent = search.run()?;
 
+        let searches = legal_moves.iter().filter(|legal| legal.len() > 1).count() as u32;
         let choice = |(turn, legal): (&Turn, G::Points)| {
-            if legal.len() <= 1 {
-                return Some(Choice {
-                    chosen: G::Points::move_at(legal.first()?),
-                    score: None,
-                    playouts: 0,
-                    merges: 0,
-                });
-            }
-            let best = self.tables[turn.table].1.best_move()?;
-            let (playouts, merges) = (spent.playouts, spent.merges);
+            let best = if legal.len() > 1 { self.tables[turn.table].1.best_move() } else { None };
+            let Spent { playouts, merges, cpu } = best.map(|_| spent).unwrap_or_default();
             Some(Choice {
-                chosen: G::Points::move_at(best.slot),
-                score: Some(best.score),
+                chosen: G::Points::move_at(best.map(|best| best.slot).or(legal.first())?),
+                score: best.map(|best| best.score),
+                resigns: best.is_some_and(|best| {
+                    best.score < agent.resign_below && best.visits >= VISITS_TO_RESIGN
+                }),
                 playouts,
                 merges,
+                cpu: cpu / searches.max(1),
             })
         };
         Ok(turns.iter().zip(legal_moves).map(choice).collect())
+    }
+
+    fn lines(&self) -> Vec<Line> {
+        let (_, tree) = &self.tables[0];
+        let visited = tree.root_moves().into_iter().filter(|found| found.visits > 0);
+        visited
+            .map(|found| Line {
+                visits: found.visits,
+                score: found.score,
+                moves: tree.main_line(found.slot).map(G::Points::move_at).collect(),
+            })
+            .collect()
     }
 
     fn forget(&mut self) {
@@ -147,13 +176,23 @@ impl Player {
         Self { agent, seed: Seed::new(seed), searcher: None }
     }
 
-    /// Searches for the side to move. Returns `None` if it has no legal move.
+    /// Searches for the side to move. Returns `None` if the game is over.
     pub fn choose(&mut self, board: &Board) -> Result<Option<Choice>, Error> {
-        self.choose_at(&Station::alone(self.agent.threads.unwrap_or(1)), board, board.to_move())
+        if board.outcome().is_some() {
+            return Ok(None);
+        }
+        self.choose_as(
+            &self.agent.clone(),
+            &Station::alone(self.agent.threads.unwrap_or(1)),
+            board,
+            board.to_move(),
+        )
     }
 
-    pub(crate) fn choose_at(
+    /// `agent` is this player's own, perhaps with another budget.
+    pub(crate) fn choose_as(
         &mut self,
+        agent: &Agent,
         station: &Station,
         board: &Board,
         color: Color,
@@ -165,7 +204,28 @@ impl Player {
         // A fresh stream for every search, so that the games of one session differ.
         self.seed = self.seed.named("next");
         let turn = Turn { table: 0, moves: board.moves(), color, seed: self.seed };
-        Ok(searcher.choose(&self.agent, &[turn], station)?.remove(0))
+        Ok(searcher.choose(agent, &[turn], station)?.remove(0))
+    }
+
+    /// Searches for a while longer, and says what the tree then holds.
+    pub(crate) fn analyse(
+        &mut self,
+        station: &Station,
+        board: &Board,
+        color: Color,
+        time: Duration,
+    ) -> Result<Vec<Line>> {
+        let mut agent = self.agent.clone().with_budget(Budget::Time(time));
+        agent.settings.reuse_tree = true;
+        let choice = self.choose_as(&agent, station, board, color)?;
+        Ok(self.lines(choice))
+    }
+
+    /// The lines behind the choice just made.
+    pub(crate) fn lines(&self, choice: Option<Choice>) -> Vec<Line> {
+        let searched =
+            self.searcher.as_ref().filter(|_| choice.is_some_and(|choice| choice.score.is_some()));
+        searched.map(|(_, searcher)| searcher.lines()).unwrap_or_default()
     }
 
     /// Drops the tree.

@@ -1,8 +1,8 @@
 //! A fingerprint of how this build plays.
 
-use super::{Agent, Games, Station};
+use super::{Agent, Contestant, Games, Station};
 use crate::error::Result;
-use crate::games::{GameName, Rules};
+use crate::games::{GameName, PlayoutPolicy, Rules};
 use crate::patterns::Pattern;
 use crate::search::mcts::{Budget, Settings};
 use crate::seed::Seed;
@@ -16,6 +16,8 @@ pub fn signature(game: GameName) -> Result<String> {
         exploration: 0.1,
         rave: 300.0,
         rave_prior: 6,
+        policy: if game == GameName::Go { PlayoutPolicy::Heavy } else { PlayoutPolicy::Light },
+        knowledge: 1.0,
         expand_after: 2,
         leaves: 4,
         virtual_loss: 2,
@@ -26,6 +28,7 @@ pub fn signature(game: GameName) -> Result<String> {
         budget: Budget::Playouts(64),
         settings,
         auto_leaves: false,
+        resign_below: 0.0,
         patterns,
         ..Agent::baseline(game)
     };
@@ -34,18 +37,15 @@ pub fn signature(game: GameName) -> Result<String> {
         symmetric: true,
         diagram: diagram.parse().expect("it is well formed"),
     });
-    let games = Games {
-        series: "signature".into(),
-        numbers: 0..4,
-        job_seed: 1,
-        paired: true,
-        rules: Rules::new(game, "5x6".parse()?),
-        agents: [
-            agent(rave, patterns.into()),
-            agent(Settings { rave: 0.0, exploration: 0.5, ..rave }, Vec::new()),
-        ],
-        store_below: u64::MAX,
+    let uct = Settings {
+        rave: 0.0,
+        exploration: 0.5,
+        policy: PlayoutPolicy::Light,
+        knowledge: 0.0,
+        ..rave
     };
+    let players = [agent(rave, patterns.into()), agent(uct, Vec::new())].map(Contestant::BuiltIn);
+    let games = Games::new("signature".into(), 0..4, 1, Rules::new(game, "5x6".parse()?), players);
     let played = games.play(&Station::alone(1))?.unwrap_or_default();
     Ok(format!("{:016x}", Seed::new(0).named(&played.moves.join("\n")).bits()))
 }

@@ -3,12 +3,13 @@
 //! A group's leader plays the games. For a player that spans ranks, it sends each position to the
 //! other members, which know nothing of games or jobs and only search.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::Agent;
+use super::outside::Engines;
 use super::player::{Searcher, Turn, new_searcher};
 use crate::cluster::{Channel, Group, Halt, Local};
 use crate::error::{Error, Result};
@@ -26,6 +27,8 @@ pub struct Station<'a> {
     /// Made on first use, so only players that share a tree pay for it.
     helpers: OnceCell<ThreadPool>,
     most_threads: usize,
+    /// Outside engines stay up from one task to the next.
+    pub(super) engines: RefCell<Engines>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,6 +49,7 @@ impl<'a> Station<'a> {
             halt,
             helpers: OnceCell::new(),
             most_threads: most_threads.max(threads),
+            engines: RefCell::default(),
         }
     }
 

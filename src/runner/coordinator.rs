@@ -8,7 +8,7 @@ use serde_json::json;
 use super::events::{Finished, Start, Stop};
 use super::progress::Display;
 use super::worker::{Order, Report};
-use super::{Ending, Experiment, Needs, Task, TaskId};
+use super::{Ending, Experiment, Needs, Stretch, Task, TaskId};
 use crate::cluster::{Channel, Halt, Rank, Transport};
 use crate::error::{Error, Result};
 use crate::store::{FORMAT, Line, Log, RunDirectory};
@@ -33,6 +33,8 @@ pub struct Session<'a> {
 pub trait Coordinate {
     fn needs(&self) -> Needs;
     fn replay(&mut self, line: &Line) -> Result<(), String>;
+    /// The games that a line of the log makes count, before it is replayed; or with none, the rest.
+    fn games_counted(&self, line: Option<&Line>) -> Result<Vec<Stretch>, String>;
     fn coordinate(&mut self, session: Session) -> Result<Ending>;
 }
 
@@ -47,6 +49,13 @@ impl<E: Experiment> Coordinate for E {
             "result" => self.record(line.parse()?),
             _ => self.apply(line.parse()?).map(drop),
         }
+    }
+
+    fn games_counted(&self, line: Option<&Line>) -> Result<Vec<Stretch>, String> {
+        if line.is_some_and(|line| matches!(line.event, "start" | "stop" | "result")) {
+            return Ok(Vec::new());
+        }
+        Ok(Experiment::games_counted(self, line.map(Line::parse).transpose()?.as_ref()))
     }
 
     fn coordinate(&mut self, session: Session) -> Result<Ending> {
@@ -67,7 +76,7 @@ impl<E: Experiment> Coordinate for E {
             }
         };
         let summary = save(self, directory, Some(&reason), finished)?;
-        Ok(Ending { finished, summary, conclusion: self.conclusion() })
+        Ok(Ending { finished, summary, conclusion: self.conclusion(), warnings: self.warnings() })
     }
 }
 

@@ -11,7 +11,7 @@ use super::worker::{self, Worker};
 use crate::config::Document;
 use crate::error::Result;
 use crate::games::GameName;
-use crate::play::{Agent, Games, Played, Station};
+use crate::play::{Contestant, Games, Played, Station};
 
 /// A pure state machine, with no clock, file or network.
 ///
@@ -53,7 +53,15 @@ pub trait Experiment: Sized + 'static {
     /// The results in words.
     fn conclusion(&self) -> String;
     /// Other files for the run directory, by name.
-    fn files(&self) -> Vec<(&'static str, String)> {
+    fn files(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+    /// What the user should know before trusting the results.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+    /// The games that a decision rests on, before it is applied; or with none, the rest that count.
+    fn games_counted(&self, _decision: Option<&Self::Decision>) -> Vec<Stretch> {
         Vec::new()
     }
 }
@@ -98,16 +106,27 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn of<'a>(game: GameName, agents: impl IntoIterator<Item = &'a Agent>) -> Self {
+    pub fn of<'a>(game: GameName, players: impl IntoIterator<Item = &'a Contestant>) -> Self {
         let least = Self { game, ranks: 1, threads: 1, all_threads: false, timed: false };
-        agents.into_iter().fold(least, |needs, agent| Self {
-            game,
-            ranks: needs.ranks.max(agent.ranks),
-            threads: needs.threads.max(agent.threads.unwrap_or(1)),
-            all_threads: needs.all_threads || agent.threads.is_none(),
-            timed: needs.timed || agent.is_timed(),
+        players.into_iter().fold(least, |needs, player| match player {
+            Contestant::Outside(program) => {
+                Self { threads: needs.threads.max(program.threads), ..needs }
+            }
+            Contestant::BuiltIn(agent) => Self {
+                game,
+                ranks: needs.ranks.max(agent.ranks),
+                threads: needs.threads.max(agent.threads.unwrap_or(1)),
+                all_threads: needs.all_threads || agent.threads.is_none(),
+                timed: needs.timed || agent.is_timed(),
+            },
         })
     }
+}
+
+/// Consecutive games of a series that count towards a run's results.
+pub struct Stretch {
+    pub games: Games,
+    pub names: [String; 2],
 }
 
 pub struct Progress {

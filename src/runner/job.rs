@@ -3,18 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::Kind;
 use super::coordinator::{Coordinate, Session};
 use super::events::{RankInfo, Start};
 use super::layout::{assign_roles, gather_hosts, misfits};
 use super::progress::Display;
 use super::worker::{Assignment, Order, Worker};
+use super::{Kind, Stretch};
 use crate::cluster::{Channel, Halt, Host, Rank, Transport};
 use crate::config::{Document, differences};
 use crate::error::{Error, Result};
 use crate::lanes::Simd;
 use crate::play::signature;
-use crate::store::{FORMAT, RunDirectory};
+use crate::store::{FORMAT, RunDirectory, replay, stored_job};
 
 /// A job file and where to run it: `gridrace run` for programs.
 ///
@@ -43,6 +43,8 @@ pub struct Ending {
     pub summary: String,
     /// The results in words.
     pub conclusion: String,
+    /// What to know before trusting them.
+    pub warnings: Vec<String>,
 }
 
 /// A job that has been read.
@@ -137,7 +139,7 @@ impl Run {
             assign_roles(&Job::read(document.clone(), kinds)?.experiment.needs(), &threads)?;
         }
         let directory = RunDirectory::open(&self.out)?;
-        let mut job = match directory.job()? {
+        let mut job = match stored_job(&self.out)? {
             Some(earlier) => Job::resume(document, earlier, kinds, &directory)?,
             None => Job::read(document, kinds)?,
         };
@@ -146,7 +148,7 @@ impl Run {
 
         let (display, signature) = (Display::new(self.shows_progress), signature(needs.game)?);
         let mut played_differently = false;
-        let elapsed_before = directory.replay(|line| {
+        let elapsed_before = replay(&self.out, |line| {
             played_differently |=
                 line.event == "start" && line.parse::<Start>()?.signature != signature;
             job.experiment.replay(line)
@@ -198,6 +200,22 @@ impl Run {
             display,
         })
     }
+}
+
+/// The games that count in the run at `directory`, in the order in which they came to. It only reads.
+pub fn games_counted(directory: &Path, kinds: &[Kind]) -> Result<Vec<Stretch>> {
+    let not_a_run = || {
+        Error::Input(format!("{} is not a run directory: it has no job.toml", directory.display()))
+    };
+    let mut experiment =
+        Job::read(stored_job(directory)?.ok_or_else(not_a_run)?, kinds)?.experiment;
+    let mut stretches = Vec::new();
+    replay(directory, |line| {
+        stretches.extend(experiment.games_counted(Some(line))?);
+        experiment.replay(line)
+    })?;
+    stretches.extend(experiment.games_counted(None).map_err(Error::Failed)?);
+    Ok(stretches)
 }
 
 /// Releases every rank however the coordinator ends, whether or not the rank has its assignment yet.

@@ -13,6 +13,7 @@ mod progress;
 mod tests;
 mod worker;
 
-pub use experiment::{Experiment, Kind, Needs, Progress, Task, TaskId};
-pub use job::{Ending, Run};
+pub use events::Start;
+pub use experiment::{Experiment, Kind, Needs, Progress, Stretch, Task, TaskId};
+pub use job::{Ending, Run, games_counted};
 pub use layout::gather_hosts;

@@ -1,4 +1,4 @@
-//! Intervals for a number of samples that was fixed in advance, and Elo.
+//! A score with its interval, and Elo.
 
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
@@ -24,6 +24,24 @@ impl Estimate {
         let method = "adjusted-wald-pairs".to_owned();
         Self { score, low: low.clamp(0.0, score), high: high.clamp(score, 1.0), confidence, method }
     }
+
+    /// Robbins's normal-mixture confidence sequence, which holds at every number of pairs at once,
+    /// and so wherever a sequential test stops. It is tightest at about a thousand pairs.
+    pub fn at_any_stop(pairs: Tally, confidence: f64) -> Self {
+        const MIXTURE: f64 = 30.0;
+        let (count, alpha) = (pairs.samples() as f64, 1.0 - confidence);
+        // A score in [0, 1] is sub-Gaussian with variance 1/4.
+        let spread = count / 4.0 + MIXTURE;
+        let radius = (spread * libm::log(spread / (MIXTURE * alpha * alpha))).sqrt() / count;
+        let (score, method) = (pairs.mean(), "normal-mixture-sequence".to_owned());
+        Self {
+            score,
+            low: (score - radius).max(0.0),
+            high: (score + radius).min(1.0),
+            confidence,
+            method,
+        }
+    }
 }
 
 impl std::fmt::Display for Estimate {
@@ -34,8 +52,13 @@ impl std::fmt::Display for Estimate {
     }
 }
 
+/// The standard errors on each side of a normal interval: 1.96 for 0.95.
+pub fn normal_quantile(confidence: f64) -> f64 {
+    Normal::standard().inverse_cdf(0.5 + confidence / 2.0)
+}
+
 fn normal_interval(tally: Tally, confidence: f64) -> (f64, f64) {
-    let radius = Normal::standard().inverse_cdf(0.5 + confidence / 2.0) * tally.standard_error();
+    let radius = normal_quantile(confidence) * tally.standard_error();
     (tally.mean() - radius, tally.mean() + radius)
 }
 
@@ -90,6 +113,20 @@ mod tests {
             let coverage = covered.count() as f64 / 4000.0;
             assert!(coverage > 0.94, "{pairs} pairs at {truth}: {coverage}");
         }
+    }
+
+    #[test]
+    fn only_the_sequence_survives_being_watched_after_every_pair() {
+        let ever_misses = |interval: fn(Tally, f64) -> Estimate, seed| {
+            let (mut rng, mut tally) = (Seed::new(seed).rng(), Tally::default());
+            (0..1000).any(|_| {
+                tally.count(4 * u8::from(rng.random_bool(0.5)));
+                let estimate = interval(tally, 0.95);
+                !(estimate.low..=estimate.high).contains(&0.5)
+            })
+        };
+        assert!((0..400).filter(|&seed| ever_misses(Estimate::at_any_stop, seed)).count() <= 20);
+        assert!((0..400).filter(|&seed| ever_misses(Estimate::of_pairs, seed)).count() > 100);
     }
 
     #[test]

@@ -2,8 +2,12 @@
 
 mod bounds;
 mod estimate;
+mod ratings;
+mod sprt;
 mod tally;
 
 pub use bounds::{Bound, spend};
-pub use estimate::{Estimate, elo};
+pub use estimate::{Estimate, elo, normal_quantile};
+pub use ratings::{Pairing, ratings};
+pub use sprt::{EloModel, sprt_bounds};
 pub use tally::Tally;

@@ -52,12 +52,6 @@ impl RunDirectory {
         &self.path
     }
 
-    /// The job that was started here, if one was.
-    pub fn job(&self) -> Result<Option<Document>> {
-        let path = self.path.join(JOB);
-        path.exists().then(|| Document::open(&path)).transpose()
-    }
-
     /// Stores a job that has been read, and copies of its inputs.
     pub fn save_job(&self, job: &Document) -> Result<()> {
         job.inputs().iter().try_for_each(|(name, input)| self.write(name, &input.bytes))?;
@@ -82,16 +76,22 @@ impl RunDirectory {
         replace().map_err(|cause| Error::file("write", &path, cause))
     }
 
-    /// Calls `each` on every whole line of the log, oldest first. Returns the time that the run has had.
-    pub fn replay(
-        &self,
-        each: impl FnMut(&Line) -> Result<(), String>,
-    ) -> Result<std::time::Duration> {
-        log::replay(&self.path.join("events"), each)
-    }
-
     /// Starts the next log file.
     pub fn new_log(&self) -> Result<Log> {
         Log::create(&self.path.join("events"))
     }
+}
+
+/// The job that was started in `directory`, if one was. Reading needs no lock.
+pub fn stored_job(directory: &Path) -> Result<Option<Document>> {
+    let path = directory.join(JOB);
+    path.exists().then(|| Document::open(&path)).transpose()
+}
+
+/// Calls `each` on every whole line of a run's log, oldest first. Returns the time that it has had.
+pub fn replay(
+    directory: &Path,
+    each: impl FnMut(&Line) -> Result<(), String>,
+) -> Result<std::time::Duration> {
+    log::replay(&directory.join("events"), each)
 }

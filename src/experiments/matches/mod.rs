@@ -1,46 +1,70 @@
-//! Job kind `match`: two players, in pairs of games with the colours swapped.
+//! Job kind `match`: two or more players, in pairs of games with the colours swapped.
+
+mod openings;
+mod settings;
+mod sprt;
+mod summary;
 
 use std::collections::HashSet;
 use std::time::Duration;
 
+use openings::Openings;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use settings::{Schedule, Settings, read_players};
+use sprt::Status;
 
-use super::series::{Sample, Series, check_games};
-use crate::config::{Document, in_range, require, to_table};
+use super::series::{Sample, Series};
+use crate::config::{Document, require};
 use crate::error::Result;
-use crate::play::{AgentFile, Effort, Games, Played, read_rules};
-use crate::runner::{Experiment, Needs, Progress, TaskId};
-use crate::stats::{Estimate, elo};
+use crate::play::{Effort, Forfeit, Games, Played, read_rules};
+use crate::runner::{Experiment, Needs, Progress, Stretch, TaskId};
+use crate::seed::Seed;
+use crate::stats::Tally;
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Settings {
-    games: u64,
-    confidence: f64,
-}
+/// The forfeits that also get a file. The log has them all.
+const MOST_FORFEIT_FILES: usize = 100;
+/// The games that are remembered, to tell whether later ones repeat them.
+const MOST_FINGERPRINTS: usize = 1 << 20;
 
 pub struct Match {
+    settings: Settings,
     names: Vec<String>,
-    confidence: f64,
+    openings: Openings,
+    pairings: Vec<Pairing>,
+    sprt: Option<Status>,
+    /// Whether the test's verdict is in the log.
+    is_decided: bool,
+    fingerprints: HashSet<u64>,
+    forfeit_files: Vec<(String, String)>,
+}
+
+/// The games between two of the players.
+struct Pairing {
+    players: [usize; 2],
     games: Games,
     results: Series,
     effort: [Effort; 2],
+    /// The game and the side of each forfeit.
+    forfeits: Vec<(u64, usize)>,
+    /// Games that are, move for move, another game with the same colours.
+    repeats: u64,
 }
 
-/// A match of a fixed length decides nothing.
 #[derive(Serialize, Deserialize)]
-#[serde(tag = "event")]
-pub enum Decision {}
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Decision {
+    Sprt(Status),
+}
 
 impl Match {
-    fn played(&self) -> u64 {
-        self.results.in_order().min(self.games.numbers.end)
+    /// The number of a pairing's games that count.
+    fn counted(&self, pairing: &Pairing) -> u64 {
+        let in_order = pairing.results.in_order().min(self.settings.games);
+        self.sprt.as_ref().map_or(in_order, |status| 2 * status.counts.samples())
     }
 
-    fn estimates(&self) -> [Estimate; 2] {
-        let pairs = self.results.tally(0..self.played(), Sample::Pair);
-        [pairs, pairs.reversed()].map(|pairs| Estimate::of_pairs(pairs, self.confidence))
+    fn pairs(&self, pairing: &Pairing) -> Tally {
+        pairing.results.tally(0..self.counted(pairing), Sample::Pair)
     }
 }
 
@@ -54,110 +78,157 @@ impl Experiment for Match {
 
     fn read(job: &mut Document, seed: u64) -> Result<Self> {
         let rules = read_rules(job)?;
-        let settings: Settings =
-            job.section("match", to_table(&Settings { games: 400, confidence: 0.95 }), &[])?;
+        let book = job.input("match.openings")?;
+        let settings = Settings::read(job)?;
+        let (names, players): (Vec<_>, Vec<_>) = read_players(job, rules.game)?.into_iter().unzip();
         job.check(
             "match",
-            check_games("games", settings.games).and(in_range(
-                "confidence",
-                settings.confidence,
-                0.5..=0.999_999,
-            )),
-        )?;
-        let count = job.get::<Vec<toml::Table>>("players")?.map_or(0, |players| players.len());
-        job.check(
-            "",
             require(
-                "players",
-                count == 2,
-                format!("a match has two [[players]] tables, not {count}"),
+                "sprt",
+                settings.sprt.is_none() || names.len() == 2,
+                "is a test between two players",
             ),
         )?;
-        let mut names = Vec::new();
-        let mut read_player = |index: usize| {
-            let path = format!("players.{index}");
-            let name = job.value(&format!("{path}.name"), format!("player{}", index + 1))?;
-            job.check(
-                &path,
-                require("name", !names.contains(&name), "two players have this name"),
-            )?;
-            names.push(name);
-            AgentFile::read(job, &path, "agent", rules.game, &AgentFile::baseline(rules.game))
-                .map(|file| file.agent())
-        };
-        let agents = [read_player(0)?, read_player(1)?];
-        let games = Games {
-            series: "p0p1".into(),
-            numbers: 0..settings.games,
-            job_seed: seed,
-            paired: true,
-            rules,
-            agents,
-            store_below: u64::MAX,
-        };
+
+        let firsts = 0..if settings.schedule == Schedule::Gauntlet { 1 } else { names.len() };
+        let pairings = firsts
+            .flat_map(|first| (first + 1..players.len()).map(move |second| [first, second]))
+            .map(|two| {
+                let games = Games::new(
+                    format!("p{}p{}", two[0], two[1]),
+                    0..settings.games,
+                    seed,
+                    rules,
+                    two.map(|i| players[i].clone()),
+                );
+                let games = Games { time_control: settings.time_control(), ..games };
+                Pairing {
+                    players: two,
+                    games,
+                    results: Series::default(),
+                    effort: Default::default(),
+                    forfeits: Vec::new(),
+                    repeats: 0,
+                }
+            });
         Ok(Self {
+            pairings: pairings.collect(),
+            openings: Openings::new(
+                job,
+                book,
+                settings.opening_moves,
+                settings.random_moves,
+                rules,
+                Seed::new(seed).named("openings"),
+            )?,
+            sprt: settings.sprt.as_ref().map(|sprt| sprt.status(Tally::default())),
+            settings,
             names,
-            confidence: settings.confidence,
-            games,
-            results: Series::default(),
-            effort: Default::default(),
+            is_decided: false,
+            fingerprints: HashSet::new(),
+            forfeit_files: Vec::new(),
         })
     }
 
     fn needs(&self) -> Needs {
-        Needs::of(self.games.rules.game, &self.games.agents)
+        let players = self.pairings.iter().flat_map(|pairing| &pairing.games.players);
+        let needs = Needs::of(self.pairings[0].games.rules.game, players);
+        Needs { timed: needs.timed || self.settings.time_control().is_some(), ..needs }
     }
 
+    /// Lowest numbers first, so that all pairings advance together.
     fn wanted(&self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
-        self.results.tasks(self.games.clone(), busy).take(count).collect()
+        let mut queues: Vec<_> = self
+            .pairings
+            .iter()
+            .map(|pairing| pairing.results.tasks(pairing.games.clone(), busy).peekable())
+            .collect();
+        let next = || {
+            let heads =
+                queues.iter_mut().filter_map(|queue| Some((queue.peek()?.numbers.start, queue)));
+            let mut task = heads.min_by_key(|(number, _)| *number)?.1.next()?;
+            task.openings = (task.numbers.start / 2..task.numbers.end.div_ceil(2))
+                .map(|pair| self.openings.of_pair(pair))
+                .collect();
+            Some(task)
+        };
+        std::iter::from_fn(next).take(count).collect()
     }
 
     fn record(&mut self, played: Played) -> Result<(), String> {
-        if self.results.record(&played)? {
-            self.effort.iter_mut().zip(played.effort).for_each(|(total, more)| *total += more);
+        let pairing =
+            self.pairings.iter_mut().find(|pairing| pairing.games.series == played.series);
+        let pairing = pairing.ok_or("the match has no such series")?;
+        if !pairing.results.record(&played)? {
+            return Ok(());
+        }
+        pairing.effort.iter_mut().zip(played.effort).for_each(|(total, more)| *total += more);
+        for forfeit @ Forfeit { game, player, .. } in &played.forfeits {
+            pairing.forfeits.push((*game, player % 2));
+            if self.forfeit_files.len() < MOST_FORFEIT_FILES {
+                let text =
+                    summary::forfeit_report(forfeit, &self.names[pairing.players[player % 2]]);
+                self.forfeit_files.push((format!("forfeits/{}-{game}.txt", played.series), text));
+            }
+        }
+        for (number, moves) in (played.first..).zip(&played.moves) {
+            let fingerprint = Seed::new(number % 2).named(&played.series).named(moves).bits();
+            let is_forfeit = played.forfeits.iter().any(|forfeit| forfeit.game == number);
+            pairing.repeats += u64::from(!is_forfeit && self.fingerprints.contains(&fingerprint));
+            if self.fingerprints.len() < MOST_FINGERPRINTS {
+                self.fingerprints.insert(fingerprint);
+            }
+        }
+        if let Some((sprt, status)) = self.settings.sprt.as_ref().zip(self.sprt.as_mut()) {
+            sprt.advance(status, &pairing.results, self.settings.games);
         }
         Ok(())
     }
 
     fn decide(&self, _: Duration) -> Option<Decision> {
-        None
+        self.sprt
+            .clone()
+            .filter(|status| status.accepted.is_some() && !self.is_decided)
+            .map(Decision::Sprt)
     }
 
-    fn apply(&mut self, decision: Decision) -> Result<Option<String>, String> {
-        match decision {}
+    fn apply(&mut self, Decision::Sprt(status): Decision) -> Result<Option<String>, String> {
+        (self.sprt, self.is_decided) = (Some(status), true);
+        Ok(None)
     }
 
     fn stop_reason(&self) -> Option<String> {
-        (self.played() == self.games.numbers.end).then(|| "games".into())
+        let is_complete =
+            self.pairings.iter().all(|pairing| self.counted(pairing) == self.settings.games);
+        (self.is_decided || is_complete)
+            .then(|| if self.is_decided { "sprt" } else { "games" }.into())
     }
 
     fn progress(&self) -> Progress {
-        let state = format!("{} scores {:.1}%", self.names[0], 100.0 * self.estimates()[0].score);
-        Progress { games: self.played(), most_games: Some(self.games.numbers.end), state }
+        summary::progress(self)
     }
 
-    fn results(&self) -> Value {
-        let players = self.names.iter().zip(self.estimates()).zip(self.effort).map(|((name, estimate), effort)| {
-            let a_move = |total: u64| total as f64 / effort.searches.max(1) as f64;
-            let Estimate { score, low, high, confidence, method } = estimate;
-            json!({
-                "name": name, "score": score, "low": low, "high": high, "confidence": confidence, "method": method,
-                "elo": elo(score), "elo_low": elo(low), "elo_high": elo(high),
-                "playouts_per_move": a_move(effort.playouts),
-                "merges_per_move": a_move(effort.merges),
-                "seconds_per_move": a_move(effort.microseconds) / 1e6,
-            })
-        });
-        json!({ "players": players.collect::<Vec<_>>() })
+    fn results(&self) -> serde_json::Value {
+        summary::results(self)
     }
 
     fn conclusion(&self) -> String {
-        let [estimate, _] = self.estimates();
-        let [rating, low, high] = [estimate.score, estimate.low, estimate.high].map(elo);
-        let (names, games) = (&self.names, self.played());
-        format!(
-            "{} scores {estimate} against {} in {games} games: Elo {rating:+.0} ({low:+.0} to {high:+.0})",
-            names[0], names[1]
-        )
+        summary::conclusion(self)
+    }
+
+    fn files(&self) -> Vec<(String, String)> {
+        self.forfeit_files.clone()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        summary::warnings(self)
+    }
+
+    fn games_counted(&self, decision: Option<&Decision>) -> Vec<Stretch> {
+        let stretch = |pairing: &Pairing| Stretch {
+            games: Games { numbers: 0..self.counted(pairing), ..pairing.games.clone() },
+            names: pairing.players.map(|player| self.names[player].clone()),
+        };
+        self.pairings.iter().filter(|_| decision.is_none()).map(stretch).collect()
     }
 }

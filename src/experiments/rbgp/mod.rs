@@ -34,8 +34,8 @@ use crate::config::Document;
 use crate::error::Result;
 use crate::games::Rules;
 use crate::patterns::Pattern;
-use crate::play::{Agent, AgentFile, Games, Played, read_rules};
-use crate::runner::{Experiment, Needs, Progress, TaskId};
+use crate::play::{Agent, AgentFile, Contestant, Games, Played, read_rules};
+use crate::runner::{Experiment, Needs, Progress, Stretch, TaskId};
 use crate::search::mcts::Budget;
 use crate::seed::Seed;
 use crate::stats::Estimate;
@@ -200,53 +200,47 @@ impl Campaign {
         format!("b{}g{}c{candidate}", self.ledger.accepted.len(), self.race.generation)
     }
 
-    fn games(
-        &self,
-        series: String,
-        numbers: Range<u64>,
-        sample: Sample,
-        agents: [Agent; 2],
-    ) -> Games {
-        let paired = sample == Sample::Pair;
+    fn games(&self, series: String, numbers: Range<u64>, agents: [Agent; 2]) -> Games {
         Games {
-            series,
-            numbers,
-            job_seed: self.seed,
-            paired,
-            rules: self.rules,
-            agents,
             store_below: STORED_GAMES,
+            ..Games::new(series, numbers, self.seed, self.rules, agents.map(Contestant::BuiltIn))
         }
+    }
+
+    fn race_games(&self, candidate: usize, numbers: Range<u64>) -> Games {
+        let (mut challenger, baseline) = (self.baseline.agent(), self.baseline.agent());
+        challenger.patterns.extend(self.population.candidates.get(candidate).cloned());
+        let paired = self.settings.sample == Sample::Pair;
+        Games { paired, ..self.games(self.series_name(candidate), numbers, [challenger, baseline]) }
+    }
+
+    fn validation_games(&self, round: &Round, budget: usize) -> Games {
+        let agents = [&self.baseline, &self.first_baseline].map(|file| {
+            let agent = file.agent();
+            let budget = round
+                .playouts
+                .get(budget)
+                .copied()
+                .flatten()
+                .map_or(agent.budget, Budget::Playouts);
+            agent.with_budget(budget)
+        });
+        self.games(round.series(budget), 0..round.games, agents)
     }
 
     /// The games that the next decisions will probably need, soonest first.
     fn upcoming_games(&self) -> Box<dyn Iterator<Item = Games> + '_> {
         if let Some((round, _)) = &self.validation {
-            return Box::new(round.playouts.iter().enumerate().map(|(budget, playouts)| {
-                let agents = [&self.baseline, &self.first_baseline].map(|file| {
-                    let agent = file.agent();
-                    let budget = playouts.map_or(agent.budget, Budget::Playouts);
-                    agent.with_budget(budget)
-                });
-                self.games(round.series(budget), 0..round.games, Sample::Pair, agents)
-            }));
+            return Box::new(
+                (0..round.playouts.len()).map(|budget| self.validation_games(round, budget)),
+            );
         }
         let known = |candidate, games| {
             let series = self.series.get(&self.series_name(candidate));
             series.map(|series| series.tally(games, self.settings.sample)).unwrap_or_default()
         };
-        Box::new(forecast(&self.race, &self.settings, self.games_left(), known).map(
-            |(candidate, games)| {
-                let (mut challenger, baseline) = (self.baseline.agent(), self.baseline.agent());
-                challenger.patterns.push(self.population.candidates[candidate].clone());
-                self.games(
-                    self.series_name(candidate),
-                    games,
-                    self.settings.sample,
-                    [challenger, baseline],
-                )
-            },
-        ))
+        let looks = forecast(&self.race, &self.settings, self.games_left(), known);
+        Box::new(looks.map(|(candidate, games)| self.race_games(candidate, games)))
     }
 }
 
@@ -269,11 +263,11 @@ impl Experiment for Campaign {
         let mut defaults = AgentFile::baseline(rules.game);
         defaults.playouts = Some(100);
         let baseline = AgentFile::read(job, "agent", "file", rules.game, &defaults)?;
-        Ok(Self::new(Settings::read(job)?, rules, seed, baseline))
+        Ok(Self::new(Settings::read(job, rules.game)?, rules, seed, baseline))
     }
 
     fn needs(&self) -> Needs {
-        Needs::of(self.rules.game, [&self.baseline.agent()])
+        Needs::of(self.rules.game, [&Contestant::BuiltIn(self.baseline.agent())])
     }
 
     fn wanted(&self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
@@ -338,7 +332,30 @@ impl Experiment for Campaign {
         summary::conclusion(self)
     }
 
-    fn files(&self) -> Vec<(&'static str, String)> {
-        vec![("agent.toml", self.baseline.text(self.rules.game))]
+    fn files(&self) -> Vec<(String, String)> {
+        vec![("agent.toml".into(), self.baseline.text(self.rules.game))]
+    }
+
+    fn games_counted(&self, decision: Option<&Decision>) -> Vec<Stretch> {
+        let baseline = format!("baseline {}", self.ledger.accepted.len());
+        match (decision, &self.validation) {
+            (Some(Decision::Look(look)), _) => {
+                let before =
+                    self.race.standings.get(look.candidate).map_or(0, |standing| standing.games);
+                let candidate =
+                    format!("generation {} candidate {}", look.generation, look.candidate);
+                vec![Stretch {
+                    games: self.race_games(look.candidate, before..look.games),
+                    names: [candidate, baseline],
+                }]
+            }
+            (Some(Decision::Validation(_)), Some((round, done))) => {
+                vec![Stretch {
+                    games: self.validation_games(round, done.len()),
+                    names: ["evolved".into(), "baseline 0".into()],
+                }]
+            }
+            _ => Vec::new(),
+        }
     }
 }

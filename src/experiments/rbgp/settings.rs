@@ -6,6 +6,7 @@ use crate::config::values::{Time, Written, none, word};
 use crate::config::{Document, Fault, in_range, require, to_table};
 use crate::error::Result;
 use crate::experiments::series::{Sample, check_games};
+use crate::games::GameName;
 use crate::patterns::{MAX_RADIUS, MAX_WEIGHT, Mutation, Pattern};
 use crate::play::check_patterns;
 use crate::search::mcts::MAX_VISITS;
@@ -79,12 +80,13 @@ impl Settings {
         }
     }
 
-    pub fn read(job: &mut Document) -> Result<Self> {
+    pub fn read(job: &mut Document, game: GameName) -> Result<Self> {
         job.value("rbgp.preset", "default".to_owned())?;
         let mut defaults = match job.choice("rbgp.preset", &["default", "report"])? {
             Some(1) => Self::report(),
             _ => Self::default(),
         };
+        defaults.mutation = Mutation::for_game(game);
         // Whoever asks for a week, or for ten generations, does not mean "but 30,000 games at most".
         for budget in ["rbgp.max_time", "rbgp.max_generations"] {
             if job.get::<toml::Value>(budget)?.is_some_and(|limit| limit.as_str() != Some("none")) {

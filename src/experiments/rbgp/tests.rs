@@ -133,7 +133,8 @@ fn campaign(settings: Settings) -> Campaign {
 
 /// A pattern of positive weight wins 62% of its games, and any other 50%.
 fn pretend_to_play(games: &Games) -> Played {
-    let is_good = games.agents[0].patterns.last().is_some_and(|pattern| pattern.weight > 0);
+    let Contestant::BuiltIn(challenger) = &games.players[0] else { unreachable!() };
+    let is_good = challenger.patterns.last().is_some_and(|pattern| pattern.weight > 0);
     let wins = |number| {
         Seed::new(1).named(&games.series).child(number).rng().random_bool(if is_good {
             0.62

@@ -4,7 +4,7 @@ mod playout;
 #[cfg(test)]
 mod tests;
 
-use super::{Color, Game, Outcome, Playout, PointSet, Points, Rules, Slot, Start};
+use super::{Color, Game, Outcome, Playout, PlayoutPolicy, PointSet, Points, Rules, Slot, Start};
 use crate::lanes::Simd;
 
 /// A position on a board of up to `N` by `N`.
@@ -44,7 +44,7 @@ impl<const N: usize, const W: usize> Game for NoGo<N, W> {
     type Points = Points<N, W>;
 
     fn new(rules: &Rules) -> Self {
-        let (none, empty) = (Points::EMPTY, Points::rectangle(rules.size));
+        let (none, empty) = (Points::EMPTY, rules.points());
         Self { stones: [none; 2], empty, in_atari: none, legal: [none; 2], turn: Color::Black }
             .with_legal_moves()
     }
@@ -90,7 +90,12 @@ impl<const N: usize, const W: usize> Game for NoGo<N, W> {
         self.legal[self.turn].is_empty().then_some(Outcome::Win(!self.turn))
     }
 
-    fn play_out(simd: Simd, starts: &[Start<Self>], results: &mut Vec<Playout<Self::Points>>) {
+    fn play_out(
+        simd: Simd,
+        _: PlayoutPolicy,
+        starts: &[Start<Self>],
+        results: &mut Vec<Playout<Self::Points>>,
+    ) {
         simd.run(playout::Uniform { starts, results });
     }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::*;
 use crate::games::{Board, GameName, Move, Size, WithGame};
 use crate::seed::Seed;
-use crate::testing::{reference, seeded};
+use crate::testing::{moves, reference, seeded, sorted_moves};
 
 fn rules(rows: u8, columns: u8) -> Rules {
     Rules::new(GameName::NoGo, Size::new(rows, columns).unwrap())
@@ -64,6 +64,7 @@ impl WithGame for PlayoutEndsLegally {
         let mut results = Vec::new();
         G::play_out(
             Simd::best(),
+            PlayoutPolicy::Light,
             &[Start { position: G::new(&self.0), first: None, seed: self.1 }],
             &mut results,
         );
@@ -115,7 +116,7 @@ fn playout_statistics<G: Game>(side: u8) -> (f64, f64) {
         .map(|i| Start { position, first: None, seed: Seed::new(7).child(i) })
         .collect();
     let mut results = Vec::new();
-    G::play_out(Simd::best(), &starts, &mut results);
+    G::play_out(Simd::best(), PlayoutPolicy::Light, &starts, &mut results);
     let moves: u32 = results.iter().map(|result| (result.played[0] | result.played[1]).len()).sum();
     let wins = results.iter().filter(|result| result.outcome == Outcome::Win(Color::Black)).count();
     (f64::from(moves) / 4e5, wins as f64 / 4e5)
@@ -135,14 +136,6 @@ fn playouts_have_the_known_length_and_winner() {
 }
 
 type Position = NoGo<19, 6>;
-
-fn moves(list: &Value) -> Vec<Move> {
-    list.as_str().unwrap().split_whitespace().map(|mv| mv.parse().unwrap()).collect()
-}
-
-fn sorted_moves(list: &Value) -> Vec<Move> {
-    moves(list).into_iter().collect::<BTreeSet<_>>().into_iter().collect()
-}
 
 fn empty_board(case: &Value) -> Position {
     Position::new(&rules(

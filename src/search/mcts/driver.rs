@@ -5,9 +5,9 @@
 //! suits one strong player. A tree grows the same whichever trees share its batches.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
 
@@ -15,7 +15,7 @@ use super::merge::{Merger, Merging, Outbox};
 use super::steps::{Access, Walker};
 use super::tree::{NodeId, Step, Tree};
 use super::{Budget, MAX_VISITS, Policy};
-use crate::cluster::Halt;
+use crate::cluster::{Halt, thread_cpu_time};
 use crate::error::Result;
 use crate::games::{Game, Playout, Slot, Start};
 use crate::lanes::{Isa, Kernel, Simd};
@@ -32,26 +32,42 @@ pub struct Crew<'a> {
 }
 
 /// What a search spent.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Spent {
     /// In each tree, on all ranks together.
     pub playouts: u64,
     pub merges: u32,
+    /// On all threads and ranks, for all trees together.
+    pub cpu: Duration,
 }
 
 /// A search of one or more trees.
 pub struct Search<'a, G: Game> {
     policy: &'a Policy<G>,
     budget: Budget,
+    /// Ends the search even if its budget is not spent.
+    pub time_limit: Option<Duration>,
     crew: Crew<'a>,
     started: Instant,
     roots: Vec<(&'a Tree<G>, Seed)>,
     claimed: AtomicU32,
+    cpu_at_start: Duration,
+    helpers_nanoseconds: AtomicU64,
 }
 
 impl<'a, G: Game> Search<'a, G> {
     pub fn new(policy: &'a Policy<G>, budget: Budget, crew: Crew<'a>) -> Self {
-        Self { policy, budget, crew, started: Instant::now(), roots: Vec::new(), claimed: 0.into() }
+        Self {
+            policy,
+            budget,
+            time_limit: None,
+            crew,
+            started: Instant::now(),
+            roots: Vec::new(),
+            claimed: 0.into(),
+            cpu_at_start: thread_cpu_time(),
+            helpers_nanoseconds: 0.into(),
+        }
     }
 
     /// Adds a tree to the search, with `position` as its root.
@@ -62,9 +78,14 @@ impl<'a, G: Game> Search<'a, G> {
         } else {
             tree.clear()
         }
-        // A descent adds at most one node.
+        // A descent adds at most one node, and takes a thread more than a microsecond.
+        let threads = 1 + self.crew.helpers.map_or(0, |(_, helpers)| helpers);
+        let most_nodes = match self.budget {
+            Budget::Playouts(playouts) => playouts as usize,
+            Budget::Time(time) => time.as_micros() as usize * threads,
+        };
         tree.reserve(
-            self.most_playouts() as usize + 1,
+            most_nodes + 1,
             ((settings.tree_mb as usize) << 20) / Tree::<G>::BYTES_PER_NODE,
         );
         if tree.len() == 0 {
@@ -77,7 +98,7 @@ impl<'a, G: Game> Search<'a, G> {
     /// Searches until the budget is spent or the crew is halted.
     pub fn run(self) -> Result<Spent> {
         if self.roots.is_empty() {
-            return Ok(Spent { playouts: 0, merges: 0 });
+            return Ok(Spent::default());
         }
         let outbox = self.crew.merging.map(|_| Outbox::new::<G::Points>());
         let outbox = outbox.as_ref();
@@ -91,7 +112,7 @@ impl<'a, G: Game> Search<'a, G> {
             None => self.work(Access::Alone, outbox, &mut between_batches)?,
             Some((pool, helpers)) => pool.in_place_scope(|scope| {
                 for _ in 0..helpers {
-                    scope.spawn(|_| drop(self.work(Access::Shared, outbox, &mut || Ok(()))));
+                    scope.spawn(|_| self.help(outbox));
                 }
                 self.work(Access::Shared, outbox, &mut between_batches)
             })?,
@@ -99,8 +120,17 @@ impl<'a, G: Game> Search<'a, G> {
         let own = Spent {
             playouts: self.claimed.load(Relaxed).min(self.most_playouts()).into(),
             merges: 0,
+            cpu: thread_cpu_time() - self.cpu_at_start
+                + Duration::from_nanos(self.helpers_nanoseconds.load(Relaxed)),
         };
-        merger.map_or(Ok(own), |merger| merger.finish(self.crew.halt))
+        merger.map_or(Ok(own), |merger| merger.finish(own.cpu, self.crew.halt))
+    }
+
+    fn help(&self, outbox: Option<&Outbox>) {
+        let started = thread_cpu_time();
+        self.work(Access::Shared, outbox, &mut || Ok(())).expect("only merging can fail");
+        self.helpers_nanoseconds
+            .fetch_add((thread_cpu_time() - started).as_nanos() as u64, Relaxed);
     }
 
     fn most_playouts(&self) -> u32 {
@@ -112,8 +142,9 @@ impl<'a, G: Game> Search<'a, G> {
 
     /// The numbers of the next batch's playouts. A search makes one batch however short its time.
     fn claim(&self) -> Option<Range<u32>> {
-        let out_of_time =
-            matches!(self.budget, Budget::Time(time) if self.started.elapsed() >= time);
+        let is_past = |time| self.started.elapsed() >= time;
+        let out_of_time = matches!(self.budget, Budget::Time(time) if is_past(time))
+            || self.time_limit.is_some_and(is_past);
         let is_full = self.roots[0].0.visits.load(Relaxed) >= MAX_VISITS;
         if self.crew.halt.is_raised() || is_full || (out_of_time && self.claimed.load(Relaxed) > 0)
         {
@@ -140,7 +171,12 @@ impl<'a, G: Game> Search<'a, G> {
         };
         while let Some(numbers) = self.claim() {
             self.crew.simd.run(Select(&mut batch, numbers));
-            G::play_out(self.crew.simd, &batch.starts, &mut batch.playouts);
+            G::play_out(
+                self.crew.simd,
+                self.policy.settings.policy,
+                &batch.starts,
+                &mut batch.playouts,
+            );
             self.crew.simd.run(BackUp(&mut batch));
             between_batches()?;
         }

@@ -93,6 +93,12 @@ impl<'a, P: PointSet> Edges<'a, P> {
         }
     }
 
+    /// Gives `moves` virtual RAVE wins, or losses if `weight` is negative.
+    #[inline(always)]
+    pub fn add_prior<C: Counts>(self, moves: P, weight: i32) {
+        self.add_rave::<C>(moves, weight.unsigned_abs(), 2 * weight.max(0) as u32);
+    }
+
     /// The legal move of highest value, with ties broken by `salt`.
     ///
     /// With n visits and w wins, and m and v the same for RAVE, the value is Gelly and Silver's

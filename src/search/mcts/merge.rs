@@ -73,7 +73,7 @@ impl<'a, G: Game> Merger<'a, G> {
             outbox,
             last_start: Instant::now(),
             round: None,
-            spent: Spent { playouts: 0, merges: 0 },
+            spent: Spent::default(),
         }
     }
 
@@ -82,16 +82,16 @@ impl<'a, G: Game> Merger<'a, G> {
         if self.round.is_none()
             && self.merging.period.is_some_and(|period| self.last_start.elapsed() >= period)
         {
-            self.start_round(1);
+            self.start_round([1, 0, 0]);
         }
         self.advance(Duration::ZERO).map(drop)
     }
 
     /// Goes on merging until every rank has finished.
-    pub fn finish(mut self, halt: &Halt) -> Result<Spent> {
+    pub fn finish(mut self, cpu: Duration, halt: &Halt) -> Result<Spent> {
         while !halt.is_raised() {
             if self.round.is_none() {
-                self.start_round(0);
+                self.start_round([0, cpu.as_secs() as u32, cpu.subsec_micros()]);
             }
             if self.advance(Halt::PATIENCE)? == Some(0) {
                 break;
@@ -100,9 +100,10 @@ impl<'a, G: Game> Merger<'a, G> {
         Ok(self.spent)
     }
 
-    fn start_round(&mut self, searching: u32) {
+    /// `status` is whether this rank is still searching, and if not its CPU seconds and microseconds.
+    fn start_round(&mut self, status: [u32; 3]) {
         let own = self.outbox.take::<G::Points>();
-        let sum = Sum::start(self.merging.group, own.iter().copied().chain([searching]).collect());
+        let sum = Sum::start(self.merging.group, own.iter().copied().chain(status).collect());
         (self.round, self.last_start) = (Some((sum, own)), Instant::now());
     }
 
@@ -125,7 +126,11 @@ impl<'a, G: Game> Merger<'a, G> {
         self.tree.visits.fetch_add(visits(&total) - visits(own), Relaxed);
         self.spent.playouts += u64::from(visits(&total));
         self.spent.merges += 1;
+        let [searching, seconds, microseconds] =
+            *total.last_chunk().expect("the sum ends with the status");
+        self.spent.cpu =
+            Duration::from_secs(seconds.into()) + Duration::from_micros(microseconds.into());
         self.round = None;
-        Ok(total.last().copied())
+        Ok(Some(searching))
     }
 }

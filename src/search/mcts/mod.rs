@@ -14,12 +14,12 @@ mod tree;
 
 use std::time::Duration;
 
-pub use driver::{Crew, Search};
+pub use driver::{Crew, Search, Spent};
 pub use merge::Merging;
 use serde::{Deserialize, Serialize};
 pub use tree::Tree;
 
-use crate::games::{Game, Rules};
+use crate::games::{Game, PlayoutPolicy, Rules};
 use crate::patterns::{Matcher, Pattern};
 
 /// A search stops when its root has this many visits, so that 32-bit counts never overflow.
@@ -34,6 +34,9 @@ pub struct Settings {
     pub rave: f32,
     /// Virtual RAVE games at 50% that every move starts with.
     pub rave_prior: u32,
+    pub policy: PlayoutPolicy,
+    /// What the game's own priors are multiplied by.
+    pub knowledge: f32,
     /// The visits that a move needs before it gets a node.
     pub expand_after: u32,
     /// The leaves that one tree gives to a batch of playouts.

@@ -89,8 +89,17 @@ impl<G: Game> Walker<'_, G> {
             position.legal(position.to_move()),
             if settings.rave > 0.0 { settings.rave_prior } else { 0 },
         );
+        let mut priors = Vec::new();
+        if settings.knowledge > 0.0 {
+            position.priors(&mut |weight, moves| {
+                priors.push(((weight as f32 * settings.knowledge) as i32, moves))
+            });
+        }
+        for (weight, moves) in priors {
+            edges.add_prior::<C>(moves, weight);
+        }
         for (weight, moves) in self.policy.patterns.matches(&position) {
-            edges.add_rave::<C>(moves, weight.unsigned_abs(), 2 * weight.max(0) as u32);
+            edges.add_prior::<C>(moves, weight);
         }
         Some(node)
     }

@@ -2,7 +2,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::ThreadPoolBuilder;
 
-use super::driver::Spent;
 use super::edges::Column;
 use super::tree::{NodeId, Step};
 use super::*;
@@ -18,6 +17,8 @@ const RAVE: Settings = Settings {
     exploration: 0.1,
     rave: 1000.0,
     rave_prior: 8,
+    policy: PlayoutPolicy::Light,
+    knowledge: 0.0,
     expand_after: 2,
     leaves: 16,
     virtual_loss: 3,

@@ -56,9 +56,9 @@ impl Writer {
     }
 }
 
-/// What a search found for a move at the root.
+/// What a search found for a move.
 #[derive(Clone, Copy, Debug)]
-pub struct RootMove {
+pub struct Found {
     pub slot: Slot,
     pub visits: u32,
     /// From 0 to 1, for the side to move.
@@ -103,28 +103,39 @@ impl<G: Game> Tree<G> {
     }
 
     /// The root's legal moves, most visited first.
-    #[cfg(test)]
-    pub fn root_moves(&self) -> Vec<RootMove> {
-        let mut moves: Vec<_> = self.unsorted_root_moves().collect();
+    pub fn root_moves(&self) -> Vec<Found> {
+        let mut moves: Vec<_> = self.moves_at(NodeId::ROOT).collect();
         moves.sort_by(|a, b| Self::by_merit(b, a));
         moves
     }
 
     /// The most visited move, and among those the best scoring.
-    pub fn best_move(&self) -> Option<RootMove> {
-        self.unsorted_root_moves().min_by(|a, b| Self::by_merit(b, a))
+    pub fn best_move(&self) -> Option<Found> {
+        self.moves_at(NodeId::ROOT).min_by(|a, b| Self::by_merit(b, a))
     }
 
-    fn by_merit(a: &RootMove, b: &RootMove) -> std::cmp::Ordering {
+    /// The most visited line of play that begins with `first`.
+    pub fn main_line(&self, first: Slot) -> impl Iterator<Item = Slot> {
+        let steps =
+            std::iter::successors(Some(Step { node: NodeId::ROOT, slot: first }), |&step| {
+                let node = self.child(step)?;
+                let best =
+                    self.moves_at(node).filter(|found| found.visits > 0).max_by(Self::by_merit)?;
+                Some(Step { node, slot: best.slot })
+            });
+        steps.map(|step| step.slot)
+    }
+
+    fn by_merit(a: &Found, b: &Found) -> std::cmp::Ordering {
         a.visits.cmp(&b.visits).then(a.score.total_cmp(&b.score))
     }
 
-    fn unsorted_root_moves(&self) -> impl Iterator<Item = RootMove> {
-        let (root, edges) = (self.position(NodeId::ROOT), self.edges(NodeId::ROOT));
-        root.legal(root.to_move()).slots().map(move |slot| {
+    fn moves_at(&self, node: NodeId) -> impl Iterator<Item = Found> {
+        let (position, edges) = (self.position(node), self.edges(node));
+        position.legal(position.to_move()).slots().map(move |slot| {
             let visits = edges.get(Column::Visits, slot);
             let score = f64::from(edges.get(Column::Wins, slot)) / f64::from(2 * visits.max(1));
-            RootMove { slot, visits, score }
+            Found { slot, visits, score }
         })
     }
 
@@ -221,7 +232,7 @@ impl<G: Game> Tree<G> {
             kept += 1;
         }
         self.truncate(kept as usize);
-        *self.visits.get_mut() = self.unsorted_root_moves().map(|found| found.visits).sum();
+        *self.visits.get_mut() = self.moves_at(NodeId::ROOT).map(|found| found.visits).sum();
     }
 
     fn move_node(&mut self, from: NodeId, to: NodeId, parent: Step) {

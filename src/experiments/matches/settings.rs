@@ -1,0 +1,143 @@
+//! The `[match]` table and the `[[players]]`. docs/matches.md describes each key.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::sprt::Sprt;
+use crate::config::values::{Time, Written, none, word};
+use crate::config::{Document, Fault, in_range, require, to_table};
+use crate::error::Result;
+use crate::experiments::series::check_games;
+use crate::games::GameName;
+use crate::play::{AgentFile, Contestant, Program, TimeControl};
+
+const MAX_PLAYERS: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Schedule {
+    /// Everyone plays everyone.
+    #[serde(alias = "round_robin", alias = "round robin")]
+    RoundRobin,
+    /// The first player plays each of the others.
+    Gauntlet,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// For each pairing.
+    pub games: u64,
+    pub confidence: f64,
+    #[serde(deserialize_with = "word")]
+    pub schedule: Schedule,
+    #[serde(with = "none")]
+    pub opening_moves: Option<usize>,
+    pub random_moves: usize,
+    #[serde(with = "none")]
+    main_time: Option<Written<Time>>,
+    #[serde(with = "none")]
+    byoyomi_time: Option<Written<Time>>,
+    byoyomi_stones: u32,
+    pub sprt: Option<Sprt>,
+}
+
+impl Settings {
+    pub fn read(job: &mut Document) -> Result<Self> {
+        let has_sprt = job.get::<toml::Value>("match.sprt")?.is_some();
+        let defaults = Self {
+            games: if has_sprt { 100_000 } else { 400 },
+            confidence: 0.95,
+            schedule: Schedule::RoundRobin,
+            opening_moves: None,
+            random_moves: 0,
+            main_time: None,
+            byoyomi_time: None,
+            byoyomi_stones: 1,
+            sprt: has_sprt.then(Sprt::default),
+        };
+        let settings: Self = job.section("match", to_table(&defaults), &["openings"])?;
+        job.check("match", settings.check()).map(|()| settings)
+    }
+
+    fn check(&self) -> Result<(), Fault> {
+        check_games("games", self.games)?;
+        in_range("confidence", self.confidence, 0.5..=0.999_999)?;
+        in_range("random_moves", self.random_moves, 0..=361)?;
+        in_range("byoyomi_stones", self.byoyomi_stones, 1..=1000)?;
+        for (key, time) in [("main_time", self.main_time), ("byoyomi_time", self.byoyomi_time)] {
+            require(
+                key,
+                time.is_none_or(|time| time.0.0.subsec_nanos() == 0),
+                "must be whole seconds, as GTP has them",
+            )?;
+        }
+        self.sprt.as_ref().map_or(Ok(()), Sprt::check)
+    }
+
+    pub fn time_control(&self) -> Option<TimeControl> {
+        let [main, period] = [self.main_time, self.byoyomi_time]
+            .map(|time| time.map_or(Duration::ZERO, |time| time.0.0));
+        let stones = if period.is_zero() { 0 } else { self.byoyomi_stones };
+        self.main_time.or(self.byoyomi_time).map(|_| TimeControl { main, period, stones })
+    }
+}
+
+/// Each player, with its name.
+pub fn read_players(job: &mut Document, game: GameName) -> Result<Vec<(String, Contestant)>> {
+    let count = job.get::<Vec<toml::Table>>("players")?.map_or(0, |players| players.len());
+    let is_a_match = (2..=MAX_PLAYERS).contains(&count);
+    job.check(
+        "",
+        require(
+            "players",
+            is_a_match,
+            format!("a match has 2 to {MAX_PLAYERS} [[players]] tables, not {count}"),
+        ),
+    )?;
+    let mut players: Vec<(String, Contestant)> = Vec::new();
+    for index in 0..count {
+        let path = format!("players.{index}");
+        let name = job.value(&format!("{path}.name"), format!("player{}", index + 1))?;
+        job.check(
+            &path,
+            require(
+                "name",
+                players.iter().all(|(other, _)| *other != name),
+                "two players have this name",
+            ),
+        )?;
+        let player = if job.get::<toml::Value>(&format!("{path}.command"))?.is_some() {
+            Contestant::Outside(read_program(job, &path, &name)?)
+        } else {
+            Contestant::BuiltIn(
+                AgentFile::read(job, &path, "agent", game, &AgentFile::baseline(game))?.agent(),
+            )
+        };
+        players.push((name, player));
+    }
+    Ok(players)
+}
+
+fn read_program(job: &mut Document, path: &str, name: &str) -> Result<Program> {
+    #[derive(Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Table {
+        command: Vec<String>,
+        timeout: Written<Time>,
+        threads: usize,
+    }
+    let defaults =
+        Table { command: Vec::new(), timeout: Written(Time(Duration::from_secs(120))), threads: 1 };
+    let Table { command, timeout, threads } = job.section(path, to_table(&defaults), &["name"])?;
+    job.check(
+        path,
+        require("command", !command.is_empty(), "must name a program").and(in_range(
+            "threads",
+            threads,
+            1..=1024,
+        )),
+    )?;
+    Ok(Program { name: name.to_owned(), command, timeout: timeout.0.0, threads })
+}

@@ -1,0 +1,205 @@
+//! What light and heavy playouts share: the boards in lanes, eyes, passes and ko.
+//!
+//! Each step tries one point in every lane. A point that turns out illegal or unwise is struck off
+//! for that turn, and the same side tries again. A side with no candidate passes.
+
+use super::Go;
+use super::heavy::Heavy;
+use super::light::Light;
+use crate::games::plane::Plane;
+use crate::games::{Color, Game, PlayoutPolicy, Points, Start};
+use crate::lanes::{Isa, Kernel, Lanes, MAX_LANES, Simd, Streams};
+
+/// Playouts know only simple ko, so one may cycle. It is scored as it stands after this many steps a point.
+const STEPS_A_POINT: usize = 8;
+
+/// How a playout ended.
+pub struct End<const N: usize, const W: usize> {
+    /// Good only for scoring.
+    pub position: Go<N, W>,
+    pub played: [Points<N, W>; 2],
+    /// With passes.
+    #[cfg(test)]
+    pub moves: u32,
+}
+
+pub fn play_to_the_end<const N: usize, const W: usize>(
+    simd: Simd,
+    policy: PlayoutPolicy,
+    starts: &[Start<Go<N, W>>],
+) -> Vec<End<N, W>> {
+    let begin = |start: &Start<Go<N, W>>| Start {
+        position: start.first.map_or(start.position, |first| start.position.after(first)),
+        first: None,
+        seed: start.seed,
+    };
+    let starts: Vec<_> = starts.iter().map(begin).collect();
+    match policy {
+        PlayoutPolicy::Light => simd.run(Playouts(&starts, Light)),
+        PlayoutPolicy::Heavy => simd.run(Playouts(&starts, Heavy)),
+    }
+}
+
+/// A way to choose and make moves.
+pub trait Policy {
+    /// What it keeps between steps.
+    type Memory<L: Lanes, const N: usize>;
+
+    fn memory<L: Lanes, const N: usize, const W: usize>(
+        starts: &[Start<Go<N, W>>],
+    ) -> Self::Memory<L, N>;
+    /// Picks a point in each lane, and calls [`Boards::conclude`].
+    fn try_a_move<L: Lanes, const N: usize>(
+        memory: &mut Self::Memory<L, N>,
+        boards: &mut Boards<L, N>,
+        random: &mut Streams<L>,
+    );
+}
+
+struct Playouts<'a, P, const N: usize, const W: usize>(&'a [Start<Go<N, W>>], P);
+
+impl<P: Policy, const N: usize, const W: usize> Kernel for Playouts<'_, P, N, W> {
+    type Output = Vec<End<N, W>>;
+
+    #[inline(always)]
+    fn run<I: Isa>(self) -> Self::Output {
+        if const { N <= 16 } { self.play_in::<I::Narrow>() } else { self.play_in::<I::Wide>() }
+    }
+}
+
+impl<P: Policy, const N: usize, const W: usize> Playouts<'_, P, N, W> {
+    #[inline(always)]
+    fn play_in<L: Lanes>(self) -> Vec<End<N, W>> {
+        let mut ends = Vec::with_capacity(self.0.len());
+        for starts in self.0.chunks(L::COUNT) {
+            let (mut boards, mut memory) = (Boards::<L, N>::load(starts), P::memory(starts));
+            let mut random = Streams::new(starts.iter().map(|start| start.seed));
+            for _ in 0..STEPS_A_POINT * N * N {
+                if !boards.playing().any() {
+                    break;
+                }
+                P::try_a_move(&mut memory, &mut boards, &mut random);
+            }
+            boards.store(starts, &mut ends);
+        }
+        ends
+    }
+}
+
+pub struct Boards<L, const N: usize> {
+    pub board: Plane<L, N>,
+    /// The points with a diagonal neighbour off the board.
+    edge: Plane<L, N>,
+    /// The stones of the side to move.
+    pub own: Plane<L, N>,
+    pub foe: Plane<L, N>,
+    /// A ko, and the points tried in vain this turn.
+    struck: Plane<L, N>,
+    played: Plane<L, N>,
+    played_first_by_black: Plane<L, N>,
+    black_to_move: L,
+    pub passes: L,
+    moves: L,
+}
+
+/// What became of each lane's try.
+pub struct Attempt<L, const N: usize> {
+    pub point: Plane<L, N>,
+    pub captured: Plane<L, N>,
+    /// The mask of the lanes that had a point to try.
+    pub tried: L,
+    /// The mask of those where the move stands.
+    pub placed: L,
+}
+
+impl<L: Lanes, const N: usize> Boards<L, N> {
+    #[inline(always)]
+    fn load<const W: usize>(starts: &[Start<Go<N, W>>]) -> Self {
+        let positions = starts.iter().map(|start| &start.position);
+        let (mut black_to_move, mut passes) = ([L::word(0); MAX_LANES], [L::word(2); MAX_LANES]);
+        for (lane, position) in positions.clone().enumerate() {
+            black_to_move[lane] = L::word(if position.turn == Color::Black { !0 } else { 0 });
+            passes[lane] = L::word(position.passes.into());
+        }
+        let board = Plane::load(positions.clone().map(|p| p.empty | p.stones[0] | p.stones[1]));
+        Self {
+            board,
+            edge: board - board.all_diagonal(),
+            own: Plane::load(positions.clone().map(|p| p.stones[p.turn])),
+            foe: Plane::load(positions.clone().map(|p| p.stones[!p.turn])),
+            struck: Plane::load(positions.map(|p| p.barred)),
+            played: Plane::empty(),
+            played_first_by_black: Plane::empty(),
+            black_to_move: L::load(&black_to_move),
+            passes: L::load(&passes),
+            moves: L::zero(),
+        }
+    }
+
+    /// The mask of the lanes whose game goes on.
+    #[inline(always)]
+    pub fn playing(&self) -> L {
+        L::splat(2).exceeds(self.passes)
+    }
+
+    #[inline(always)]
+    pub fn empty(&self) -> Plane<L, N> {
+        self.board ^ self.own ^ self.foe
+    }
+
+    /// The empty points that are not struck off, and not an eye of the side to move. An eye has own
+    /// stones on every side, and at most one enemy on a diagonal, or none at the edge.
+    #[inline(always)]
+    pub fn candidates(&self) -> Plane<L, N> {
+        let is_false = self.foe.twice_diagonal() | (self.edge & self.foe.once_diagonal());
+        let not_eye = (self.board ^ self.own).neighbours() | is_false;
+        ((self.empty() & not_eye) - self.struck).only_in(self.playing())
+    }
+
+    /// Makes the moves that stand, and passes where there was none to try.
+    /// Returns the mask of the lanes where the turn changed.
+    #[inline(always)]
+    pub fn conclude(&mut self, attempt: &Attempt<L, N>) -> L {
+        let passed = self.playing() & !attempt.tried;
+        let turned = attempt.placed | passed;
+        let (stone, captured) =
+            (attempt.point.only_in(attempt.placed), attempt.captured.only_in(attempt.placed));
+
+        // A ko: one stone taken by a move that had only enemies around it.
+        let is_ko = (stone.neighbours() & (self.board ^ self.foe)).any_row().is_zero()
+            & !captured.has_several();
+        self.struck = captured.only_in(is_ko) | (self.struck | attempt.point).only_in(!turned);
+
+        self.played_first_by_black =
+            self.played_first_by_black | (stone - self.played).only_in(self.black_to_move);
+        self.played = self.played | stone;
+        let (own, foe) = (self.own | stone, self.foe ^ captured);
+        let swap = (own | foe).only_in(turned);
+        (self.own, self.foe) = (own ^ swap, foe ^ swap);
+        // Subtracting a mask adds one.
+        self.passes = (self.passes & !attempt.placed) - passed;
+        self.moves = self.moves - turned;
+        self.black_to_move = self.black_to_move ^ turned;
+        turned
+    }
+
+    #[inline(always)]
+    fn store<const W: usize>(&self, starts: &[Start<Go<N, W>>], ends: &mut Vec<End<N, W>>) {
+        let black = self.own.only_in(self.black_to_move) | self.foe.only_in(!self.black_to_move);
+        let (white, empty) = (((self.own | self.foe) ^ black).store(), self.empty().store());
+        let (black, by_black) = (black.store(), self.played_first_by_black.store::<Points<N, W>>());
+        let played = self.played.store::<Points<N, W>>();
+        for (lane, start) in starts.iter().enumerate() {
+            ends.push(End {
+                position: Go {
+                    stones: [black[lane], white[lane]],
+                    empty: empty[lane],
+                    ..start.position
+                },
+                played: [by_black[lane], played[lane] - by_black[lane]],
+                #[cfg(test)]
+                moves: self.moves.store()[lane].into(),
+            });
+        }
+    }
+}

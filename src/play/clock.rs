@@ -1,0 +1,117 @@
+//! Game clocks, with the Canadian overtime that GTP describes, and how a player spends them.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Main time, and then `period` for every `stones` moves. With no stones there is no overtime.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TimeControl {
+    pub main: Duration,
+    pub period: Duration,
+    pub stones: u32,
+}
+
+/// One side's clock.
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    pub control: TimeControl,
+    /// Of the main time, or of the period.
+    pub left: Duration,
+    /// The moves to make in this period, or 0 in main time.
+    pub stones_left: u32,
+}
+
+impl Clock {
+    pub fn new(control: TimeControl) -> Self {
+        let mut clock = Self { control, left: control.main, stones_left: 0 };
+        if control.main.is_zero() {
+            clock.start_period();
+        }
+        clock
+    }
+
+    fn start_period(&mut self) {
+        (self.left, self.stones_left) = (self.overtime(), self.control.stones);
+    }
+
+    fn overtime(&self) -> Duration {
+        if self.control.stones > 0 { self.control.period } else { Duration::ZERO }
+    }
+
+    /// The longest that the next move may take.
+    pub fn available(&self) -> Duration {
+        if self.stones_left == 0 { self.left + self.overtime() } else { self.left }
+    }
+
+    /// Charges a move, and says whether it was in time.
+    pub fn spend(&mut self, mut time: Duration) -> bool {
+        let was_in_time = time <= self.available();
+        if self.stones_left == 0 && time > self.left {
+            time -= self.left;
+            self.start_period();
+        }
+        self.left = self.left.saturating_sub(time);
+        match self.stones_left {
+            0 => {}
+            1 => self.start_period(),
+            _ => self.stones_left -= 1,
+        }
+        was_in_time
+    }
+
+    /// How long to think, on a board with this many empty points.
+    ///
+    /// Main time goes a fraction at a time, so it never runs out however long the game. A reserve is
+    /// kept for what the search cannot see: the network, a busy machine, and the controller itself.
+    pub fn allot(&self, empty_points: usize) -> Duration {
+        let safely = |time: Duration| time - (time / 2).min(Duration::from_millis(300) + time / 20);
+        match self.stones_left {
+            0 => {
+                safely(self.left) / (empty_points as u32 / 3 + 10)
+                    + safely(self.overtime()) / self.control.stones.max(1)
+            }
+            stones => safely(self.left) / stones,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn clock(main: u64, period: u64, stones: u32) -> Clock {
+        Clock::new(TimeControl {
+            main: Duration::from_secs(main),
+            period: Duration::from_secs(period),
+            stones,
+        })
+    }
+
+    #[test]
+    fn overtime_begins_when_main_time_ends_and_renews_after_its_stones() {
+        let mut clock = clock(10, 6, 2);
+        let steps = [8, 5, 3, 4, 3].map(|time| {
+            (clock.spend(Duration::from_secs(time)), clock.left.as_secs(), clock.stones_left)
+        });
+        assert_eq!(steps[..4], [(true, 2, 0), (true, 3, 1), (true, 6, 2), (true, 2, 1)]);
+        assert!(!steps[4].0);
+    }
+
+    #[test]
+    fn a_player_that_overruns_every_allotment_a_little_is_still_in_time() {
+        for mut clock in
+            [clock(10, 0, 0), clock(0, 1, 1), clock(0, 5, 25), clock(30, 2, 3), clock(3600, 0, 0)]
+        {
+            for moves in 0..200 {
+                assert!(
+                    clock.spend(
+                        clock.allot(361_usize.saturating_sub(2 * moves))
+                            + Duration::from_millis(10)
+                    ),
+                    "{clock:?}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! A run's games, as a CSV table and as SGF files.
+//!
+//! Games are numbered from 0, in the order in which they came to count.
+
+use std::collections::HashMap;
+use std::fs;
+use std::ops::Range;
+use std::path::Path;
+
+use super::Selection;
+use crate::error::{Error, Result};
+use crate::experiments::KINDS;
+use crate::games::{Color, GameName, parse_game};
+use crate::play::{Games, Played, Station, signature};
+use crate::runner::{Start, Stretch, games_counted};
+use crate::sgf::{Record, Step};
+use crate::store::replay;
+
+/// What an export wrote, and what it could not.
+#[derive(Default)]
+pub struct Exported {
+    pub games: u64,
+    pub stored: u64,
+    pub replayed: u64,
+    /// The number of games left out for each reason.
+    pub missing: Vec<(u64, &'static str)>,
+}
+
+/// Writes games.csv, and an SGF file for each game selected, or with no selection each one stored.
+pub fn export(run: &Path, out: &Path, selection: Option<&Selection>) -> Result<Exported> {
+    let stretches = games_counted(run, KINDS)?;
+    let games: u64 =
+        stretches.iter().map(|stretch| stretch.games.numbers.clone().count() as u64).sum();
+    if let Some(highest) = selection.map(Selection::highest).filter(|&highest| highest >= games) {
+        return Err(Error::Input(format!(
+            "there is no game {highest}: {} has {games}, numbered from 0",
+            run.display()
+        )));
+    }
+    fs::create_dir_all(out).map_err(|cause| Error::file("make", out, cause))?;
+    let mut exporter = Exporter {
+        out,
+        selection,
+        series: HashMap::new(),
+        exported: Exported { games, ..Exported::default() },
+    };
+    let mut first_number = 0;
+    for stretch in &stretches {
+        exporter
+            .series
+            .entry(&stretch.games.series)
+            .or_default()
+            .stretches
+            .push((first_number, stretch));
+        first_number += stretch.games.numbers.clone().count() as u64;
+    }
+
+    let own_signature =
+        stretches.first().map(|stretch| signature(stretch.games.rules.game)).transpose()?;
+    let (mut plays_alike, mut failure) = (false, None);
+    let read = replay(run, |line| {
+        match line.event {
+            "start" => plays_alike = Some(line.parse::<Start>()?.signature) == own_signature,
+            "result" => failure = exporter.take(&line.parse()?, plays_alike).err(),
+            _ => {}
+        }
+        if failure.is_some() { Err(String::new()) } else { Ok(()) }
+    });
+    failure.map_or(read, Err)?;
+    let table = out.join("games.csv");
+    exporter
+        .write_table(&table, &stretches)
+        .map_err(|cause| Error::file("write", &table, cause))?;
+    Ok(exporter.exported)
+}
+
+struct Exporter<'a> {
+    out: &'a Path,
+    selection: Option<&'a Selection>,
+    series: HashMap<&'a str, Series<'a>>,
+    exported: Exported,
+}
+
+#[derive(Default)]
+struct Series<'a> {
+    /// Each with the run's number for its first game.
+    stretches: Vec<(u64, &'a Stretch)>,
+    /// W, D or L for each game, or 0 until its line is read.
+    results: Vec<u8>,
+}
+
+impl<'a> Exporter<'a> {
+    /// Notes a task's results, and writes those of its games that are wanted.
+    fn take(&mut self, played: &Played, plays_alike: bool) -> Result<()> {
+        let mut replayed = None;
+        let numbers = played.first..played.first.saturating_add(played.results.len() as u64);
+        for (index, in_series) in numbers.clone().enumerate() {
+            let Some((number, stretch)) =
+                self.note(played, in_series, played.results.as_bytes()[index])
+            else {
+                continue;
+            };
+            let is_stored = index < played.moves.len();
+            if !self.selection.map_or(is_stored, |selection| selection.contains(number)) {
+                continue;
+            }
+            if !is_stored && replayed.is_none() {
+                replayed = Some(play_again(&stretch.games, numbers.clone(), played, plays_alike)?);
+            }
+            match if is_stored {
+                Ok(played)
+            } else {
+                replayed.as_ref().map_or(Ok(played), Result::as_ref)
+            } {
+                Ok(source) => {
+                    self.write_game(number, stretch, source, index)?;
+                    *(if is_stored {
+                        &mut self.exported.stored
+                    } else {
+                        &mut self.exported.replayed
+                    }) += 1;
+                }
+                Err(&reason) => {
+                    match self.exported.missing.iter_mut().find(|(_, known)| *known == reason) {
+                        Some((count, _)) => *count += 1,
+                        None => self.exported.missing.push((1, reason)),
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps a result if it counts and is new, and then returns the game's number in the run.
+    fn note(&mut self, played: &Played, in_series: u64, result: u8) -> Option<(u64, &'a Stretch)> {
+        let series = self.series.get_mut(played.series.as_str())?;
+        let &(first, stretch) = series
+            .stretches
+            .iter()
+            .find(|(_, stretch)| stretch.games.numbers.contains(&in_series))?;
+        series.results.resize(series.results.len().max(in_series as usize + 1), 0);
+        let kept = Some(&mut series.results[in_series as usize]).filter(|kept| **kept == 0)?;
+        *kept = result;
+        Some((first + in_series - stretch.games.numbers.start, stretch))
+    }
+
+    fn write_game(
+        &self,
+        number: u64,
+        stretch: &Stretch,
+        played: &Played,
+        index: usize,
+    ) -> Result<()> {
+        let (rules, in_series) = (stretch.games.rules, played.first + index as u64);
+        let moves = parse_game(&played.moves[index])?.into_iter().enumerate();
+        let forfeit = played.forfeits.iter().find(|forfeit| forfeit.game == in_series);
+        let forfeit = forfeit
+            .map(|forfeit| format!("; {} {}", stretch.names[forfeit.player % 2], forfeit.cause));
+        let record = Record {
+            komi: (rules.game == GameName::Go).then_some(rules.komi),
+            names: by_color(stretch, in_series).map(|name| Some(name.to_owned())),
+            rules: Some(match rules.game {
+                GameName::Go => "Chinese".into(),
+                GameName::NoGo => if rules.hollow { "Hollow NoGo" } else { "NoGo" }.into(),
+            }),
+            result: played.endings.get(index).cloned(),
+            comment: Some(format!(
+                "Game {in_series} of series {}{}",
+                played.series,
+                forfeit.unwrap_or_default()
+            )),
+            steps: moves
+                .map(|(ply, (color, mv))| Step { color, mv, is_setup: ply < rules.handicap })
+                .collect(),
+            ..Record::new(rules.size)
+        };
+        let path = self.out.join(format!("game-{number:06}.sgf"));
+        fs::write(&path, record.to_string()).map_err(|cause| Error::file("write", &path, cause))
+    }
+
+    fn write_table(&self, path: &Path, stretches: &[Stretch]) -> csv::Result<()> {
+        let mut table = csv::Writer::from_path(path)?;
+        table.write_record(["game", "series", "game_in_series", "black", "white", "winner"])?;
+        let games = stretches.iter().flat_map(|stretch| {
+            stretch.games.numbers.clone().map(move |in_series| (stretch, in_series))
+        });
+        for (number, (stretch, in_series)) in games.enumerate() {
+            let series = stretch.games.series.as_str();
+            let winner = match (self.series[series].results.get(in_series as usize), in_series % 2)
+            {
+                (Some(b'W'), 0) | (Some(b'L'), 1) => "black",
+                (Some(b'W' | b'L'), _) => "white",
+                (Some(b'D'), _) => "draw",
+                _ => "",
+            };
+            let [black, white] = by_color(stretch, in_series).map(as_text);
+            table.serialize((number, series, in_series, black, white, winner))?;
+        }
+        Ok(table.flush()?)
+    }
+}
+
+/// A task's games played again with their moves kept, or why they cannot be.
+fn play_again(
+    like: &Games,
+    numbers: Range<u64>,
+    logged: &Played,
+    plays_alike: bool,
+) -> Result<Result<Played, &'static str>> {
+    const OTHER_BUILD: &str =
+        "they were not stored, and were played by a build that plays differently from this one";
+    if !like.is_reproducible() {
+        return Ok(Err("they were not stored, and depended on timing, so they cannot be replayed"));
+    }
+    let again = if plays_alike {
+        Games { numbers, store_below: u64::MAX, ..like.clone() }.play(&Station::alone(1))?
+    } else {
+        None
+    };
+    Ok(again.filter(|again| again.results == logged.results).ok_or(OTHER_BUILD))
+}
+
+fn by_color(stretch: &Stretch, in_series: u64) -> [&str; 2] {
+    [Color::Black, Color::White]
+        .map(|color| stretch.names[(in_series as usize + color as usize) % 2].as_str())
+}
+
+/// A spreadsheet would run a cell that begins like a formula.
+fn as_text(name: &str) -> String {
+    if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{name}")
+    } else {
+        name.to_owned()
+    }
+}

@@ -1,0 +1,87 @@
+//! Splits SGF text into the properties of each game's main line.
+//!
+//! It keeps where each value was, for error messages, and it has no recursion, for some servers nest
+//! every move in a variation of its own. The SGF crates do neither.
+
+/// An offset in the text, and what is wrong there.
+pub type Fault = (usize, String);
+
+/// One value of a property.
+pub struct Property<'a> {
+    /// Its capitals, since old files spell `AB` as `AddBlack`.
+    pub name: String,
+    /// With its escapes.
+    pub value: &'a str,
+    pub offset: usize,
+}
+
+impl Property<'_> {
+    /// The value as one line of text.
+    pub fn text(&self) -> String {
+        let value = self.value.replace("\r\n", "\n");
+        let (mut text, mut characters) = (String::new(), value.chars());
+        while let Some(character) = characters.next() {
+            let character = if character == '\\' {
+                characters.next().filter(|&c| c != '\n')
+            } else {
+                Some(character)
+            };
+            text.extend(character.map(|c| if c.is_ascii_whitespace() { ' ' } else { c }));
+        }
+        text
+    }
+}
+
+/// The next game at or after `*offset`, which moves past it. Text between games is ignored.
+pub fn next_game<'a>(
+    text: &'a str,
+    offset: &mut usize,
+) -> Result<Option<Vec<Property<'a>>>, Fault> {
+    let opens_game = |&start: &usize| text[start + 1..].trim_start().starts_with(';');
+    let Some(start) =
+        text[*offset..].match_indices('(').map(|(at, _)| *offset + at).find(opens_game)
+    else {
+        return Ok(None);
+    };
+    let bytes = text.as_bytes();
+    let (mut properties, mut name) = (Vec::new(), String::new());
+    // The main line takes the first branch each time, so it ends at the first `)`.
+    let (mut depth, mut on_main_line, mut at) = (0_usize, true, start);
+    while let Some(&byte) = bytes.get(at) {
+        let mut end = at + 1;
+        match byte {
+            b'(' => depth += 1,
+            b')' if depth == 1 => {
+                *offset = end;
+                return Ok(Some(properties));
+            }
+            b')' => (depth, on_main_line) = (depth - 1, false),
+            b';' => name.clear(),
+            b'[' if name.is_empty() => {
+                return Err((at, "this value has no property name in capitals".into()));
+            }
+            b'[' => {
+                while *bytes.get(end).ok_or((at, "this `[` is never closed".to_owned()))? != b']' {
+                    end += if bytes[end] == b'\\' { 2 } else { 1 };
+                }
+                if on_main_line {
+                    properties.push(Property {
+                        name: name.clone(),
+                        value: &text[at + 1..end],
+                        offset: at,
+                    });
+                }
+                end += 1;
+            }
+            _ if byte.is_ascii_alphabetic() => {
+                end =
+                    at + bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+                name = text[at..end].chars().filter(|c| !c.is_ascii_lowercase()).take(8).collect();
+            }
+            _ if byte.is_ascii_whitespace() => {}
+            _ => return Err((at, "this character is outside any `[ ]`".into())),
+        }
+        at = end;
+    }
+    Err((start, "this game has no closing `)`; the file may be cut short".into()))
+}
