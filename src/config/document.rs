@@ -173,8 +173,7 @@ impl Document {
     /// The file that is named at `path`, relative to this one. The key is rewritten to name the
     /// run's copy, which also stands in for an original that has gone.
     pub fn input(&mut self, path: &str) -> Result<Option<Input>> {
-        let Some(written) = table::get(&self.root, path) else { return Ok(None) };
-        let written: String = self.convert(path, written.clone(), &[])?;
+        let Some(written) = self.get::<String>(path)? else { return Ok(None) };
         let extension = Path::new(&written).extension().unwrap_or("txt".as_ref());
         let copy = format!("inputs/{path}.{}", extension.display());
         let beside =

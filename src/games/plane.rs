@@ -3,8 +3,6 @@
 //! A board is one word a row, and a vector holds the same row of every board. All lanes take the
 //! same branch-free steps, and no lane's result depends on another's.
 
-#![allow(clippy::needless_range_loop, reason = "rows of several planes are walked in step")]
-
 use std::ops::{BitAnd, BitOr, BitXor, Sub};
 
 use super::PointSet;
@@ -14,6 +12,26 @@ use crate::lanes::{Lanes, MAX_LANES, Streams};
 #[derive(Clone, Copy)]
 pub struct Plane<L, const N: usize>(pub [L; N]);
 
+/// `for row in 0..N`, written out where a vector is one register. Left to itself, the compiler keeps
+/// many such loops, and with them copies of whole planes in memory. Arrays keep the loop, since
+/// vectorising them written out takes it many minutes.
+macro_rules! each_row {
+    ($row:ident, $body:block) => {
+        if const { L::IS_REGISTER } {
+            each_row!($row, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18);
+        } else {
+            #[allow(clippy::needless_range_loop)]
+            for $row in 0..N $body
+        }
+    };
+    ($row:ident, $body:block, $($index:literal)*) => {$(
+        if const { N > $index } {
+            let $row: usize = $index;
+            $body
+        }
+    )*};
+}
+
 macro_rules! set_operator {
     ($name:ident $method:ident |$a:ident, $b:ident| $row:expr) => {
         impl<L: Lanes, const N: usize> $name for Plane<L, N> {
@@ -21,10 +39,10 @@ macro_rules! set_operator {
 
             #[inline(always)]
             fn $method(mut self, other: Self) -> Self {
-                for row in 0..N {
+                each_row!(row, {
                     let ($a, $b) = (self.0[row], other.0[row]);
                     self.0[row] = $row;
-                }
+                });
                 self
             }
         }
@@ -43,10 +61,10 @@ macro_rules! from_ring {
         #[inline(always)]
         pub fn $name(self) -> Self {
             let mut result = self;
-            for row in 0..N {
+            each_row!(row, {
                 let $ring = self.ring_of_row(row);
                 result.0[row] = $row;
-            }
+            });
             result
         }
     )*};
@@ -98,26 +116,29 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
 
     /// The sets of the lanes in `mask`, and nothing in the others.
     #[inline(always)]
-    pub fn only_in(self, mask: L) -> Self {
-        self & Self([mask; N])
+    pub fn only_in(mut self, mask: L) -> Self {
+        each_row!(row, {
+            self.0[row] = self.0[row] & mask;
+        });
+        self
     }
 
     /// Nonzero in the lanes whose set has a point.
     #[inline(always)]
     pub fn any_row(self) -> L {
         let mut all = L::zero();
-        for row in self.0 {
-            all = all | row;
-        }
+        each_row!(row, {
+            all = all | self.0[row];
+        });
         all
     }
 
     #[inline(always)]
     pub fn count(self) -> L {
         let mut total = L::zero();
-        for row in self.0 {
-            total = total + row.count_ones();
-        }
+        each_row!(row, {
+            total = total + self.0[row].count_ones();
+        });
         total
     }
 
@@ -126,20 +147,23 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
     pub fn has_several(self) -> L {
         // Two points differ in their column, or else share it.
         let (mut columns, mut shared) = (L::zero(), L::zero());
-        for row in self.0 {
-            shared = shared | (columns & row);
-            columns = columns | row;
-        }
+        each_row!(row, {
+            shared = shared | (columns & self.0[row]);
+            columns = columns | self.0[row];
+        });
         !(shared | (columns & (columns - L::splat(1)))).is_zero()
     }
 
     /// The lowest point of each set.
     #[inline(always)]
     pub fn first_point(mut self) -> Self {
-        let mut is_wanted = L::splat(!0);
-        for row in &mut self.0 {
-            (*row, is_wanted) = (*row & (L::zero() - *row) & is_wanted, is_wanted & row.is_zero());
-        }
+        let (rows, mut is_wanted) = (self.0, L::splat(!0));
+        each_row!(row, {
+            if row > 0 {
+                is_wanted = is_wanted & rows[row - 1].is_zero();
+            }
+            self.0[row] = rows[row] & (L::zero() - rows[row]) & is_wanted;
+        });
         self
     }
 
@@ -171,22 +195,22 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
     pub fn pick_point(self, random: &mut Streams<L>) -> (Self, L) {
         let mut points_up_to = [L::zero(); N];
         let mut total = L::zero();
-        for row in 0..N {
+        each_row!(row, {
             total = total + self.0[row].count_ones();
             points_up_to[row] = total;
-        }
+        });
         let k = random.below(total);
 
         // The k-th point is in the first row whose running total passes k. Past that row,
         // `k - total` wraps round to a large number, so the minimum is its rank within the row.
         let mut in_row = Self::empty();
         let (mut passed, mut rank) = (L::zero(), k);
-        for row in 0..N {
+        each_row!(row, {
             let passes = points_up_to[row].exceeds(k);
             in_row.0[row] = passes ^ passed;
             passed = passes;
             rank = rank.min(k - points_up_to[row]);
-        }
+        });
 
         let mut word = (self & in_row).any_row();
         for cleared in 0..N as u32 - 1 {
@@ -209,24 +233,24 @@ impl<L: Lanes, const N: usize> Links<L, N> {
     #[inline(always)]
     pub fn within(set: Plane<L, N>) -> Self {
         let mut links = Self { right: set, up: Plane::empty() };
-        for row in 0..N {
+        each_row!(row, {
             links.right.0[row] = set.0[row] & (set.0[row] >> 1);
             if row + 1 < N {
                 links.up.0[row] = set.0[row] & set.0[row + 1];
             }
-        }
+        });
         links
     }
 
     /// These links, less those that cross the border of `set`.
     #[inline(always)]
     pub fn cut_around(mut self, set: Plane<L, N>) -> Self {
-        for row in 0..N {
+        each_row!(row, {
             self.right.0[row] = self.right.0[row] & !(set.0[row] ^ (set.0[row] >> 1));
             if row + 1 < N {
                 self.up.0[row] = self.up.0[row] & !(set.0[row] ^ set.0[row + 1]);
             }
-        }
+        });
         self
     }
 
@@ -270,21 +294,22 @@ impl<L: Lanes, const N: usize> Links<L, N> {
     /// the way up settles every upward link, so a way down that changes nothing settles all.
     #[inline(always)]
     fn sweep(&self, reached: &mut Plane<L, N>) -> L {
-        for row in 0..N {
+        each_row!(row, {
             reached.0[row] = self.spread_along_row(reached, row);
             if row > 0 {
                 reached.0[row] = reached.0[row] | (reached.0[row - 1] & self.up.0[row - 1]);
             }
-        }
+        });
         let mut changed = L::zero();
-        for row in (0..N).rev() {
+        each_row!(from_top, {
+            let row = N - 1 - from_top;
             let mut grown = self.spread_along_row(reached, row);
             if row + 1 < N {
                 grown = grown | (reached.0[row + 1] & self.up.0[row]);
             }
             changed = changed | (grown ^ reached.0[row]);
             reached.0[row] = grown;
-        }
+        });
         changed
     }
 

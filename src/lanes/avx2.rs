@@ -92,6 +92,7 @@ macro_rules! lanes {
 
         impl Lanes for $vector {
             const COUNT: usize = 32 / size_of::<$word>();
+            const IS_REGISTER: bool = true;
             type Word = $word;
 
             #[inline(always)]

@@ -39,6 +39,8 @@ pub trait Lanes:
     + Shr<u32, Output = Self>
 {
     const COUNT: usize;
+    /// Whether this is a register of the CPU, and not an array.
+    const IS_REGISTER: bool;
     type Word: Copy + Default + Into<u32>;
 
     /// The low bits of `value`.

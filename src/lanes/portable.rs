@@ -73,6 +73,7 @@ macro_rules! lanes {
 
         impl<const N: usize> Lanes for Array<$word, N> {
             const COUNT: usize = N;
+            const IS_REGISTER: bool = false;
             type Word = $word;
 
             #[inline(always)]

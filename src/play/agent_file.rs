@@ -70,7 +70,7 @@ impl AgentFile {
                 rave: 3000.0,
                 rave_prior: 10,
                 policy: PlayoutPolicy::Heavy,
-                knowledge: 1.0,
+                knowledge: 0.4,
                 resign_below: 0.05,
                 expand_after: 2,
                 ..Self::baseline(GameName::NoGo)

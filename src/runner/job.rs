@@ -10,7 +10,7 @@ use super::progress::Display;
 use super::worker::{Assignment, Order, Worker};
 use super::{Kind, Stretch};
 use crate::cluster::{Channel, Halt, Host, Rank, Transport};
-use crate::config::{Document, differences};
+use crate::config::{Document, Input, differences};
 use crate::error::{Error, Result};
 use crate::lanes::Simd;
 use crate::play::signature;
@@ -262,18 +262,27 @@ impl Job {
         let earlier = Self::read(earlier, kinds)?;
         document.resume(earlier.document.clone());
         let job = Self::read(document, kinds)?;
-        let changes: String =
-            differences("", Some(earlier.document.root()), Some(job.document.root()))
-                .into_iter()
-                .filter(|(path, ..)| {
-                    if job.kind == earlier.kind {
-                        !kinds[job.kind].budgets.contains(&path.as_str())
-                    } else {
-                        path == "kind"
-                    }
-                })
-                .map(|(path, old, new)| format!("\n  {path}: was {old}, is now {new}"))
-                .collect();
+        let may_change = |path: &str| {
+            if job.kind == earlier.kind {
+                kinds[job.kind].budgets.contains(&path)
+            } else {
+                path != "kind"
+            }
+        };
+        let keys = differences("", Some(earlier.document.root()), Some(job.document.root()));
+        let keys = keys.into_iter().filter(|(path, ..)| !may_change(path));
+        // An agent file's content is among the keys, so only its comments may differ unseen.
+        let files = job.document.inputs().iter().filter(|(name, new)| {
+            let differs =
+                |(old_name, old): &(String, Input)| old_name == name && old.bytes != new.bytes;
+            !name.ends_with(".toml") && earlier.document.inputs().iter().any(differs)
+        });
+        let changes: String = keys
+            .map(|(path, old, new)| format!("\n  {path}: was {old}, is now {new}"))
+            .chain(files.map(|(name, new)| {
+                format!("\n  {} has changed; the run's copy is {name}", new.path.display())
+            }))
+            .collect();
         if changes.is_empty() {
             return Ok(job);
         }

@@ -72,3 +72,108 @@ pub fn assert_plays_a_whole_game(line: &str) {
 fn threads_play_a_whole_game_on_a_clock() {
     assert_plays_a_whole_game("gridrace gtp --game nogo --size 5 --time 5ms --threads 3");
 }
+
+#[test]
+fn a_go_session_has_handicaps_ko_passes_and_scores() {
+    assert_session(
+        "gridrace gtp --game go --playouts 500 --threads 1 --seed 1",
+        &[
+            "fixed_handicap 10 -> ? invalid number of stones",
+            "fixed_handicap 3 -> = C3 G7 C7",
+            "undo -> ? cannot undo",
+            "set_free_handicap A1 B1 -> ? board not empty",
+            "gogui-rules_side_to_move -> = white",
+            "boardsize 4 2 -> =",
+            "set_free_handicap A1 A1 -> ? bad vertex list",
+            "set_free_handicap A1 B2 -> =",
+            "play w B1 -> =",
+            "play w C2 -> =",
+            "play w D1 -> =",
+            "play b C1 -> =",
+            "play w B1 -> ? illegal move",
+            "gogui-rules_board -> = \n.XO.\nX.XO",
+            "gogui-rules_captured_count -> = 0 1",
+            "komi 0.25 -> =",
+            "final_score -> = B+1.75",
+            "play w pass -> =",
+            "gogui-rules_final_result -> = unknown",
+            "genmove b -> = pass",
+            "gogui-rules_legal_moves -> =",
+            "gogui-rules_final_result -> = B+1.75",
+            "loadsgf gone.sgf -> ? cannot load file: cannot read gone.sgf: No such file or directory (os error 2)",
+        ],
+    );
+}
+
+#[test]
+fn fixed_handicaps_are_gnu_gos() {
+    let commands: String = (6..=19)
+        .flat_map(|size| {
+            (1..=10).map(move |count| {
+                format!("boardsize {size}\nclear_board\nfixed_handicap {count}\n")
+            })
+        })
+        .collect();
+    let [theirs, ours] =
+        [&format!("{} --mode gtp", crate::engines::GNU_GO), "gridrace gtp --game go"].map(|line| {
+            let sorted = |answer: String| {
+                answer.strip_prefix('=').map(|stones| {
+                    stones.split(' ').map(String::from).collect::<std::collections::BTreeSet<_>>()
+                })
+            };
+            responses(&Desk::new(""), line, &commands).into_iter().map(sorted).collect::<Vec<_>>()
+        });
+    for (step, (theirs, ours)) in theirs.iter().zip(&ours).enumerate() {
+        assert_eq!(theirs, ours, "{} stones on size {}", step / 3 % 10 + 1, step / 30 + 6);
+    }
+}
+
+#[test]
+fn it_captures_dead_stones_before_passing_and_resigns_a_lost_game() {
+    let desk = Desk::new("");
+    desk.write("a game.sgf", "(;SZ[7]KM[0.5]AB[da:dg][ab:cb]AW[ea:eg][fd:gd][be];B[cc];W[])");
+    let answers = responses(
+        &desk,
+        "gridrace gtp --game go --playouts 3000 --threads 1 --seed 1",
+        "loadsgf a game.sgf\nfinal_status_list dead\ngenmove b\nkomi 40\ngenmove b\nloadsgf a game.sgf 1\nall_legal w\nclear_board\nplace_free_handicap 11\n",
+    );
+    assert_eq!((answers[1].as_str(), answers[4].as_str()), ("= B3", "= resign"), "{answers:?}");
+    assert!(answers[2].len() == 4 && answers[6].contains("C5"), "{answers:?}");
+    assert_eq!(answers[8].split(' ').count(), 1 + 11);
+}
+
+#[test]
+fn an_analysis_streams_until_the_next_command() {
+    use std::io::{BufRead, BufReader, Write};
+    let desk = Desk::new("");
+    let mut engine = desk.spawn("gridrace gtp --game go --playouts 100");
+    let (mut input, mut lines) = (
+        engine.stdin.take().unwrap(),
+        BufReader::new(engine.stdout.take().unwrap()).lines().map(Result::unwrap),
+    );
+    writeln!(input, "5 lz-analyze b 5").unwrap();
+    assert_eq!(lines.next().unwrap(), "=5");
+    let visits = |line: String| {
+        line.split("visits ")
+            .skip(1)
+            .map(|rest| rest.split(' ').next().unwrap().parse::<u32>().unwrap())
+            .sum::<u32>()
+    };
+    let first = lines.next().unwrap();
+    assert_eq!(
+        first.split(' ').skip(1).step_by(2).take(7).collect::<Vec<_>>(),
+        ["move", "visits", "winrate", "prior", "lcb", "order", "pv"]
+    );
+    assert!(visits(first) < visits(lines.nth(2).unwrap()));
+
+    writeln!(input, "6 lz-genmove_analyze b 100\nquit").unwrap();
+    let rest: Vec<_> = lines.skip_while(|line| !line.is_empty()).collect();
+    assert!(
+        rest[1] == "=6"
+            && rest[2].starts_with("info move")
+            && rest[3].starts_with("play ")
+            && rest[4].is_empty(),
+        "{rest:?}"
+    );
+    assert!(engine.wait().unwrap().success());
+}

@@ -123,8 +123,10 @@ fn every_job_file_is_built_in_and_starts() {
 #[test]
 fn the_search_signature_is_pinned_on_every_instruction_set() {
     for simd in ["best", "portable"] {
-        let output = Desk::new("")
-            .succeed(&format!("env GRIDRACE_SIMD={simd} gridrace bench nogo5.playouts"));
+        let output = Desk::new("").succeed(&format!(
+            "env GRIDRACE_SIMD={simd} gridrace bench nogo5.playouts go5.playouts"
+        ));
+        assert_has(&output.stdout, "go signature      4bb093e50a540a87");
         assert_has(&output.stdout, "nogo signature    3491df29ded9aa59");
     }
 }

@@ -89,6 +89,7 @@ impl<G: Game> Walker<'_, G> {
             position.legal(position.to_move()),
             if settings.rave > 0.0 { settings.rave_prior } else { 0 },
         );
+        // Gathered first, since a closure would be compiled without the vector instructions.
         let mut priors = Vec::new();
         if settings.knowledge > 0.0 {
             position.priors(&mut |weight, moves| {
