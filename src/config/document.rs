@@ -117,6 +117,11 @@ impl Document {
         }
     }
 
+    /// Whether the user gives `path`. A key with no default is not taken from the run being resumed.
+    pub fn has(&self, path: &str) -> bool {
+        table::get(&self.root, path).is_some()
+    }
+
     /// The value at `path`, if the user or the run being resumed gives one.
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
         let earlier = || table::get(&self.earlier.as_ref()?.root, path);
@@ -154,6 +159,7 @@ impl Document {
     ) -> Result<T> {
         if let Some(earlier) = &self.earlier {
             overlay(&mut defaults, earlier.table(path)?);
+            defaults.retain(|key, _| !other_keys.contains(&key));
         }
         overlay(&mut defaults, self.table(path)?);
         let mut filled: Table =
@@ -173,7 +179,9 @@ impl Document {
     /// The file that is named at `path`, relative to this one. The key is rewritten to name the
     /// run's copy, which also stands in for an original that has gone.
     pub fn input(&mut self, path: &str) -> Result<Option<Input>> {
-        let Some(written) = self.get::<String>(path)? else { return Ok(None) };
+        let Some(written) = self.get::<String>(path)?.filter(|_| self.has(path)) else {
+            return Ok(None);
+        };
         let extension = Path::new(&written).extension().unwrap_or("txt".as_ref());
         let copy = format!("inputs/{path}.{}", extension.display());
         let beside =

@@ -12,13 +12,13 @@ use crate::lanes::{Lanes, MAX_LANES, Streams};
 #[derive(Clone, Copy)]
 pub struct Plane<L, const N: usize>(pub [L; N]);
 
-/// `for row in 0..N`, written out where a vector is one register. Left to itself, the compiler keeps
-/// many such loops, and with them copies of whole planes in memory. Arrays keep the loop, since
-/// vectorising them written out takes it many minutes.
+/// `for row in 0..N`, written out where a plane fits in the registers. Left to itself, the compiler
+/// keeps many such loops, and with them copies of whole planes in memory. Larger planes and arrays
+/// keep the loop, since written out they take many minutes to compile.
 macro_rules! each_row {
     ($row:ident, $body:block) => {
-        if const { L::IS_REGISTER } {
-            each_row!($row, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18);
+        if const { L::IS_REGISTER && N <= 9 } {
+            each_row!($row, $body, 0 1 2 3 4 5 6 7 8);
         } else {
             #[allow(clippy::needless_range_loop)]
             for $row in 0..N $body

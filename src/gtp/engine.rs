@@ -20,6 +20,8 @@ pub struct Engine<'a> {
     player: Player,
     /// Whether the user gave a budget a move. A clock then only caps it, and otherwise replaces it.
     has_budget: bool,
+    /// From `time_settings`, if it came. `Some(None)` is no limit, whatever `time_left` says.
+    time_settings: Option<Option<TimeControl>>,
     clocks: Option<[Clock; 2]>,
     station: &'a Station<'a>,
 }
@@ -36,6 +38,7 @@ impl<'a> Engine<'a> {
             handicap: 0,
             player,
             has_budget,
+            time_settings: None,
             clocks: None,
             station,
         }
@@ -44,11 +47,7 @@ impl<'a> Engine<'a> {
     /// Begins a new game.
     pub(super) fn start(&mut self, size: Size) -> Result<()> {
         self.set_board(Board::new(self.rules_at(size)?));
-        self.set_time_control(
-            self.clocks
-                .map(|[clock, _]| clock.control)
-                .filter(|control| *control != TimeControl::default()),
-        );
+        self.reset_clocks();
         Ok(())
     }
 
@@ -125,10 +124,18 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn set_time_control(&mut self, control: Option<TimeControl>) {
-        self.clocks = control.map(|control| [Clock::new(control); 2]);
+        self.time_settings = Some(control);
+        self.reset_clocks();
+    }
+
+    fn reset_clocks(&mut self) {
+        self.clocks = self.time_settings.flatten().map(|control| [Clock::new(control); 2]);
     }
 
     pub(super) fn set_time_left(&mut self, color: Color, left: Duration, stones_left: u32) {
+        if self.time_settings == Some(None) {
+            return;
+        }
         let clock = Clock { control: TimeControl::default(), left, stones_left };
         let clocks = self.clocks.get_or_insert([clock; 2]);
         clocks[color] = Clock { control: clocks[color].control, ..clock };

@@ -65,14 +65,16 @@ impl Clock {
     /// Main time goes a fraction at a time, so it never runs out however long the game. A reserve is
     /// kept for what the search cannot see: the network, a busy machine, and the controller itself.
     pub fn allot(&self, empty_points: usize) -> Duration {
+        const LAG_A_MOVE: Duration = Duration::from_millis(20);
         let safely = |time: Duration| time - (time / 2).min(Duration::from_millis(300) + time / 20);
-        match self.stones_left {
+        let share = match self.stones_left {
             0 => {
                 safely(self.left) / (empty_points as u32 / 3 + 10)
                     + safely(self.overtime()) / self.control.stones.max(1)
             }
             stones => safely(self.left) / stones,
-        }
+        };
+        share.saturating_sub(LAG_A_MOVE)
     }
 }
 

@@ -260,8 +260,11 @@ impl Job {
         directory: &RunDirectory,
     ) -> Result<Self> {
         let earlier = Self::read(earlier, kinds)?;
+        let alone = document.clone();
         document.resume(earlier.document.clone());
-        let job = Self::read(document, kinds)?;
+        // The earlier keys may not fit at all, as those of another game do not.
+        let job =
+            Self::read(document, kinds).or_else(|fault| Self::read(alone, kinds).or(Err(fault)))?;
         let may_change = |path: &str| {
             if job.kind == earlier.kind {
                 kinds[job.kind].budgets.contains(&path)

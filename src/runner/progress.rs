@@ -55,7 +55,9 @@ impl Display {
         let new_games = games.saturating_sub(*self.games_before.get_or_insert(games));
         let of = most_games.map(|most| format!(" of {}", HumanCount(most))).unwrap_or_default();
         let rate = new_games as f64 / elapsed.as_secs_f64().max(1e-3);
-        let message = format!("{}{of} games, {rate:.1}/s; {state}", HumanCount(games));
+        let rate =
+            if rate < 1.0 { format!("{:.1}/min", 60.0 * rate) } else { format!("{rate:.0}/s") };
+        let message = format!("{}{of} games, {rate}; {state}", HumanCount(games));
         let pause = if let Output::Bar(bar) = &self.output {
             most_games.inspect(|&most| bar.set_length(most));
             bar.set_position(games);

@@ -88,7 +88,12 @@ impl Worker<'_> {
         let perform_all = |station: &Station| {
             let next = || tasks.lock().ok()?.recv().ok();
             while let Some(task) = next() {
-                let Some(output) = task.perform(station)? else { break };
+                let output = task.perform(station);
+                // A scheduler's signal also hits outside engines, and that is not their failure.
+                if self.signal.is_raised() {
+                    break;
+                }
+                let Some(output) = output? else { break };
                 self.report::<T>(&Report::Done(task.id(), output))?;
             }
             Ok(())

@@ -14,10 +14,12 @@ pub struct Pairing {
 
 /// Each player's rating and its standard error. The ratings average zero.
 ///
-/// This is the Bradley-Terry fit, with one lost and one won pair added to each pairing so that it is
-/// always finite. The errors are the sandwich estimate, from the variance that the pairs really have.
+/// This is the Bradley-Terry fit. To keep it finite, each player gets at most one lost and one won pair,
+/// spread over its pairings. The errors are the sandwich estimate, from the pairs' own variance.
 pub fn ratings(players: usize, pairings: &[Pairing]) -> Vec<(f64, f64)> {
     const MOST_NEWTON_STEPS: usize = 200;
+    let mut opponents = vec![0.0_f64; players];
+    pairings.iter().flat_map(|pairing| pairing.players).for_each(|player| opponents[player] += 1.0);
     let mut strengths = DVector::<f64>::zeros(players);
     let mut covariance = DMatrix::<f64>::zeros(players, players);
     for _ in 0..MOST_NEWTON_STEPS {
@@ -26,14 +28,16 @@ pub fn ratings(players: usize, pairings: &[Pairing]) -> Vec<(f64, f64)> {
         let (mut slope, mut noise) =
             (DVector::zeros(players), DMatrix::<f64>::zeros(players, players));
         for &Pairing { players: [first, second], pairs } in pairings {
-            let (pairs, lead) = (pairs.padded(), strengths[first] - strengths[second]);
-            let (count, expected) = (pairs.samples() as f64, 1.0 / (1.0 + libm::exp(-lead)));
+            let padding = 1.0 / opponents[first].max(opponents[second]);
+            let count = pairs.samples() as f64 + 2.0 * padding;
+            let points = pairs.samples() as f64 * pairs.mean() + padding;
+            let expected = 1.0 / (1.0 + libm::exp(strengths[second] - strengths[first]));
             for (player, sign) in [(first, 1.0), (second, -1.0)] {
-                slope[player] += sign * count * (pairs.mean() - expected);
+                slope[player] += sign * (points - count * expected);
                 for (other, other_sign) in [(first, 1.0), (second, -1.0)] {
                     curvature[(player, other)] +=
                         sign * other_sign * count * expected * (1.0 - expected);
-                    noise[(player, other)] += sign * other_sign * count * pairs.variance();
+                    noise[(player, other)] += sign * other_sign * count * pairs.padded().variance();
                 }
             }
         }
@@ -57,30 +61,44 @@ mod tests {
     use super::*;
     use crate::seed::Seed;
 
+    /// How often each player's 95% interval covers its true rating, in 400 events.
+    fn coverage(truth: &[f64], firsts: usize, pairs_each: usize) -> Vec<f64> {
+        let (mut rng, mut covered) = (Seed::new(1).rng(), vec![0.0; truth.len()]);
+        for _ in 0..400 {
+            let schedule = (0..firsts)
+                .flat_map(|first| (first + 1..truth.len()).map(move |second| [first, second]));
+            let play = |players: [usize; 2]| {
+                let (mut pairs, lead) = (Tally::default(), truth[players[0]] - truth[players[1]]);
+                let mut game =
+                    || 2 * u8::from(rng.random_bool(1.0 / (1.0 + 10_f64.powf(-lead / 400.0))));
+                (0..pairs_each).for_each(|_| pairs.count(game() + game()));
+                Pairing { players, pairs }
+            };
+            for (i, (elo, error)) in ratings(truth.len(), &schedule.map(play).collect::<Vec<_>>())
+                .into_iter()
+                .enumerate()
+            {
+                covered[i] += f64::from(u8::from((elo - truth[i]).abs() < 1.96 * error)) / 400.0;
+            }
+        }
+        covered
+    }
+
     #[test]
     fn intervals_cover_the_true_ratings_in_round_robins_and_gauntlets() {
-        let truth = [150.0, 20.0, -60.0, -110.0];
-        let round_robin = [[0, 1], [0, 2], [0, 3], [1, 2], [1, 3], [2, 3]];
-        let mut rng = Seed::new(1).rng();
-        for schedule in [&round_robin[..], &round_robin[..3]] {
-            let mut covered = 0;
-            for _ in 0..500 {
-                let play = |&players: &[usize; 2]| {
-                    let (mut pairs, lead): (_, f64) =
-                        (Tally::default(), truth[players[0]] - truth[players[1]]);
-                    let mut game =
-                        || 2 * u8::from(rng.random_bool(1.0 / (1.0 + 10_f64.powf(-lead / 400.0))));
-                    (0..100).for_each(|_| pairs.count(game() + game()));
-                    Pairing { players, pairs }
-                };
-                let fitted = ratings(4, &schedule.iter().map(play).collect::<Vec<_>>());
-                covered += fitted
-                    .iter()
-                    .zip(truth)
-                    .filter(|((elo, error), truth)| (elo - truth).abs() < 1.96 * error)
-                    .count();
-            }
-            assert!((1860..=1950).contains(&covered), "{covered} of 2000");
+        for firsts in [4, 1] {
+            let covered = coverage(&[150.0, 20.0, -60.0, -110.0], firsts, 100);
+            assert!(covered.iter().all(|share| (0.92..0.985).contains(share)), "{covered:?}");
+        }
+    }
+
+    #[test]
+    fn a_strong_player_among_many_is_not_pulled_to_the_mean_by_short_pairings() {
+        let mut truth = [-20.0; 16];
+        truth[0] = 300.0;
+        for firsts in [16, 1] {
+            let covered = coverage(&truth, firsts, 5);
+            assert!(covered[0] > 0.92, "{covered:?}");
         }
     }
 }

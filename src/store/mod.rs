@@ -28,16 +28,12 @@ pub struct RunDirectory {
 impl RunDirectory {
     /// Makes the directory if need be, and takes its lock.
     pub fn open(path: &Path) -> Result<Self> {
-        // A run writes job.toml before its other files, and always with a `format`.
-        let is_a_run =
-            Document::open(&path.join(JOB)).map(|job| job.root().get("format").is_some());
-        let foreign = match is_a_run {
-            Ok(true) => None,
-            Err(damaged) if path.join(JOB).exists() => return Err(damaged),
-            _ => [JOB, "events", "summary.json", "agent.toml"]
-                .into_iter()
-                .find(|name| path.join(name).exists()),
-        };
+        // A run writes job.toml before these others, and always with its header.
+        let is_a_run = path.join("events/0001.jsonl").exists()
+            || fs::read(path.join(JOB)).is_ok_and(|job| job.starts_with(JOB_HEADER.as_bytes()));
+        let mut names = [JOB, "events", "summary.json", "agent.toml"].into_iter();
+        let foreign =
+            names.find(|name| !(is_a_run && path.join(JOB).exists()) && path.join(name).exists());
         if let Some(name) = foreign {
             return Err(Error::Input(format!(
                 "{} is not a run directory, and a run would overwrite its {name}; choose another --out",

@@ -133,6 +133,17 @@ fn no_engine_or_child_of_one_outlives_a_runner_that_is_killed() {
 }
 
 #[test]
+fn an_engine_that_is_killed_just_before_the_runner_does_not_forfeit() {
+    let desk = against("size = 5", &[BROKEN, "hang"]);
+    let runner = desk.spawn("gridrace run job.toml --threads 1");
+    wait_until(|| desk.path("thinking").exists());
+    signal(desk.read("pids").lines().next().unwrap().parse().unwrap(), Signal::KILL);
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    signal(runner.id(), Signal::TERM);
+    assert_eq!((finish(runner).code, desk.events("job", "result").len()), (Some(99), 0));
+}
+
+#[test]
 fn a_terse_dialect_is_understood_and_arguments_stay_text() {
     let desk = against("size = 5", &[BROKEN, "terse", "$(touch oops); touch oops"]);
     desk.succeed("gridrace run job.toml --set match.main_time=1m");

@@ -97,10 +97,11 @@ fn a_file_saved_or_typed_another_way_is_the_same_job() {
 
 #[test]
 fn a_directory_of_other_files_is_not_overwritten() {
-    let desk = Desk::new(SMALL_MATCH);
+    let job = format!("format = 1\n{SMALL_MATCH}");
+    let desk = Desk::new(&job);
     assert_has(
         &desk.expect(2, "gridrace run job.toml --out .").stderr,
         "would overwrite its job.toml",
     );
-    assert_eq!(desk.read("job.toml"), SMALL_MATCH);
+    assert_eq!(desk.read("job.toml"), job);
 }

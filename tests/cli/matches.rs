@@ -93,6 +93,11 @@ fn both_games_of_a_pair_start_from_one_opening_of_the_book() {
         &desk.expect(2, "gridrace run job.toml --out runs/bad").stderr,
         "book.sgf: game 1: move 2: A5 is illegal for White",
     );
+    desk.write("plain.toml", SMALL_MATCH);
+    assert_has(
+        &desk.expect(2, "gridrace run plain.toml --out runs/job").stderr,
+        "match.openings: was",
+    );
     desk.write("book.sgf", "(;SZ[5];B[aa])");
     assert_has(&desk.expect(2, "gridrace run job.toml").stderr, "book.sgf has changed");
 }

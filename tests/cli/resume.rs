@@ -54,6 +54,10 @@ fn a_finished_run_is_left_alone_or_extended_but_never_turned_into_another() {
     assert_eq!(desk.events("job", "start").len(), 1);
     let refusal = desk.expect(2, "gridrace run job.toml --set players.1.playouts=6").stderr;
     assert_has(&refusal, "players.1.playouts: was 5, is now 6");
+    assert_has(
+        &desk.expect(2, "gridrace run job.toml --set game.name=go").stderr,
+        "game.name: was \"nogo\", is now \"go\"",
+    );
 
     desk.succeed("gridrace run job.toml");
     desk.succeed("gridrace run job.toml --out runs/straight");

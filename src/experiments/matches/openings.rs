@@ -2,7 +2,7 @@
 
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use crate::config::{Document, Input};
+use crate::config::{Document, Input, in_range};
 use crate::error::{Error, Result};
 use crate::games::{Board, Move, Rules};
 use crate::play::Opening;
@@ -26,6 +26,10 @@ impl Openings {
         rules: Rules,
         seed: Seed,
     ) -> Result<Self> {
+        job.check(
+            "match",
+            in_range("random_moves", random_moves, 0..=Board::new(rules).empty_points() / 2),
+        )?;
         let mut book = match file {
             None => vec![rules.handicap_opening()],
             Some(_) if rules.handicap > 0 => {
@@ -49,6 +53,11 @@ impl Openings {
             stones.retain(|&mv| mv != Move::Pass);
             let Some(&stone) = stones.choose(&mut rng) else { break };
             board.play(board.to_move(), stone).expect("the move is legal");
+            if board.outcome().is_some() {
+                // An opening leaves the game to the players.
+                board.undo();
+                break;
+            }
         }
         board.moves().to_vec()
     }

@@ -45,7 +45,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn read(job: &mut Document) -> Result<Self> {
-        let has_sprt = job.get::<toml::Value>("match.sprt")?.is_some();
+        let has_sprt = job.has("match.sprt");
         let defaults = Self {
             games: if has_sprt { 100_000 } else { 400 },
             confidence: 0.95,
@@ -58,13 +58,16 @@ impl Settings {
             sprt: has_sprt.then(Sprt::default),
         };
         let settings: Self = job.section("match", to_table(&defaults), &["openings"])?;
+        job.check(
+            "match",
+            require("sprt", has_sprt == settings.sprt.is_some(), "was part of this run"),
+        )?;
         job.check("match", settings.check()).map(|()| settings)
     }
 
     fn check(&self) -> Result<(), Fault> {
         check_games("games", self.games)?;
         in_range("confidence", self.confidence, 0.5..=0.999_999)?;
-        in_range("random_moves", self.random_moves, 0..=361)?;
         in_range("byoyomi_stones", self.byoyomi_stones, 1..=1000)?;
         for (key, time) in [("main_time", self.main_time), ("byoyomi_time", self.byoyomi_time)] {
             require(
@@ -108,7 +111,7 @@ pub fn read_players(job: &mut Document, game: GameName) -> Result<Vec<(String, C
                 "two players have this name",
             ),
         )?;
-        let player = if job.get::<toml::Value>(&format!("{path}.command"))?.is_some() {
+        let player = if job.has(&format!("{path}.command")) {
             Contestant::Outside(read_program(job, &path, &name)?)
         } else {
             Contestant::BuiltIn(

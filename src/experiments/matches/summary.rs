@@ -178,7 +178,12 @@ pub fn warnings(event: &Match) -> Vec<String> {
             total.forfeits
         )
     });
-    repeats.into_iter().chain(forfeits).collect()
+    let is_cut =
+        event.pairings.iter().any(|pairing| pairing.results.in_order() > event.settings.games);
+    let cut = is_cut.then(|| {
+        "the log has more games than match.games, and those past it do not count".to_owned()
+    });
+    repeats.into_iter().chain(cut).chain(forfeits).collect()
 }
 
 pub fn forfeit_report(Forfeit { cause, transcript, stderr, .. }: &Forfeit, name: &str) -> String {

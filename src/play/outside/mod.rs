@@ -7,7 +7,7 @@ mod process;
 
 use std::time::{Duration, Instant};
 
-use process::{Process, Tail};
+use process::{Process, Tail, was_told_to_stop};
 use serde::{Deserialize, Serialize};
 
 use super::{Clock, TimeControl};
@@ -180,6 +180,15 @@ impl Engine {
         (self.transcript.take(), self.process.stderr.take())
     }
 
+    /// A scheduler signals a job's processes one by one. If our turn comes, the game is dropped, and
+    /// not logged as a forfeit.
+    fn wait_for_own_signal(&self) {
+        let started = Instant::now();
+        while !self.halt.is_raised() && started.elapsed() < Duration::from_secs(2) {
+            std::thread::sleep(Halt::PATIENCE);
+        }
+    }
+
     /// Sends a command that the engine may lack or refuse.
     fn offer(&mut self, name: &str, arguments: &str) -> Result<(), Fault> {
         if self.commands.split_whitespace().any(|known| known == name) {
@@ -208,9 +217,11 @@ impl Engine {
                 return Ok(response);
             }
             if !is_open {
-                let how = self
-                    .process
-                    .end()
+                let status = self.process.end();
+                if status.is_some_and(was_told_to_stop) {
+                    self.wait_for_own_signal();
+                }
+                let how = status
                     .map_or("it closed a pipe or stopped reading".to_owned(), |status| {
                         status.to_string()
                     });
@@ -236,6 +247,7 @@ fn response(output: &[u8]) -> Option<(usize, Result<String, String>)> {
     let (mut start, mut end) = (None, 0);
     for line in output.split_inclusive(|&byte| byte == b'\n') {
         match (start, line.trim_ascii()) {
+            (None, [b'=', b'=', ..] | [b'?', b'?', ..]) => {}
             (None, [b'=' | b'?', ..]) => start = Some(end),
             (Some(start), []) if line.ends_with(b"\n") => {
                 let (&sign, text) = output[start..end].trim_ascii().split_first()?;
@@ -257,8 +269,8 @@ mod tests {
     fn responses_are_read_in_any_dialect_but_only_when_whole() {
         assert_eq!(response(b"=A9\n\n= next"), Some((5, Ok("A9".into()))));
         assert_eq!(
-            response(b"\nWelcome\r\n\r\n= a\r\nb \r\n\r\n"),
-            Some((24, Ok("a\r\nb".into())))
+            response(b"\n== Hi =\r\n\r\n= a\r\nb \r\n\r\n"),
+            Some((23, Ok("a\r\nb".into())))
         );
         assert_eq!(response(b"? illegal move\n\n"), Some((16, Err("illegal move".into()))));
         assert_eq!(response(b"= D4\n"), None);

@@ -7,8 +7,8 @@
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, ChildStderr, Command, Stdio};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
@@ -112,7 +112,7 @@ impl Process {
     }
 
     /// Closes the child's input, and says how it ended if it soon does.
-    pub fn end(&mut self) -> Option<std::process::ExitStatus> {
+    pub fn end(&mut self) -> Option<ExitStatus> {
         const GRACE: Duration = Duration::from_millis(200);
         self.child.stdin = None;
         let started = Instant::now();
@@ -132,6 +132,17 @@ impl Process {
             clock_ticks(self.child.id()) as f64 / rustix::param::clock_ticks_per_second() as f64,
         )
     }
+}
+
+/// Whether a process may have ended on a signal from outside, and not by a fault of its own.
+/// One that catches the signal exits with 0, or with 128 and the signal's number.
+pub fn was_told_to_stop(status: ExitStatus) -> bool {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGUSR1, SIGUSR2};
+    status.success()
+        || matches!(
+            status.signal().or(status.code().map(|code| code - 128)),
+            Some(SIGHUP | SIGINT | SIGKILL | SIGTERM | SIGUSR1 | SIGUSR2)
+        )
 }
 
 fn clock_ticks(pid: u32) -> u64 {
