@@ -42,11 +42,9 @@ impl WithGame for Suite {
         let starts: Vec<_> = starts.iter().rev().step_by(1 + game.len() / 40).copied().collect();
         for policy in [PlayoutPolicy::Light, PlayoutPolicy::Heavy] {
             let results = play_out(Simd::best(), policy, &starts);
-            assert_eq!(
-                results,
-                play_out(Simd::Portable, policy, &starts),
-                "instruction sets differ"
-            );
+            for simd in Simd::available() {
+                assert_eq!(results, play_out(simd, policy, &starts), "{simd:?} differs");
+            }
             for (start, result) in starts.iter().zip(&results) {
                 assert_eq!(
                     play_out(Simd::best(), policy, &[*start]),

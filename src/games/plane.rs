@@ -257,13 +257,13 @@ impl<L: Lanes, const N: usize> Links<L, N> {
     /// The points of `targets` that no chain of links joins to `sources`.
     #[inline(always)]
     pub fn unreached(&self, targets: Plane<L, N>, sources: Plane<L, N>) -> Plane<L, N> {
-        let mut reached = sources;
+        let (mut reached, mut unsettled) = (sources, L::splat(!0));
         loop {
-            let unsettled = self.sweep(&mut reached);
             let unreached = targets - reached;
             if !(unsettled & !unreached.any_row().is_zero()).any() {
                 return unreached;
             }
+            unsettled = self.sweep(&mut reached);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Lanes in 256-bit AVX2 registers.
 //!
 //! The types are private to this file, and leave it only as the type parameter of a kernel that
-//! [`run`] starts after checking the CPU. So whoever holds one may use AVX2.
+//! [`run`] or [`run_with_avx512`] starts after checking the CPU. So whoever holds one may use AVX2.
 
 #![allow(unsafe_code)]
 
@@ -24,6 +24,21 @@ pub fn run<K: Kernel>(kernel: K) -> K::Output {
         kernel.run::<Avx2>()
     }
     assert!(is_available(), "this CPU has no AVX2");
+    // SAFETY: the CPU has every feature that `compiled` enables.
+    unsafe { compiled(kernel) }
+}
+
+pub fn has_avx512() -> bool {
+    is_available() && is_x86_feature_detected!("avx512vl") && is_x86_feature_detected!("avx512bw")
+}
+
+/// The same vectors with AVX-512's encodings: twice the registers, and three-input logic.
+pub fn run_with_avx512<K: Kernel>(kernel: K) -> K::Output {
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512vl,avx512bw")]
+    fn compiled<K: Kernel>(kernel: K) -> K::Output {
+        kernel.run::<Avx2>()
+    }
+    assert!(has_avx512(), "this CPU has no AVX-512");
     // SAFETY: the CPU has every feature that `compiled` enables.
     unsafe { compiled(kernel) }
 }

@@ -108,6 +108,8 @@ pub trait Isa {
 /// Work to be compiled for each instruction set. Mark `run` as `#[inline(always)]`.
 pub trait Kernel {
     type Output;
+    /// Whether it gains enough from AVX-512 to be compiled once more.
+    const WANTS_AVX512: bool = false;
 
     fn run<I: Isa>(self) -> Self::Output;
 }
@@ -117,37 +119,52 @@ pub trait Kernel {
 pub enum Simd {
     Portable,
     Avx2,
+    /// AVX2's vectors, with AVX-512's registers and logic.
+    Avx512Vl,
 }
 
 impl Simd {
-    /// The best that this CPU has, unless `GRIDRACE_SIMD=portable`.
+    /// The best that this CPU has, unless `GRIDRACE_SIMD` names another that it has.
     pub fn chosen() -> Self {
-        static CHOSEN: LazyLock<Simd> = LazyLock::new(|| match std::env::var("GRIDRACE_SIMD") {
-            Ok(name) if name.eq_ignore_ascii_case("portable") => Simd::Portable,
-            _ => Simd::best(),
+        static CHOSEN: LazyLock<Simd> = LazyLock::new(|| {
+            let asked = std::env::var("GRIDRACE_SIMD").unwrap_or_default();
+            Simd::available()
+                .find(|simd| simd.name().eq_ignore_ascii_case(&asked))
+                .unwrap_or_else(Simd::best)
         });
         *CHOSEN
     }
 
     pub fn best() -> Self {
+        Self::available().last().unwrap_or(Self::Portable)
+    }
+
+    /// Those that this CPU has, slowest first.
+    pub fn available() -> impl Iterator<Item = Self> {
         #[cfg(target_arch = "x86_64")]
-        if avx2::is_available() {
-            return Self::Avx2;
-        }
-        Self::Portable
+        let is_available = [true, avx2::is_available(), avx2::has_avx512()];
+        #[cfg(not(target_arch = "x86_64"))]
+        let is_available = [true, false, false];
+        [Self::Portable, Self::Avx2, Self::Avx512Vl]
+            .into_iter()
+            .zip(is_available)
+            .filter_map(|(simd, has)| has.then_some(simd))
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable => "portable",
             Self::Avx2 => "avx2",
+            Self::Avx512Vl => "avx512vl",
         }
     }
 
     pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2 => avx2::run(kernel),
+            Self::Avx512Vl if const { K::WANTS_AVX512 } => avx2::run_with_avx512(kernel),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 | Self::Avx512Vl => avx2::run(kernel),
             _ => kernel.run::<portable::Portable>(),
         }
     }

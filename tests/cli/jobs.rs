@@ -122,7 +122,7 @@ fn every_job_file_is_built_in_and_starts() {
 /// A change here means that games differ from those of earlier builds. Say so in the commit.
 #[test]
 fn the_search_signature_is_pinned_on_every_instruction_set() {
-    for simd in ["best", "portable"] {
+    for simd in ["best", "avx2", "portable"] {
         let output = Desk::new("").succeed(&format!(
             "env GRIDRACE_SIMD={simd} gridrace bench nogo5.playouts go5.playouts"
         ));

@@ -60,6 +60,7 @@ struct Playouts<'a, P, const N: usize, const W: usize>(&'a [Start<Go<N, W>>], P)
 
 impl<P: Policy, const N: usize, const W: usize> Kernel for Playouts<'_, P, N, W> {
     type Output = Vec<End<N, W>>;
+    const WANTS_AVX512: bool = N <= 9;
 
     #[inline(always)]
     fn run<I: Isa>(self) -> Self::Output {

@@ -16,6 +16,7 @@ pub struct Uniform<'a, const N: usize, const W: usize> {
 
 impl<const N: usize, const W: usize> Kernel for Uniform<'_, N, W> {
     type Output = ();
+    const WANTS_AVX512: bool = N <= 9;
 
     #[inline(always)]
     fn run<I: Isa>(self) {
