@@ -123,6 +123,14 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
         self
     }
 
+    /// Copies the lanes in `mask` from another plane.
+    #[inline(always)]
+    pub fn take_lanes(&mut self, mask: L, from: &Self) {
+        for (row, &other) in self.0.iter_mut().zip(&from.0) {
+            row.take_lanes(mask, other);
+        }
+    }
+
     /// Nonzero in the lanes whose set has a point.
     #[inline(always)]
     pub fn any_row(self) -> L {

@@ -67,6 +67,19 @@ pub trait Lanes:
         Self::splat(0)
     }
 
+    #[inline(always)]
+    fn only_lane(lane: usize) -> Self {
+        let mut words = [Self::word(0); MAX_LANES];
+        words[lane] = Self::word(!0);
+        Self::load(&words)
+    }
+
+    /// Copies the lanes in `mask` from another vector.
+    #[inline(always)]
+    fn take_lanes(&mut self, mask: Self, from: Self) {
+        *self = *self ^ ((*self ^ from) & mask);
+    }
+
     /// The mask of the lanes that are zero.
     #[inline(always)]
     fn is_zero(self) -> Self {

@@ -5,6 +5,7 @@ use crate::seed::Seed;
 
 /// Chris Doty-Humphrey's SFC16 in every lane. A lane's stream depends on its own seed alone, and is
 /// the same in words of any width.
+#[derive(Clone, Copy)]
 pub struct Streams<L> {
     state: [L; 4],
 }
@@ -20,6 +21,14 @@ impl<L: Lanes> Streams<L> {
         }
         let [a, b, c, counter] = &words;
         Self { state: [L::load(a), L::load(b), L::load(c), L::load(counter)] }
+    }
+
+    /// Copies the streams of the lanes in `mask`.
+    #[inline(always)]
+    pub fn take_lanes(&mut self, mask: L, from: &Self) {
+        for (word, other) in self.state.iter_mut().zip(from.state) {
+            word.take_lanes(mask, other);
+        }
     }
 
     /// A number below `bound` in each lane, or 0 where `bound` is 0.

@@ -95,6 +95,11 @@ impl AgentFile {
 
     pub fn load(file: Input, game: GameName) -> Result<Self> {
         let mut document = Document::parse(file)?;
+        if document.root().as_table().is_some_and(Table::is_empty) {
+            return Err(
+                document.error("", "this agent file is empty; name no file to get the baseline")
+            );
+        }
         document.format(FORMAT)?;
         let Written(made_for) = document.value("game", Written(game))?;
         document.check(

@@ -54,7 +54,9 @@ fn a_fault_is_named_with_its_line_and_nothing_is_written() {
 fn a_fault_in_a_flag_or_an_agent_file_is_blamed_there() {
     let desk = Desk::new(SMALL_MATCH);
     desk.write("agent.toml", "playouts = 5\nexploraton = 1\n");
+    desk.write("empty.toml", "");
     for (flag, message) in [
+        ("players.0.agent=empty.toml", "empty.toml: this agent file is empty"),
         (
             "match.game=2",
             "--set match.game=2: match.game: unknown key `game`; did you mean `games`?",

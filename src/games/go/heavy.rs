@@ -24,6 +24,7 @@ const LARGEST_SACRIFICE: u32 = 5;
 
 pub struct Heavy;
 
+#[derive(Clone, Copy)]
 pub struct Memory<L, const N: usize> {
     in_atari: Plane<L, N>,
     last_move: Plane<L, N>,
@@ -48,6 +49,18 @@ impl Policy for Heavy {
             ),
             just_captured: Plane::empty(),
         }
+    }
+
+    #[inline(always)]
+    fn take_lanes<L: Lanes, const N: usize>(
+        memory: &mut Memory<L, N>,
+        mask: L,
+        from: &Memory<L, N>,
+    ) {
+        memory.in_atari.take_lanes(mask, &from.in_atari);
+        memory.last_move.take_lanes(mask, &from.last_move);
+        memory.newly_in_atari.take_lanes(mask, &from.newly_in_atari);
+        memory.just_captured.take_lanes(mask, &from.just_captured);
     }
 
     #[inline(always)]

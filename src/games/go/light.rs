@@ -14,6 +14,9 @@ impl Policy for Light {
     #[inline(always)]
     fn memory<L: Lanes, const N: usize, const W: usize>(_: &[Start<Go<N, W>>]) {}
 
+    #[inline(always)]
+    fn take_lanes<L: Lanes, const N: usize>((): &mut (), _: L, (): &()) {}
+
     /// Places the stone and floods from the liberties. Enemy stones left dry are captured. If only
     /// own stones are, the move is suicide.
     #[inline(always)]

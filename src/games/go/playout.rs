@@ -43,11 +43,16 @@ pub fn play_to_the_end<const N: usize, const W: usize>(
 /// A way to choose and make moves.
 pub trait Policy {
     /// What it keeps between steps.
-    type Memory<L: Lanes, const N: usize>;
+    type Memory<L: Lanes, const N: usize>: Copy;
 
     fn memory<L: Lanes, const N: usize, const W: usize>(
         starts: &[Start<Go<N, W>>],
     ) -> Self::Memory<L, N>;
+    fn take_lanes<L: Lanes, const N: usize>(
+        memory: &mut Self::Memory<L, N>,
+        mask: L,
+        from: &Self::Memory<L, N>,
+    );
     /// Picks a point in each lane, and calls [`Boards::conclude`].
     fn try_a_move<L: Lanes, const N: usize>(
         memory: &mut Self::Memory<L, N>,
@@ -71,22 +76,53 @@ impl<P: Policy, const N: usize, const W: usize> Kernel for Playouts<'_, P, N, W>
 impl<P: Policy, const N: usize, const W: usize> Playouts<'_, P, N, W> {
     #[inline(always)]
     fn play_in<L: Lanes>(self) -> Vec<End<N, W>> {
-        let mut ends = Vec::with_capacity(self.0.len());
+        let mut batches = Vec::new();
         for starts in self.0.chunks(L::COUNT) {
-            let (mut boards, mut memory) = (Boards::<L, N>::load(starts), P::memory(starts));
-            let mut random = Streams::new(starts.iter().map(|start| start.seed));
-            for _ in 0..STEPS_A_POINT * N * N {
-                if !boards.playing().any() {
-                    break;
-                }
+            let random = Streams::new(starts.iter().map(|start| start.seed));
+            batches.push((Boards::<L, N>::load(starts), P::memory(starts), random));
+        }
+        let Some((mut boards, mut memory, mut random)) = batches.first().copied() else {
+            return Vec::new();
+        };
+
+        // Games differ much in length, so a lane that ends one goes straight on to its next batch.
+        let (mut batch_of, mut has_work, mut steps) = ([0; MAX_LANES], L::splat(!0), L::zero());
+        let limit = L::splat((STEPS_A_POINT * N * N) as u32);
+        while has_work.any() {
+            let is_over = has_work & !(boards.playing() & limit.exceeds(steps));
+            if !is_over.any() {
                 P::try_a_move(&mut memory, &mut boards, &mut random);
+                steps = steps + L::splat(1);
+                continue;
             }
+            steps = steps & !is_over;
+            for (lane, word) in is_over.store().into_iter().enumerate() {
+                if word.into() == 0 {
+                    continue;
+                }
+                let mask = L::only_lane(lane);
+                batches[batch_of[lane]].0.take_lanes(mask, &boards);
+                batch_of[lane] += 1;
+                let Some((next_boards, next_memory, next_random)) = batches.get(batch_of[lane])
+                else {
+                    has_work = has_work & !mask;
+                    continue;
+                };
+                boards.take_lanes(mask, next_boards);
+                P::take_lanes(&mut memory, mask, next_memory);
+                random.take_lanes(mask, next_random);
+            }
+        }
+
+        let mut ends = Vec::with_capacity(self.0.len());
+        for ((boards, ..), starts) in batches.iter().zip(self.0.chunks(L::COUNT)) {
             boards.store(starts, &mut ends);
         }
         ends
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Boards<L, const N: usize> {
     pub board: Plane<L, N>,
     /// The points with a diagonal neighbour off the board.
@@ -135,6 +171,20 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
             passes: L::load(&passes),
             moves: L::zero(),
         }
+    }
+
+    #[inline(always)]
+    fn take_lanes(&mut self, mask: L, from: &Self) {
+        self.board.take_lanes(mask, &from.board);
+        self.edge.take_lanes(mask, &from.edge);
+        self.own.take_lanes(mask, &from.own);
+        self.foe.take_lanes(mask, &from.foe);
+        self.struck.take_lanes(mask, &from.struck);
+        self.played.take_lanes(mask, &from.played);
+        self.played_first_by_black.take_lanes(mask, &from.played_first_by_black);
+        self.black_to_move.take_lanes(mask, from.black_to_move);
+        self.passes.take_lanes(mask, from.passes);
+        self.moves.take_lanes(mask, from.moves);
     }
 
     /// The mask of the lanes whose game goes on.
