@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::*;
-use crate::cluster::{self, Halt, Local, Transport};
+use crate::cluster::{Halt, Local, Transport};
 use crate::config::Document;
 use crate::error::{Error, Result};
 use crate::games::GameName;
@@ -154,7 +153,7 @@ fn a_signal_on_any_rank_stops_the_job_in_the_middle_of_tasks() {
 fn trouble_on_one_mpi_rank_ends_the_job() {
     const DIRECTORY: &str = "GRIDRACE_TEST_DIRECTORY";
     if let Some(directory) = std::env::var_os(DIRECTORY) {
-        let transport = cluster::join().unwrap();
+        let transport = crate::cluster::join().unwrap();
         if let Err(error) = run_rank(directory.as_ref(), &*transport, &Halt::default()) {
             eprintln!("{error}");
             transport.abort(error.exit_code());
@@ -164,7 +163,7 @@ fn trouble_on_one_mpi_rank_ends_the_job() {
     for trouble in ["error", "panic"] {
         let directory = tempfile::tempdir().unwrap();
         job(directory.path(), trouble);
-        let output = Command::new("timeout")
+        let output = std::process::Command::new("timeout")
             .args(["60", "mpirun", "-n", "3"])
             .arg(std::env::current_exe().unwrap())
             .args(["--exact", "--nocapture", "runner::tests::trouble_on_one_mpi_rank_ends_the_job"])
