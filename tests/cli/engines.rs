@@ -35,6 +35,8 @@ fn gnu_go_plays_handicap_games_on_a_clock_under_mpirun_and_loads_the_records() {
             "gtp",
             "--level",
             "1",
+            "--max-level",
+            "1",
             "--chinese-rules",
             "--capture-all-dead",
             "--never-resign",
