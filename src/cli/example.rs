@@ -18,7 +18,8 @@ const EXAMPLES: &[(&str, &str)] = &jobs![
     "go-rbgp",
     "gnugo",
     "round-robin",
-    "sprt"
+    "sprt",
+    "sweep"
 ];
 
 #[derive(clap::Args)]

@@ -1,23 +1,27 @@
 //! The command line.
 
 mod bench;
+mod check;
 mod example;
 mod export;
 mod gtp;
 mod run;
+mod script;
+mod status;
+mod text;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::cluster::{self, Rank, Transport};
+use crate::cluster::{self, BUILD, Rank, Transport};
 use crate::error::{Error, Result};
 
 /// Game-search experiments on a laptop or a cluster.
 #[derive(Parser)]
 #[command(
-    version,
+    version = version(),
     after_help = "To begin:\n  gridrace example quickstart > quickstart.toml\n  gridrace run quickstart.toml"
 )]
 struct Arguments {
@@ -29,6 +33,12 @@ struct Arguments {
 enum Command {
     /// Run a job, or resume it; alone, or under mpirun or srun
     Run(run::Arguments),
+    /// Validate a job, show its ranks and threads, and estimate its core-hours
+    Check(check::Arguments),
+    /// Show where a run or a sweep stands; safe while it runs
+    Status(status::Arguments),
+    /// List the submission scripts for OAR and Slurm, or print one
+    Script(script::Arguments),
     /// List the built-in job files, or print one
     Example(example::Arguments),
     /// Write a run's games as a CSV table and as SGF files
@@ -39,10 +49,18 @@ enum Command {
     Bench(bench::Arguments),
 }
 
+/// The submission scripts read the MPI's name here.
+fn version() -> &'static str {
+    format!("{} (build {BUILD}, {})", env!("CARGO_PKG_VERSION"), cluster::mpi_name()).leak()
+}
+
 /// The `gridrace` program.
 pub fn main() -> ExitCode {
     let result = match Arguments::parse().command {
-        Command::Run(arguments) => on_every_rank(|transport| run::run(arguments, transport)),
+        Command::Run(arguments) => run::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
+        Command::Status(arguments) => status::run(&arguments).map(|()| 0),
+        Command::Script(arguments) => script::run(&arguments).map(|()| 0),
         Command::Gtp(arguments) => {
             on_every_rank(|transport| gtp::run(&arguments, transport).map(|()| 0))
         }
@@ -53,17 +71,22 @@ pub fn main() -> ExitCode {
     result.unwrap_or_else(|error| complain(&error)).into()
 }
 
-/// Runs a command on this rank, then leaves the job: in step if all went well or the input was bad,
-/// which rank 0 tells the others, and by force after a failure, when they may be anywhere.
+/// Runs a command on this rank, then leaves the job. Rank 0 releases the others however it ends, and
+/// they leave in step. Another rank's own failure ends the job by force, since the rest may be anywhere.
 fn on_every_rank(command: impl FnOnce(&dyn Transport) -> Result<u8>) -> Result<u8> {
     let transport = cluster::join()?;
-    let result = command(&*transport);
-    let exit_code = result.as_ref().map_or_else(complain, |&code| code);
-    match result {
-        Ok(_) => transport.close(),
-        Err(Error::Input(_)) if transport.rank() == Rank::FIRST => transport.close(),
-        Err(_) => transport.abort(exit_code),
-    }
+    let is_first = transport.rank() == Rank::FIRST;
+    let exit_code = match command(&*transport) {
+        Ok(exit_code) => exit_code,
+        // Rank 0 has the same refusal, and says it once.
+        Err(error @ Error::Input(_)) if !is_first => error.exit_code(),
+        Err(error) if is_first => complain(&error),
+        Err(error) => {
+            transport.abort(complain(&error));
+            error.exit_code()
+        }
+    };
+    transport.close(exit_code);
     Ok(exit_code)
 }
 

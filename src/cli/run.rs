@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 
-use super::{print, thread_count, warn};
-use crate::cluster::{Halt, Transport};
+use super::{on_every_rank, print, thread_count, warn};
+use crate::cluster::{Halt, Rank, scheduler};
 use crate::config::values::Time;
 use crate::error::{Error, Result};
 use crate::experiments::KINDS;
@@ -14,6 +14,7 @@ use crate::runner::Run;
 /// Schedulers resubmit a job that exits with this code.
 const STOPPED_EARLY: u8 = 99;
 
+/// `check` takes the same, so that a command can be tried as it will be run.
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The job file
@@ -27,29 +28,47 @@ pub struct Arguments {
     /// Change a key of the job, as in --set rbgp.lambda=128
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
-    /// Stop cleanly after this long, with exit code 99
+    /// Stop cleanly after this long, with exit code 99; Slurm's or OAR's own limit holds too
     #[arg(long, value_name = "TIME")]
     walltime: Option<Time>,
+    /// Make only this run of a sweep, counting from 0
+    #[arg(long, value_name = "N")]
+    element: Option<usize>,
+    /// Give a rank's tasks to others once it has been silent this long [default: 30s]
+    #[arg(long, value_name = "TIME")]
+    worker_timeout: Option<Time>,
 }
 
-pub fn run(arguments: Arguments, transport: &dyn Transport) -> Result<u8> {
-    let mut run = arguments.set.into_iter().fold(Run::new(arguments.job).show_progress(), Run::set);
-    run = arguments.out.into_iter().fold(run, Run::out);
-    run = arguments.threads.into_iter().fold(run, Run::threads);
-    run = arguments.walltime.into_iter().fold(run, |run, time| run.walltime(time.0));
+impl From<Arguments> for Run {
+    fn from(arguments: Arguments) -> Self {
+        let mut run = arguments.set.into_iter().fold(Self::new(arguments.job), Self::set);
+        run = arguments.out.into_iter().fold(run, Self::out);
+        run = arguments.threads.into_iter().fold(run, Self::threads);
+        run = arguments.element.into_iter().fold(run, Self::element);
+        run = arguments.walltime.into_iter().fold(run, |run, time| run.walltime(time.0));
+        arguments.worker_timeout.into_iter().fold(run, |run, time| run.worker_timeout(time.0))
+    }
+}
 
-    let signal = Halt::default();
-    for number in [SIGTERM, SIGINT, SIGUSR1, SIGUSR2] {
-        signal_hook::flag::register(number, signal.flag())
+pub fn run(arguments: Arguments) -> Result<u8> {
+    // Before MPI starts, which takes a while. A file at its size limit then fails as a full disk does.
+    let (signal, ignored) = (Halt::default(), Halt::default());
+    let stops = [SIGTERM, SIGINT, SIGUSR1, SIGUSR2].map(|number| (number, &signal));
+    for (number, halt) in stops.into_iter().chain([(SIGXFSZ, &ignored)]) {
+        signal_hook::flag::register(number, halt.flag())
             .map_err(|cause| Error::Failed(format!("cannot catch signals: {cause}")))?;
     }
-    let Some(ending) = run.start_on(transport, KINDS, &signal)? else { return Ok(0) };
-    ending.warnings.iter().for_each(|warning| warn(warning));
-    let directory = run.directory().display();
-    if ending.finished {
-        print(&format!("{}\nthe run is in {directory}", ending.conclusion)).map(|()| 0)
-    } else {
-        print(&format!("stopped early; the same command resumes {directory}"))
-            .map(|()| STOPPED_EARLY)
-    }
+    on_every_rank(|transport| {
+        let limit = (transport.rank() == Rank::FIRST).then(scheduler::time_to_run).flatten();
+        let run = limit.into_iter().fold(Run::from(arguments).show_progress(), Run::walltime);
+        let Some(ending) = run.start_on(transport, KINDS, &signal)? else { return Ok(0) };
+        ending.warnings.iter().for_each(|warning| warn(warning));
+        let directory = run.directory().display();
+        if ending.finished {
+            print(&format!("{}\nthe run is in {directory}", ending.conclusion)).map(|()| 0)
+        } else {
+            print(&format!("stopped early; the same command resumes {directory}"))
+                .map(|()| STOPPED_EARLY)
+        }
+    })
 }

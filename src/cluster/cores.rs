@@ -29,7 +29,7 @@ impl Host {
         };
         let available = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
-            name: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+            name: super::process::host_name(),
             cpus: cpus.unwrap_or_else(|| (0..available).collect()),
             rank_limit: available.min(limit("SLURM_CPUS_PER_TASK")),
             node_limit: limit("SLURM_CPUS_ON_NODE"),

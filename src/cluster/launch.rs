@@ -21,11 +21,21 @@ pub fn join() -> Result<Arc<dyn Transport>> {
     }
 }
 
+/// The MPI that this program runs on, as in `Open MPI v4.1.4`.
+pub fn mpi_name() -> String {
+    #[cfg(feature = "mpi")]
+    if let Ok(version) = mpi::environment::library_version() {
+        let title = version.split([',', '\n']).next().unwrap_or_default();
+        return title.split_whitespace().collect::<Vec<_>>().join(" ");
+    }
+    "no MPI".into()
+}
+
 #[cfg(feature = "mpi")]
 fn join_others(launched: Option<usize>) -> Result<Arc<dyn Transport>> {
     let transport: Arc<dyn Transport> = Arc::new(super::mpi::Mpi::start()?);
     if let Some(launched) = launched.filter(|_| transport.size() == 1) {
-        transport.close();
+        transport.close(2);
         return Err(Error::Input(format!(
             "{launched} processes were started, but each is rank 0 of 1: the launcher does not match the MPI that \
              gridrace was built with. Use that MPI's mpirun, or `srun --mpi=pmix` (`--mpi=pmi2` for MPICH)"

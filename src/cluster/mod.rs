@@ -7,7 +7,11 @@ mod local;
 mod mailbox;
 #[cfg(feature = "mpi")]
 mod mpi;
-mod wire;
+mod process;
+pub mod scheduler;
+#[cfg(test)]
+mod simulated;
+pub mod wire;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,12 +19,18 @@ use std::time::{Duration, Instant};
 
 pub use cores::{Host, share_cores, thread_cpu_time};
 pub use group::{Group, Sum};
-pub use launch::join;
+pub use launch::{join, mpi_name};
 pub use local::Local;
+pub use process::Process;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+#[cfg(test)]
+pub use simulated::{Actors, Simulated};
 
 use crate::error::Result;
+
+/// A hash of this build's source. Only ranks of one build can read each other's messages.
+pub const BUILD: &str = env!("GRIDRACE_BUILD");
 
 /// A process of the job, from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,6 +44,8 @@ impl Rank {
 /// Each channel is a queue of its own. Messages from one sender on one channel stay in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Channel {
+    /// The name of a rank's build. It is first, so that every build can read it.
+    Builds,
     /// Before the work starts.
     Setup,
     /// From the coordinator to a worker.
@@ -47,8 +59,15 @@ pub enum Channel {
 }
 
 impl Channel {
-    const ALL: [Self; 6] =
-        [Self::Setup, Self::Orders, Self::Reports, Self::Searches, Self::PartialSums, Self::Totals];
+    const ALL: [Self; 7] = [
+        Self::Builds,
+        Self::Setup,
+        Self::Orders,
+        Self::Reports,
+        Self::Searches,
+        Self::PartialSums,
+        Self::Totals,
+    ];
 }
 
 /// One rank's end of the network. Any thread may use it.
@@ -59,8 +78,12 @@ pub trait Transport: Send + Sync {
     fn send_bytes(&self, to: Rank, channel: Channel, bytes: Vec<u8>);
     /// Sleeps until a message comes or the deadline passes.
     fn receive_bytes(&self, channel: Channel, deadline: Instant) -> Option<(Rank, Vec<u8>)>;
-    /// Leaves the network in step with the other ranks.
-    fn close(&self) {}
+    /// The clock that deadlines go by.
+    fn now(&self) -> Instant {
+        Instant::now()
+    }
+    /// Leaves the network in step with the other ranks, or aborts if some never come.
+    fn close(&self, _exit_code: u8) {}
     /// Ends every other process of the job, and this one too if there are any.
     fn abort(&self, _exit_code: u8) {}
 }
@@ -81,8 +104,8 @@ impl dyn Transport + '_ {
         channel: Channel,
         patience: Duration,
     ) -> Result<Option<(Rank, T)>> {
-        let received = self.receive_bytes(channel, Instant::now() + patience);
-        received.map(|(from, bytes)| Ok((from, wire::decode(&bytes, from)?))).transpose()
+        let received = self.receive_bytes(channel, self.now() + patience);
+        received.map(|(from, bytes)| Ok((from, wire::decode(&bytes)?))).transpose()
     }
 
     /// The next message, or `None` once `halt` is raised.

@@ -137,14 +137,24 @@ impl Transport for Mpi {
     }
 
     /// Keeps receiving until every rank's sends are complete, since one left unmatched can hang.
-    fn close(&self) {
-        while !self.library().sending.is_empty() {
+    fn close(&self, exit_code: u8) {
+        // Rank 0 gives up on a dead rank first, since it alone knows how the job ended.
+        let (patience, exit_code) =
+            if self.rank == Rank::FIRST { (10, exit_code) } else { (60, 1) };
+        let deadline = Instant::now() + Duration::from_secs(patience);
+        let wait = || {
+            if Instant::now() > deadline {
+                self.abort(exit_code);
+            }
             std::thread::sleep(self.pump());
+        };
+        while !self.library().sending.is_empty() {
+            wait();
         }
         let mut barrier = SimpleCommunicator::world().immediate_barrier();
         while let Err(pending) = barrier.test() {
             barrier = pending;
-            std::thread::sleep(self.pump());
+            wait();
         }
         drop(self.library().universe.take());
     }

@@ -4,7 +4,6 @@ use bincode::config::Config;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Rank;
 use crate::error::{Error, Result};
 
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
@@ -18,13 +17,8 @@ pub fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
         .map_err(|cause| Error::Failed(format!("cannot encode a message: {cause}")))
 }
 
-pub fn decode<T: DeserializeOwned>(bytes: &[u8], from: Rank) -> Result<T> {
-    bincode::serde::decode_from_slice(bytes, config()).map(|(message, _)| message).map_err(
-        |cause| {
-            Error::Failed(format!(
-                "cannot read a message from rank {} ({cause}); does it run the same build?",
-                from.0
-            ))
-        },
-    )
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    bincode::serde::decode_from_slice(bytes, config())
+        .map(|(message, _)| message)
+        .map_err(|cause| Error::Failed(format!("cannot read a message: {cause}")))
 }

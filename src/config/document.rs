@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use super::table::{self, join, overlay, segments, to_table};
-use super::{Fault, Input, message};
+use super::{Fault, Input, Point, message};
 use crate::error::{Error, Result};
 
 #[derive(Clone)]
@@ -17,6 +17,8 @@ pub struct Document {
     root: Value,
     /// Each `--set`: its path, and its text.
     flags: Vec<(String, String)>,
+    /// The keys whose values come from `[sweep]`.
+    swept: Vec<String>,
     /// The job of the run being resumed, which outranks the built-in defaults.
     earlier: Option<Box<Document>>,
     /// The files that it names, each with the name of its copy in a run directory.
@@ -42,6 +44,7 @@ impl Document {
             file,
             root: Table::new().into(),
             flags: Vec::new(),
+            swept: Vec::new(),
             earlier: None,
             inputs: Vec::new(),
         };
@@ -64,12 +67,32 @@ impl Document {
         let value = text.trim().parse().unwrap_or_else(|_| Value::from(text.trim()));
         let value =
             table::with_plain_keys(value, &path).map_err(|_| fault("a key is given twice"))?;
-        let (parent, key) = path.rsplit_once('.').unwrap_or(("", &path));
-        match table::entry(&mut self.root, parent).map_err(|cause| fault(&cause))? {
-            Value::Table(parent) => overlay(parent, Table::from_iter([(key.to_owned(), value)])),
-            other => *table::entry(other, key).map_err(|cause| fault(&cause))? = value,
-        }
+        self.assign(&path, value).map_err(|cause| fault(&cause))?;
         self.flags.push((path, assignment.to_owned()));
+        Ok(())
+    }
+
+    pub fn is_set_by_flag(&self, path: &str) -> bool {
+        self.flags.iter().any(|(set, _)| set == path)
+    }
+
+    /// The job of one run of this sweep.
+    pub fn at(&self, point: &Point) -> Result<Self> {
+        let mut job = self.clone();
+        job.root.as_table_mut().map(|root| root.remove("sweep"));
+        for (path, value) in &point.values {
+            job.swept.push(path.clone());
+            job.assign(path, value.clone()).map_err(|cause| job.error(path, cause))?;
+        }
+        Ok(job)
+    }
+
+    fn assign(&mut self, path: &str, value: Value) -> Result<(), String> {
+        let (parent, key) = path.rsplit_once('.').unwrap_or(("", path));
+        match table::entry(&mut self.root, parent)? {
+            Value::Table(parent) => overlay(parent, Table::from_iter([(key.to_owned(), value)])),
+            other => *table::entry(other, key)? = value,
+        }
         Ok(())
     }
 
@@ -92,6 +115,12 @@ impl Document {
         let is_within =
             |inner: &str, outer: &str| format!("{inner}.").starts_with(&format!("{outer}."));
         let text = self.file.text().unwrap_or_default();
+        let is_unwritten = message::offset_of(text, path).is_none();
+        let swept = self
+            .swept
+            .iter()
+            .find(|key| is_within(path, key) || (is_unwritten && is_within(key, path)));
+        let path = &swept.map_or(path.to_owned(), |key| join("sweep", key));
         let offset = message::offset_of(text, path);
         let flag =
             self.flags.iter().rev().find(|(set, _)| {

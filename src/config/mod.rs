@@ -7,11 +7,13 @@
 mod document;
 mod input;
 mod message;
+mod sweep;
 mod table;
 pub mod values;
 
 pub use document::Document;
 pub use input::Input;
+pub use sweep::{Point, sweep};
 pub use table::{differences, to_table};
 
 /// A path within the table being checked, and what is wrong there.

@@ -39,15 +39,20 @@ pub fn check_games(key: &str, games: u64) -> Result<(), Fault> {
     )
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Series {
     /// The first agent's half points in every game up to the first that is missing.
     in_order: Vec<u8>,
     /// Later results, by the number of their first game.
     early: BTreeMap<u64, Vec<u8>>,
+    /// Of all the games in order, so that a long match need not count them again and again.
+    pairs: Tally,
 }
 
 impl Series {
+    pub const EMPTY: Self =
+        Self { in_order: Vec::new(), early: BTreeMap::new(), pairs: Tally([0; 5]) };
+
     /// Takes results, and says whether any was new. A game counts once, however often it is played.
     pub fn record(&mut self, played: &Played) -> Result<bool, String> {
         let half_points = |letter| {
@@ -66,7 +71,13 @@ impl Series {
             let (first, results) = next.remove_entry();
             self.in_order.extend(results.iter().skip(self.in_order.len() - first as usize));
         }
+        self.pairs += self.tally(2 * self.pairs.samples()..u64::MAX, Sample::Pair);
         Ok(is_new)
+    }
+
+    /// The pairs among the first `games` games that are in order.
+    pub fn pairs(&self, games: u64) -> Tally {
+        if games >= self.in_order() { self.pairs } else { self.tally(0..games, Sample::Pair) }
     }
 
     /// The number of games before the first that is missing.
@@ -106,12 +117,14 @@ impl Series {
         busy: &'a HashSet<TaskId>,
     ) -> impl Iterator<Item = Games> + 'a {
         let (size, mut left) = (whole.natural_count(), whole.numbers.clone());
+        let mut id = TaskId(whole.series.clone(), 0);
         std::iter::from_fn(move || {
             loop {
                 let missing = self.missing(left.clone())?;
                 // Cutting at multiples of the size gives the same tasks whatever has arrived.
                 left.start = missing.end.min((missing.start + 1).next_multiple_of(size));
-                if !busy.contains(&TaskId(whole.series.clone(), missing.start)) {
+                id.1 = missing.start;
+                if !busy.contains(&id) {
                     return Some(Games { numbers: missing.start..left.start, ..whole.clone() });
                 }
             }

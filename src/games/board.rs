@@ -179,9 +179,7 @@ impl Board {
 
     pub(crate) fn empty_points(&self) -> usize {
         let size = self.rules.size;
-        usize::from(size.rows()) * usize::from(size.columns())
-            - self.stones(Color::Black).len()
-            - self.stones(Color::White).len()
+        size.points() - self.stones(Color::Black).len() - self.stones(Color::White).len()
     }
 
     /// A row of the diagram, from the left.

@@ -194,6 +194,10 @@ impl Size {
     pub fn columns(self) -> u8 {
         self.columns
     }
+
+    pub(crate) fn points(self) -> usize {
+        usize::from(self.rows) * usize::from(self.columns)
+    }
 }
 
 impl Display for Size {

@@ -13,7 +13,7 @@ pub struct TimeControl {
 }
 
 /// One side's clock.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Clock {
     pub control: TimeControl,
     /// Of the main time, or of the period.

@@ -4,10 +4,12 @@ use std::ops::{AddAssign, Range};
 
 use serde::{Deserialize, Serialize};
 
-use super::referee::{Side, Table, play_in_step};
-use super::{Agent, Program, Station, TimeControl};
+use super::referee::{Side, play_in_step};
+use super::table::{SavedGame, Table};
+use super::{Agent, Program, Saver, Station, TimeControl};
 use crate::error::Result;
-use crate::games::{Board, Color, Move, Rules, game_text};
+use crate::games::{Board, Color, Move, PlayoutPolicy, Rules, game_text};
+use crate::search::mcts::Budget;
 use crate::seed::Seed;
 
 /// A player of either kind.
@@ -75,6 +77,13 @@ pub struct Effort {
     pub cpu_microseconds: u64,
 }
 
+/// [`Games`] under way.
+#[derive(Default, Serialize, Deserialize)]
+struct Saved {
+    games: Vec<SavedGame>,
+    effort: [Effort; 2],
+}
+
 impl AddAssign for Effort {
     fn add_assign(&mut self, other: Self) {
         self.searches += other.searches;
@@ -125,48 +134,81 @@ impl Games {
         }
     }
 
-    /// Returns `None` if the station is halted first.
-    pub fn play(&self, station: &Station) -> Result<Option<Played>> {
+    /// The moves between two points at which a game can be saved, if not every move is one.
+    ///
+    /// A tree is too large to save, and a resumed game must equal one played straight. So trees are
+    /// dropped about every four seconds, by a fixed model of the cost and never by the clock. The
+    /// model decides moves: a change to it changes how the build plays.
+    fn stride(&self) -> Option<usize> {
+        const COST_OF_A_STRIDE: u64 = 20_000_000_000;
+        let agents = self.players.iter().filter_map(|player| match player {
+            Contestant::BuiltIn(agent) => Some(agent),
+            Contestant::Outside(_) => None,
+        });
+        let cost = |agent: &Agent| {
+            let playouts = if let Budget::Playouts(playouts) = agent.budget { playouts } else { 0 };
+            let policy = if agent.settings.policy == PlayoutPolicy::Heavy { 12 } else { 1 };
+            u64::from(playouts) * policy * (self.rules.size.points() as u64).pow(2)
+        };
+        let a_move = agents.clone().map(cost).sum::<u64>() * self.natural_count() / 2;
+        (self.is_reproducible() && agents.clone().any(|agent| agent.settings.reuse_tree))
+            .then(|| (COST_OF_A_STRIDE / a_move.max(1)).max(1) as usize)
+    }
+
+    /// Returns `None` if the station is halted first, or the saver cancels.
+    pub fn play(&self, station: &Station, saver: &mut Saver) -> Result<Option<Played>> {
+        let Saved { games, effort } = saver.earlier().unwrap_or_default();
+        let mut tables =
+            self.numbers.clone().map(|number| self.table(number)).collect::<Result<Vec<_>>>()?;
+        for saved in games {
+            let table = tables.iter_mut().find(|table| table.number == saved.number);
+            table.map(|table| table.restore(saved)).transpose()?;
+        }
         let [mut first, mut second] =
-            self.players.each_ref().map(|player| Side::new(player, self.rules));
-        let mut tables = Vec::new();
-        for parity in [0, 1] {
-            let numbers: Vec<_> =
-                self.numbers.clone().filter(|number| number % 2 == parity).collect();
-            for wave in numbers.chunks(self.natural_count() as usize / 2) {
-                let mut wave =
-                    wave.iter().map(|&number| self.table(number)).collect::<Result<Vec<_>>>()?;
-                let sides =
-                    if parity == 0 { [&mut first, &mut second] } else { [&mut second, &mut first] };
-                play_in_step(&mut wave, sides, station)?;
-                if station.halt.is_raised() {
-                    return Ok(None);
-                }
-                tables.extend(wave);
+            [0, 1].map(|side| Side::new(&self.players[side], self.rules, effort[side]));
+
+        // A wave is the games that are played side by side, with the same player as Black.
+        let (count, size) = (tables.len(), self.natural_count() / 2);
+        let wave_of =
+            |table: &Table| (table.number % 2, (table.number - self.numbers.start) / 2 / size);
+        tables.sort_by_key(wave_of);
+        let mut start = 0;
+        while let Some(wave @ (parity, _)) = tables.get(start).map(wave_of) {
+            let end = tables.partition_point(|table| wave_of(table) <= wave);
+            let (before, rest) = tables.split_at_mut(start);
+            let (playing, after) = rest.split_at_mut(end - start);
+            let sides =
+                if parity == 0 { [&mut first, &mut second] } else { [&mut second, &mut first] };
+            play_in_step(playing, sides, station, |playing, mut effort| {
+                let all = before.iter().chain(playing).chain(&*after);
+                effort.rotate_left(parity as usize);
+                saver.share_done = all.clone().map(Table::share_done).sum::<f64>() / count as f64;
+                saver.offer(|| Saved { games: all.map(Table::save).collect(), effort });
+                !saver.is_cancelled()
+            })?;
+            if station.halt.is_raised() || saver.is_cancelled() {
+                return Ok(None);
             }
+            start = end;
         }
         tables.sort_by_key(|table| table.number);
+        Ok(Some(self.results(tables, [first.effort, second.effort])))
+    }
 
-        let mut played = Played {
-            series: self.series.clone(),
-            first: self.numbers.start,
-            effort: [first.effort, second.effort],
-            ..Played::default()
-        };
+    fn results(&self, tables: Vec<Table>, effort: [Effort; 2]) -> Played {
+        let (series, first) = (self.series.clone(), self.numbers.start);
+        let mut played = Played { series, first, effort, ..Played::default() };
         for table in tables {
-            let (outcome, text) = table.ending.expect("the game is over");
-            played.results.push(
-                ['L', 'D', 'W'][outcome
-                    .half_points([Color::Black, Color::White][table.number as usize % 2])
-                    as usize],
-            );
+            let color = [Color::Black, Color::White][table.number as usize % 2];
+            let half_points = table.outcome().expect("the game is over").half_points(color);
+            played.results.push(['L', 'D', 'W'][half_points as usize]);
             played.forfeits.extend(table.forfeit);
             if table.number < self.store_below {
                 played.moves.push(game_text(table.board.moves()));
-                played.endings.push(text);
+                played.endings.extend(table.ending);
             }
         }
-        Ok(Some(played))
+        played
     }
 
     fn table(&self, number: u64) -> Result<Table> {
@@ -177,6 +219,6 @@ impl Games {
         });
         let opening = self.openings.get((number / 2 - self.numbers.start / 2) as usize);
         let board = Board::replay(self.rules, opening.unwrap_or(&self.rules.handicap_opening()))?;
-        Ok(Table::new(number, seed, board, self.time_control))
+        Ok(Table::new(number, seed, board, self.time_control, self.stride()))
     }
 }

@@ -8,8 +8,10 @@ mod games;
 mod outside;
 mod player;
 mod referee;
+mod saver;
 mod signature;
 mod station;
+mod table;
 
 pub use agent::Agent;
 pub use agent_file::{AgentFile, check_patterns};
@@ -18,5 +20,6 @@ pub use game_table::read_rules;
 pub use games::{Contestant, Effort, Forfeit, Games, Opening, Played};
 pub use outside::Program;
 pub use player::{Choice, Line, Player};
+pub use saver::Saver;
 pub use signature::signature;
 pub use station::{Station, thread_pool};

@@ -44,6 +44,8 @@ pub struct Turn<'a> {
     pub moves: &'a [(Color, Move)],
     pub color: Color,
     pub seed: Seed,
+    /// Whether to drop what earlier searches of this game found.
+    pub is_fresh: bool,
 }
 
 /// An agent's trees and compiled patterns.
@@ -102,6 +104,9 @@ impl<G: Game> Searcher for Trees<G> {
             let (_, (history, tree)) =
                 tables.find(|(table, _)| *table == turn.table).expect("turns are in order");
             history.follow(turn.moves);
+            if turn.is_fresh {
+                tree.clear();
+            }
             let position = history.position_for(turn.color);
             let legal = position.legal(turn.color);
             if legal.len() > 1 {
@@ -203,7 +208,7 @@ impl Player {
             self.searcher.get_or_insert_with(|| (rules, new_searcher(&self.agent, rules)));
         // A fresh stream for every search, so that the games of one session differ.
         self.seed = self.seed.named("next");
-        let turn = Turn { table: 0, moves: board.moves(), color, seed: self.seed };
+        let turn = Turn { table: 0, moves: board.moves(), color, seed: self.seed, is_fresh: false };
         Ok(searcher.choose(agent, &[turn], station)?.remove(0))
     }
 

@@ -1,76 +1,13 @@
-//! Runs games: asks for moves, checks them, keeps the clocks, and scores.
+//! Asks players for their moves, and times them.
 
 use std::time::{Duration, Instant};
 
-use super::outside::{Engine, Fault};
-use super::player::{Searcher, Turn, new_searcher};
-use super::{Agent, Clock, Contestant, Effort, Forfeit, Program, Station, TimeControl};
+use super::outside::Engine;
+use super::player::{Searcher, new_searcher};
+use super::table::Table;
+use super::{Agent, Contestant, Effort, Program, Station};
 use crate::error::Result;
-use crate::games::{Board, Color, Move, Outcome, Rules};
-use crate::seed::Seed;
-
-/// A game of Go that goes on for this many moves a point is scored as it stands.
-const MOVES_A_POINT: usize = 6;
-
-/// One game.
-pub struct Table {
-    pub number: u64,
-    seed: Seed,
-    pub board: Board,
-    clocks: Option<[Clock; 2]>,
-    /// Once it is over: the outcome, and the result as SGF writes it.
-    pub ending: Option<(Outcome, String)>,
-    pub forfeit: Option<Forfeit>,
-}
-
-impl Table {
-    pub fn new(number: u64, seed: Seed, board: Board, control: Option<TimeControl>) -> Self {
-        let clocks = control.map(|control| [Clock::new(control); 2]);
-        let mut table = Self { number, seed, board, clocks, ending: None, forfeit: None };
-        table.score_if_over();
-        table
-    }
-
-    fn clock(&self) -> Option<&Clock> {
-        Some(&self.clocks.as_ref()?[self.board.to_move()])
-    }
-
-    /// Acts on what the side to move answered after `time`: a move, `None` to resign, or a fault.
-    fn take(&mut self, answer: Result<Option<Move>, Fault>, time: Duration) {
-        let color = self.board.to_move();
-        let is_in_time = self.clocks.as_mut().is_none_or(|clocks| clocks[color].spend(time));
-        let (how, cause) = match answer {
-            Err(Fault::Other(cause)) => ('F', Some(cause)),
-            _ if !is_in_time => ('T', Some("ran out of time".to_owned())),
-            Err(Fault::Timeout(cause)) => ('F', Some(cause)),
-            Ok(None) => ('R', None),
-            Ok(Some(mv)) => match self.board.play(color, mv) {
-                Ok(()) => return self.score_if_over(),
-                Err(_) => ('F', Some(format!("played {mv}, which is illegal"))),
-            },
-        };
-        self.ending = Some((Outcome::Win(!color), format!("{}+{how}", (!color).letter())));
-        let player = (self.number as usize + color as usize) % 2;
-        self.forfeit = cause.map(|cause| Forfeit {
-            game: self.number,
-            player,
-            cause,
-            transcript: String::new(),
-            stderr: String::new(),
-        });
-    }
-
-    fn score_if_over(&mut self) {
-        let size = self.board.rules().size;
-        let is_too_long = self.board.moves().len()
-            >= MOVES_A_POINT * usize::from(size.rows()) * usize::from(size.columns());
-        let outcome = self
-            .board
-            .outcome()
-            .or_else(|| is_too_long.then(|| self.board.margin().map(Outcome::of_margin))?);
-        self.ending = outcome.and_then(|outcome| Some((outcome, self.board.result_text()?)));
-    }
-}
+use crate::games::{Color, Rules};
 
 /// A player in the course of a task.
 pub struct Side<'a> {
@@ -86,33 +23,42 @@ enum Mind<'a> {
 
 /// Plays games a move at a time, so that one search serves them all. A game with a clock or an
 /// outside engine is played alone.
+/// `go_on` is asked after each move, with the effort of Black's player and of White's.
 pub fn play_in_step(
     tables: &mut [Table],
     mut sides: [&mut Side; 2],
     station: &Station,
+    mut go_on: impl FnMut(&[Table], [Effort; 2]) -> bool,
 ) -> Result<()> {
+    let is_unfinished = |tables: &[Table]| tables.iter().any(|table| table.ending.is_none());
+    if !is_unfinished(tables) {
+        return Ok(());
+    }
     sides.iter_mut().try_for_each(|side| side.sit_down(&tables[0], station))?;
-    let mut color = Color::Black;
-    while !station.halt.is_raised() && tables.iter().any(|table| table.ending.is_none()) {
+    for color in [Color::Black, Color::White].into_iter().cycle() {
         let to_play: Vec<_> = (0..tables.len())
             .filter(|&i| tables[i].ending.is_none() && tables[i].board.to_move() == color)
             .collect();
         if !to_play.is_empty() {
             sides[color].play(tables, &to_play, station)?;
         }
-        color = !color;
+        // A halt cuts a search short, so its move must not be saved.
+        let effort = sides.each_ref().map(|side| side.effort);
+        if station.halt.is_raised() || !go_on(tables, effort) || !is_unfinished(tables) {
+            break;
+        }
     }
     sides.iter_mut().for_each(|side| side.get_up(station));
     Ok(())
 }
 
 impl<'a> Side<'a> {
-    pub fn new(player: &'a Contestant, rules: Rules) -> Self {
+    pub fn new(player: &'a Contestant, rules: Rules, effort: Effort) -> Self {
         let mind = match player {
             Contestant::BuiltIn(agent) => Mind::BuiltIn(agent, new_searcher(agent, rules)),
             Contestant::Outside(program) => Mind::Outside(program, None),
         };
-        Self { mind, effort: Effort::default() }
+        Self { mind, effort }
     }
 
     fn sit_down(&mut self, table: &Table, station: &Station) -> Result<()> {
@@ -165,16 +111,8 @@ fn search(
         time_limit: Some(clock.allot(tables[0].board.empty_points())),
         ..agent.clone()
     });
-    let turn = |&table: &usize| {
-        let Table { board, seed, .. } = &tables[table];
-        Turn {
-            table,
-            moves: board.moves(),
-            color: board.to_move(),
-            seed: seed.child(board.moves().len() as u64),
-        }
-    };
-    let (turns, started) = (to_play.iter().map(turn).collect::<Vec<_>>(), Instant::now());
+    let turns: Vec<_> = to_play.iter().map(|&place| tables[place].turn(place)).collect();
+    let started = Instant::now();
     let choices = searcher.choose(on_clock.as_ref().unwrap_or(agent), &turns, station)?;
     let time = started.elapsed();
     for (&table, choice) in to_play.iter().zip(choices) {

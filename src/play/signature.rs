@@ -1,6 +1,6 @@
 //! A fingerprint of how this build plays.
 
-use super::{Agent, Contestant, Games, Station};
+use super::{Agent, Contestant, Games, Saver, Station};
 use crate::error::Result;
 use crate::games::{GameName, PlayoutPolicy, Rules};
 use crate::patterns::Pattern;
@@ -46,6 +46,6 @@ pub fn signature(game: GameName) -> Result<String> {
     };
     let players = [agent(rave, patterns.into()), agent(uct, Vec::new())].map(Contestant::BuiltIn);
     let games = Games::new("signature".into(), 0..4, 1, Rules::new(game, "5x6".parse()?), players);
-    let played = games.play(&Station::alone(1))?.unwrap_or_default();
+    let played = games.play(&Station::alone(1), &mut Saver::none())?.unwrap_or_default();
     Ok(format!("{:016x}", Seed::new(0).named(&played.moves.join("\n")).bits()))
 }

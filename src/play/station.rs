@@ -89,7 +89,11 @@ impl<'a> Station<'a> {
                 *old_rules != rules || !searcher.has_patterns_of(&agent)
             });
             let (_, searcher) = kept.get_or_insert_with(|| (rules, new_searcher(&agent, rules)));
-            searcher.choose(&agent, &[Turn { table: 0, moves: &moves, color, seed }], self)?;
+            searcher.choose(
+                &agent,
+                &[Turn { table: 0, moves: &moves, color, seed, is_fresh: false }],
+                self,
+            )?;
         }
         Ok(())
     }

@@ -11,10 +11,10 @@ use super::Selection;
 use crate::error::{Error, Result};
 use crate::experiments::KINDS;
 use crate::games::{Color, GameName, parse_game};
-use crate::play::{Games, Played, Station, signature};
+use crate::play::{Games, Played, Saver, Station, signature};
 use crate::runner::{Start, Stretch, games_counted};
 use crate::sgf::{Record, Step};
-use crate::store::replay;
+use crate::store::{Position, read_log};
 
 /// What an export wrote, and what it could not.
 #[derive(Default)]
@@ -58,7 +58,7 @@ pub fn export(run: &Path, out: &Path, selection: Option<&Selection>) -> Result<E
     let own_signature =
         stretches.first().map(|stretch| signature(stretch.games.rules.game)).transpose()?;
     let (mut plays_alike, mut failure) = (false, None);
-    let read = replay(run, |line| {
+    let read = read_log(run)?.replay(Position::default(), |line| {
         match line.event {
             "start" => plays_alike = Some(line.parse::<Start>()?.signature) == own_signature,
             "result" => failure = exporter.take(&line.parse()?, plays_alike).err(),
@@ -213,7 +213,8 @@ fn play_again(
         return Ok(Err("they were not stored, and depended on timing, so they cannot be replayed"));
     }
     let again = if plays_alike {
-        Games { numbers, store_below: u64::MAX, ..like.clone() }.play(&Station::alone(1))?
+        Games { numbers, store_below: u64::MAX, ..like.clone() }
+            .play(&Station::alone(1), &mut Saver::none())?
     } else {
         None
     };

@@ -1,196 +1,258 @@
 //! Rank 0's loop: decide, hand out tasks, log results.
+//!
+//! The runs of a sweep share the workers. Several are open at once, so that each needs to look less
+//! far ahead to keep its share busy.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
-
-use super::events::{Finished, Start, Stop};
+use super::layout::Layout;
+use super::open_run::{OpenRun, Opened};
+use super::plan::Plan;
 use super::progress::Display;
+use super::roster::{Attempt, Roster};
 use super::worker::{Order, Report};
-use super::{Ending, Experiment, Needs, Stretch, Task, TaskId};
-use crate::cluster::{Channel, Halt, Rank, Transport};
+use super::{Ending, Progress};
+use crate::cluster::{Channel, Rank, Transport};
 use crate::error::{Error, Result};
-use crate::store::{FORMAT, Line, Log, RunDirectory};
+use crate::store::RunDirectory;
 
-/// How often the log is synced and the summary rewritten.
-const SAVE_PERIOD: Duration = Duration::from_secs(2);
+const MOST_OPEN_RUNS: usize = 32;
+/// The longest wait for a report, and the time between two looks for lost and useless tasks.
+const TICK: Duration = Duration::from_millis(250);
 
-/// What a start of a run has to work with.
-pub struct Session<'a> {
-    pub transport: &'a dyn Transport,
-    pub directory: &'a RunDirectory,
-    /// A rank for each task that can be under way.
-    pub slots: Vec<Rank>,
-    pub start: Start,
-    /// The time that earlier starts had.
-    pub elapsed_before: Duration,
-    pub deadline: Option<Instant>,
-    pub display: Display,
+pub struct Coordinator<'a> {
+    transport: &'a dyn Transport,
+    plan: &'a Plan<'a>,
+    layout: &'a Layout,
+    display: Display,
+    roster: Roster,
+    /// By their places in the plan.
+    open: BTreeMap<usize, Box<OpenRun>>,
+    endings: BTreeMap<usize, Ending>,
+    /// The games that came to count since this start, in runs that have ended.
+    games_of_ended_runs: u64,
+    last_look_at_clock: Instant,
 }
 
-/// An [`Experiment`] of any type.
-pub trait Coordinate {
-    fn needs(&self) -> Needs;
-    fn replay(&mut self, line: &Line) -> Result<(), String>;
-    /// The games that a line of the log makes count, before it is replayed; or with none, the rest.
-    fn games_counted(&self, line: Option<&Line>) -> Result<Vec<Stretch>, String>;
-    fn coordinate(&mut self, session: Session) -> Result<Ending>;
-}
-
-impl<E: Experiment> Coordinate for E {
-    fn needs(&self) -> Needs {
-        Experiment::needs(self)
-    }
-
-    fn replay(&mut self, line: &Line) -> Result<(), String> {
-        match line.event {
-            "start" | "stop" => Ok(()),
-            "result" => self.record(line.parse()?),
-            _ => self.apply(line.parse()?).map(drop),
+impl<'a> Coordinator<'a> {
+    pub fn new(
+        transport: &'a dyn Transport,
+        plan: &'a Plan,
+        layout: &'a Layout,
+        display: Display,
+        worker_timeout: Duration,
+    ) -> Self {
+        Self {
+            transport,
+            plan,
+            layout,
+            display,
+            roster: Roster::new(layout, worker_timeout),
+            open: BTreeMap::new(),
+            endings: BTreeMap::new(),
+            games_of_ended_runs: 0,
+            last_look_at_clock: transport.now(),
         }
     }
 
-    fn games_counted(&self, line: Option<&Line>) -> Result<Vec<Stretch>, String> {
-        if line.is_some_and(|line| matches!(line.event, "start" | "stop" | "result")) {
-            return Ok(Vec::new());
-        }
-        Ok(Experiment::games_counted(self, line.map(Line::parse).transpose()?.as_ref()))
-    }
-
-    fn coordinate(&mut self, session: Session) -> Result<Ending> {
-        let finished = self.stop_reason().filter(|_| self.decide(session.elapsed_before).is_none());
-        let directory = session.directory;
-        let (reason, finished) = match finished {
-            Some(reason) => (reason, true),
-            None => {
-                let log = directory.new_log()?;
-                Coordinator {
-                    experiment: self,
-                    session,
-                    log,
-                    started: Instant::now(),
-                    busy: HashSet::new(),
-                }
-                .run()?
+    pub fn run(mut self, deadline: Option<Instant>) -> Result<Ending> {
+        let mut next_tick = self.transport.now();
+        let reason = loop {
+            self.advance_runs()?;
+            let now = self.transport.now();
+            if self.open.is_empty() {
+                return Ok(self.plan.ending(self.endings));
+            } else if deadline.is_some_and(|deadline| now >= deadline) {
+                break "walltime";
+            } else if !self.roster.has_workers() {
+                break "workers_lost";
             }
-        };
-        let summary = save(self, directory, Some(&reason), finished)?;
-        Ok(Ending { finished, summary, conclusion: self.conclusion(), warnings: self.warnings() })
-    }
-}
-
-struct Coordinator<'a, E> {
-    experiment: &'a mut E,
-    session: Session<'a>,
-    log: Log,
-    started: Instant,
-    busy: HashSet<TaskId>,
-}
-
-impl<E: Experiment> Coordinator<'_, E> {
-    /// Returns why it stopped, and whether the experiment is over.
-    fn run(mut self) -> Result<(String, bool)> {
-        self.log.append(&self.session.start)?;
-        let mut next_save = Instant::now();
-        let (reason, finished) = loop {
-            self.decide()?;
-            if let Some(reason) = self.experiment.stop_reason() {
-                break (reason, true);
-            }
-            if self.session.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                break ("walltime".to_owned(), false);
+            if now >= next_tick {
+                self.take_back_tasks()?;
+                next_tick = now + TICK;
             }
             self.hand_out()?;
-            if Instant::now() >= next_save {
-                self.log.sync()?;
-                save(self.experiment, self.session.directory, None, false)?;
-                next_save = Instant::now() + SAVE_PERIOD;
-            }
-            self.session.display.update(|| self.experiment.progress());
+            self.open.values_mut().try_for_each(|run| run.save_if_due())?;
+            self.show_progress();
             if self.take_reports()?.is_break() {
-                break ("signal".to_owned(), false);
+                break "signal";
             }
         };
-        self.log.append(&Stop { reason: &reason, finished })?;
-        self.log.sync()?;
-        Ok((reason, finished))
+        for (index, run) in self.open {
+            self.endings.insert(index, run.close(reason, false)?);
+        }
+        Ok(self.plan.ending(self.endings))
     }
 
-    fn decide(&mut self) -> Result<()> {
-        while let Some(decision) =
-            self.experiment.decide(self.session.elapsed_before + self.started.elapsed())
-        {
-            self.log.append(&decision)?;
-            if let Some(news) = self.experiment.apply(decision).map_err(Error::Failed)? {
-                self.session.display.say(&news);
+    /// Lets every open run decide, closes those that are over, and opens others in their place.
+    fn advance_runs(&mut self) -> Result<()> {
+        let mut to_advance: Vec<_> = self.open.keys().copied().collect();
+        loop {
+            let next = self.open.len() + self.endings.len();
+            if let Some(index) = to_advance.pop() {
+                self.advance(index)?;
+            } else if next < self.plan.len()
+                && self.open.len() < self.roster.slots().min(MOST_OPEN_RUNS)
+            {
+                self.open_run(next)?;
+                to_advance.push(next);
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    fn advance(&mut self, index: usize) -> Result<()> {
+        let Some(run) = self.open.get_mut(&index) else { return Ok(()) };
+        for news in run.decide()? {
+            self.display.say(&self.plan.about(index, &news));
+        }
+        if let Some(reason) = run.state.experiment.stop_reason() {
+            self.games_of_ended_runs += progress_of(run).1;
+            let run = self.open.remove(&index).expect("it was there just now");
+            self.endings.insert(index, run.close(&reason, true)?);
+        }
+        Ok(())
+    }
+
+    fn open_run(&mut self, index: usize) -> Result<()> {
+        let path = self.plan.directory(index);
+        let directory = RunDirectory::open(&path, &|line| self.display.say(line))?;
+        match OpenRun::open(directory, self.plan.job(index)?, self.layout.rank_infos())? {
+            Opened::Finished(ending) => drop(self.endings.insert(index, ending)),
+            Opened::Unfinished(run) => {
+                let verb = if run.state.history.starts > 1 { "resuming" } else { "starting" };
+                self.display.say(&format!("{verb} {}; {}", path.display(), self.layout));
+                if run.state.history.has_mixed_builds() {
+                    self.display.say(
+                        "warning: an earlier start of this run used a build that plays differently",
+                    );
+                }
+                self.open.insert(index, run);
             }
         }
         Ok(())
     }
 
+    /// First each run gets up to its even share of the slots, and then whichever wants more.
     fn hand_out(&mut self) -> Result<()> {
-        let free = &mut self.session.slots;
-        if free.is_empty() {
-            return Ok(());
+        let share = self.roster.slots().div_ceil(self.open.len());
+        for most in [share, usize::MAX].into_iter().take(self.open.len()) {
+            for (&index, run) in &mut self.open {
+                let count = self.roster.free_slots().min(most.saturating_sub(run.busy.len()));
+                if count == 0 {
+                    continue;
+                }
+                for task in run.state.experiment.wanted(count, &run.busy)? {
+                    let partial = run.partial(&task.id);
+                    let earlier = partial.map(|partial| partial.state.get().to_owned());
+                    let spent = partial.map_or(0.0, |partial| partial.core_seconds);
+                    let (rank, ticket) = self.roster.assign(index, task.id.clone(), spent);
+                    run.busy.insert(task.id);
+                    self.transport.send(
+                        rank,
+                        Channel::Orders,
+                        &Order::Perform { ticket, task: task.bytes, earlier },
+                    )?;
+                }
+                assert!(!run.busy.is_empty(), "the experiment is not over, but wants nothing");
+            }
         }
-        let tasks = self.experiment.wanted(free.len(), &self.busy);
-        for (rank, task) in free.drain(..tasks.len()).zip(tasks) {
-            self.busy.insert(task.id());
-            self.session.transport.send(rank, Channel::Orders, &Order::Perform(task))?;
+        Ok(())
+    }
+
+    /// Takes tasks from workers that are lost or stalled, and cancels those that nobody needs.
+    fn take_back_tasks(&mut self) -> Result<()> {
+        for (Rank(rank), is_lost) in self.roster.call_the_roll() {
+            let news = if is_lost { "is silent, so its tasks go to others" } else { "is back" };
+            self.display.say(&format!("warning: the worker at rank {rank} {news}"));
         }
-        assert!(!self.busy.is_empty(), "the experiment is not over, but wants nothing");
+        let open = &mut self.open;
+        let is_wanted = |attempt: &Attempt| {
+            open.get(&attempt.run)
+                .is_some_and(|run| run.state.experiment.still_wants(&attempt.task))
+        };
+        let useless = self.roster.cancel(|attempt| !is_wanted(attempt));
+        let given_up =
+            self.roster.give_up().into_iter().map(|(attempt, cause)| (attempt, Some(cause)));
+        for (attempt, cause) in useless.into_iter().map(|attempt| (attempt, None)).chain(given_up) {
+            match (open.get_mut(&attempt.run), cause) {
+                (Some(run), Some(cause)) => run.lose(&attempt.task, attempt.rank, cause)?,
+                (Some(run), None) => drop(run.busy.remove(&attempt.task)),
+                (None, _) => {}
+            }
+            self.transport.send(attempt.rank, Channel::Orders, &Order::Cancel(attempt.ticket))?;
+        }
         Ok(())
     }
 
     /// Waits a moment for reports, and takes all that have come. Breaks if a rank was signalled.
-    fn take_reports(&mut self) -> Result<std::ops::ControlFlow<()>> {
-        let mut patience = Halt::PATIENCE;
-        while let Some((rank, report)) =
-            self.session.transport.receive(Channel::Reports, patience)?
-        {
+    fn take_reports(&mut self) -> Result<ControlFlow<()>> {
+        let mut patience = TICK;
+        loop {
+            let received =
+                self.transport.receive(Channel::Reports, std::mem::take(&mut patience))?;
+            let now = self.transport.now();
+            self.roster.pass_time(now - std::mem::replace(&mut self.last_look_at_clock, now));
+            let Some((rank, report)) = received else { return Ok(ControlFlow::Continue(())) };
+            self.roster.hear(rank);
             match report {
-                Report::<<E::Task as Task>::Output>::Done(id, output) => {
-                    self.log.append(&Finished { output: &output, rank: rank.0 })?;
-                    self.experiment.record(output).map_err(Error::Failed)?;
-                    self.busy.remove(&id);
-                    self.session.slots.push(rank);
+                Report::Alive => {}
+                Report::Saved(ticket, state) => {
+                    if let Some(attempt) =
+                        self.roster.advance(ticket).filter(|attempt| !attempt.is_cancelled)
+                        && let Some(run) = self.open.get_mut(&attempt.run)
+                    {
+                        run.keep_partial(
+                            attempt.task.clone(),
+                            state,
+                            self.roster.core_seconds(&attempt),
+                        );
+                    }
+                }
+                Report::Dropped(ticket) => drop(self.roster.end(ticket)),
+                Report::Done(ticket, output) => {
+                    if let Some(attempt) = self.roster.end(ticket)
+                        && let Some(run) = self.open.get_mut(&attempt.run)
+                    {
+                        if !attempt.is_cancelled {
+                            run.busy.remove(&attempt.task);
+                        }
+                        run.record(
+                            &attempt.task,
+                            &output,
+                            rank,
+                            self.roster.core_seconds(&attempt),
+                        )?;
+                    }
                 }
                 Report::Failed(cause) => {
                     return Err(Error::Failed(format!("rank {}: {cause}", rank.0)));
                 }
-                Report::Signalled => return Ok(std::ops::ControlFlow::Break(())),
+                Report::Signalled => return Ok(ControlFlow::Break(())),
             }
-            patience = Duration::ZERO;
         }
-        Ok(std::ops::ControlFlow::Continue(()))
+    }
+
+    fn show_progress(&mut self) {
+        self.display.update(|| {
+            let mut each = self.open.values().map(|run| progress_of(run));
+            if self.plan.len() == 1 {
+                return each.next().unwrap_or_default();
+            }
+            let games =
+                self.games_of_ended_runs + each.map(|(_, new_games)| new_games).sum::<u64>();
+            let state = format!("{} of {} runs finished", self.endings.len(), self.plan.len());
+            (Progress { games, state, ..Progress::default() }, games)
+        });
     }
 }
 
-/// Writes the experiment's files, then the summary that speaks of them, and returns its text.
-fn save<E: Experiment>(
-    experiment: &E,
-    directory: &RunDirectory,
-    stop_reason: Option<&str>,
-    finished: bool,
-) -> Result<String> {
-    experiment
-        .files()
-        .iter()
-        .try_for_each(|(name, text)| directory.write(name, text.as_bytes()))?;
-    let mut summary = json!({
-        "format": FORMAT,
-        "kind": E::KIND,
-        "finished": finished,
-        "stop_reason": stop_reason,
-        "games": experiment.progress().games,
-    });
-    if let (Some(summary), serde_json::Value::Object(results)) =
-        (summary.as_object_mut(), experiment.results())
-    {
-        summary.extend(results);
-    }
-    let text = format!("{summary:#}\n");
-    directory.write("summary.json", text.as_bytes())?;
-    Ok(text)
+/// With the games that have come to count since it was opened.
+fn progress_of(run: &OpenRun) -> (Progress, u64) {
+    let progress = run.state.experiment.progress();
+    let new_games = progress.games.saturating_sub(run.state.history.latest.games_before);
+    (progress, new_games)
 }

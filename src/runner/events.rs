@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Any other event is an experiment's decision.
+pub const RUNNER_EVENTS: [&str; 4] = ["start", "result", "lost", "stop"];
+
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "event", rename = "start")]
 pub struct Start {
@@ -9,6 +12,8 @@ pub struct Start {
     /// RFC 3339, in UTC.
     pub time: String,
     pub version: String,
+    #[serde(default)]
+    pub build: String,
     pub signature: String,
     pub simd: String,
     /// Text, since JSON readers round 64-bit numbers.
@@ -18,7 +23,7 @@ pub struct Start {
     pub job: toml::Value,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct RankInfo {
     pub host: String,
     pub threads: usize,
@@ -26,15 +31,27 @@ pub struct RankInfo {
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename = "result")]
-pub struct Finished<'a, O> {
+pub struct Finished {
     #[serde(flatten)]
-    pub output: &'a O,
+    pub output: serde_json::Value,
     pub rank: usize,
+    /// The time that the task took, times the threads that it held.
+    pub core_seconds: f64,
 }
 
+/// A task was taken from its worker, to go to another.
 #[derive(Serialize)]
+#[serde(tag = "event", rename = "lost")]
+pub struct Lost<'a> {
+    pub series: &'a str,
+    pub first: u64,
+    pub rank: usize,
+    pub cause: &'a str,
+}
+
+#[derive(Serialize, Deserialize)]
 #[serde(tag = "event", rename = "stop")]
-pub struct Stop<'a> {
-    pub reason: &'a str,
+pub struct Stop {
+    pub reason: String,
     pub finished: bool,
 }

@@ -6,12 +6,11 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::coordinator::Coordinate;
-use super::worker::{self, Worker};
 use crate::config::Document;
 use crate::error::Result;
 use crate::games::GameName;
-use crate::play::{Contestant, Games, Played, Station};
+use crate::play::{Contestant, Games, Played, Saver, Station};
+use crate::stats::Estimate;
 
 /// A pure state machine, with no clock, file or network.
 ///
@@ -21,10 +20,12 @@ use crate::play::{Contestant, Games, Played, Station};
 ///
 /// Only [`apply`](Self::apply) acts on a decision. A resumed run applies the logged ones, and so
 /// keeps them even if a later release would have decided otherwise.
-pub trait Experiment: Sized + 'static {
+pub trait Experiment: Findings + Sized + 'static {
     type Task: Task;
     /// Serialises as an object with an `event` field.
     type Decision: Serialize + DeserializeOwned;
+    /// All that results and decisions change. It must not depend on the budgets.
+    type State: Serialize + DeserializeOwned;
 
     /// The job's `kind`.
     const KIND: &str;
@@ -35,9 +36,15 @@ pub trait Experiment: Sized + 'static {
 
     fn read(job: &mut Document, seed: u64) -> Result<Self>;
     fn needs(&self) -> Needs;
+    /// For a long run's cache, which spares a resume from reading the whole log.
+    fn state(&mut self) -> &mut Self::State;
 
-    /// Up to `count` tasks that are neither done nor `busy`, those needed soonest first.
-    fn wanted(&self, count: usize, busy: &HashSet<TaskId>) -> Vec<Self::Task>;
+    /// Up to `count` tasks that are neither done nor `busy`, the most useful first.
+    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Self::Task>;
+    /// Whether a task that it wanted earlier may still be of use.
+    fn still_wants(&self, _task: &TaskId) -> bool {
+        true
+    }
     /// Takes a result. One that it already has, or no longer needs, changes nothing.
     fn record(&mut self, output: <Self::Task as Task>::Output) -> Result<(), String>;
     /// The next decision, if the results at hand allow one. `elapsed` spans every start of the run.
@@ -45,6 +52,14 @@ pub trait Experiment: Sized + 'static {
     /// Acts on a decision, and returns any news of it for the user.
     fn apply(&mut self, decision: Self::Decision) -> Result<Option<String>, String>;
 
+    /// The games that a decision rests on, before it is applied; or with none, the rest that count.
+    fn games_counted(&self, _decision: Option<&Self::Decision>) -> Vec<Stretch> {
+        Vec::new()
+    }
+}
+
+/// What an experiment tells the user.
+pub trait Findings {
     /// Why the experiment is over, if it is. Asked only when there is nothing to decide.
     fn stop_reason(&self) -> Option<String>;
     fn progress(&self) -> Progress;
@@ -52,6 +67,10 @@ pub trait Experiment: Sized + 'static {
     fn results(&self) -> serde_json::Value;
     /// The results in words.
     fn conclusion(&self) -> String;
+    /// The scores that are being measured now.
+    fn bounds(&self) -> Vec<Bounds> {
+        Vec::new()
+    }
     /// Other files for the run directory, by name.
     fn files(&self) -> Vec<(String, String)> {
         Vec::new()
@@ -60,24 +79,23 @@ pub trait Experiment: Sized + 'static {
     fn warnings(&self) -> Vec<String> {
         Vec::new()
     }
-    /// The games that a decision rests on, before it is applied; or with none, the rest that count.
-    fn games_counted(&self, _decision: Option<&Self::Decision>) -> Vec<Stretch> {
-        Vec::new()
-    }
 }
 
 /// Work that any worker can do with no other knowledge of the job.
-pub trait Task: Serialize + DeserializeOwned + Send + 'static {
+pub trait Task: Serialize + DeserializeOwned {
     /// Serialises as an object.
     type Output: Serialize + DeserializeOwned;
 
     fn id(&self) -> TaskId;
-    /// Returns `None` if the station is halted first.
-    fn perform(&self, station: &Station) -> Result<Option<Self::Output>>;
+    /// Returns `None` if the station is halted first, or the saver cancels.
+    fn perform(&self, station: &Station, saver: &mut Saver) -> Result<Option<Self::Output>>;
+    /// The games that it plays.
+    fn games(&self) -> u64;
+    fn games_of(output: &Self::Output) -> u64;
 }
 
 /// A series of tasks, and a number in it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TaskId(pub String, pub u64);
 
 impl Task for Games {
@@ -87,15 +105,24 @@ impl Task for Games {
         TaskId(self.series.clone(), self.numbers.start)
     }
 
-    fn perform(&self, station: &Station) -> Result<Option<Played>> {
-        self.play(station)
+    fn perform(&self, station: &Station, saver: &mut Saver) -> Result<Option<Played>> {
+        self.play(station, saver)
+    }
+
+    fn games(&self) -> u64 {
+        self.numbers.end - self.numbers.start
+    }
+
+    fn games_of(played: &Played) -> u64 {
+        played.results.len() as u64
     }
 }
 
 /// What one task takes.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Needs {
-    pub game: GameName,
+    /// The board game, whose search signature the log records.
+    pub game: Option<GameName>,
     pub ranks: usize,
     /// The most threads a rank that any player names.
     pub threads: usize,
@@ -106,20 +133,32 @@ pub struct Needs {
 }
 
 impl Needs {
+    pub const ONE_THREAD: Self =
+        Self { game: None, ranks: 1, threads: 1, all_threads: false, timed: false };
+
     pub fn of<'a>(game: GameName, players: impl IntoIterator<Item = &'a Contestant>) -> Self {
-        let least = Self { game, ranks: 1, threads: 1, all_threads: false, timed: false };
-        players.into_iter().fold(least, |needs, player| match player {
-            Contestant::Outside(program) => {
-                Self { threads: needs.threads.max(program.threads), ..needs }
-            }
+        let needs = players.into_iter().map(|player| match player {
+            Contestant::Outside(program) => Self { threads: program.threads, ..Self::ONE_THREAD },
             Contestant::BuiltIn(agent) => Self {
-                game,
-                ranks: needs.ranks.max(agent.ranks),
-                threads: needs.threads.max(agent.threads.unwrap_or(1)),
-                all_threads: needs.all_threads || agent.threads.is_none(),
-                timed: needs.timed || agent.is_timed(),
+                game: None,
+                ranks: agent.ranks,
+                threads: agent.threads.unwrap_or(1),
+                all_threads: agent.threads.is_none(),
+                timed: agent.is_timed(),
             },
-        })
+        });
+        needs.fold(Self { game: Some(game), ..Self::ONE_THREAD }, Self::and)
+    }
+
+    /// Enough for either.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            game: self.game.or(other.game),
+            ranks: self.ranks.max(other.ranks),
+            threads: self.threads.max(other.threads),
+            all_threads: self.all_threads || other.all_threads,
+            timed: self.timed || other.timed,
+        }
     }
 }
 
@@ -129,31 +168,21 @@ pub struct Stretch {
     pub names: [String; 2],
 }
 
+#[derive(Default)]
 pub struct Progress {
     /// The games that count so far.
     pub games: u64,
     /// The most that will, if the budget says.
     pub most_games: Option<u64>,
+    /// The longest that it may run, over all its starts, if the budget says.
+    pub most_time: Option<Duration>,
     pub state: String,
 }
 
-/// An [`Experiment`] type, as an entry of a registry.
-pub struct Kind {
-    pub(super) name: &'static str,
-    pub(super) tables: &'static [&'static str],
-    pub(super) budgets: &'static [&'static str],
-    pub(super) read: fn(&mut Document, u64) -> Result<Box<dyn Coordinate>>,
-    pub(super) work: fn(&Worker) -> Result<()>,
-}
-
-impl Kind {
-    pub const fn of<E: Experiment>() -> Self {
-        Self {
-            name: E::KIND,
-            tables: E::TABLES,
-            budgets: E::BUDGETS,
-            read: |job, seed| Ok(Box::new(E::read(job, seed)?)),
-            work: worker::work::<E::Task>,
-        }
-    }
+#[derive(Serialize)]
+pub struct Bounds {
+    pub name: String,
+    pub games: u64,
+    #[serde(flatten)]
+    pub estimate: Estimate,
 }

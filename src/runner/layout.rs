@@ -1,25 +1,112 @@
 //! Which ranks form which workers, and how many tasks each does at once.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Needs;
-use crate::cluster::{Channel, Halt, Host, Rank, Transport, share_cores};
+use super::events::RankInfo;
+use crate::cluster::{BUILD, Channel, Halt, Host, Rank, Transport, share_cores};
 use crate::error::{Error, Result};
+use crate::lanes::Simd;
 
 /// Every rank calls this first. Rank 0 gets each rank's host and thread count, and the others nothing.
 pub fn gather_hosts(
     transport: &dyn Transport,
     threads: Option<usize>,
 ) -> Result<Vec<(Host, usize)>> {
-    transport.send(Rank::FIRST, Channel::Setup, &Host::claim())?;
-    let mut hosts: Vec<(Rank, Host)> = Vec::new();
-    while transport.rank() == Rank::FIRST && hosts.len() < transport.size() {
-        hosts.extend(transport.receive(Channel::Setup, Halt::PATIENCE)?);
-    }
-    hosts.sort_by_key(|(rank, _)| *rank);
-    let hosts: Vec<_> = hosts.into_iter().map(|(_, host)| host).collect();
+    let own = Host::claim();
+    refuse_other_builds(transport, &own)?;
+    let hosts = gather(transport, Channel::Setup, &own)?;
     let shares = share_cores(&hosts).into_iter().map(|share| threads.unwrap_or(share));
     Ok(hosts.into_iter().zip(shares).collect())
+}
+
+/// Every release must keep these two messages as they are.
+fn refuse_other_builds(transport: &dyn Transport, host: &Host) -> Result<()> {
+    let own = (format!("{} ({BUILD})", env!("CARGO_PKG_VERSION")), host.name.clone());
+    let builds = gather(transport, Channel::Builds, &own)?;
+    let other = builds.iter().enumerate().find(|(_, (build, _))| *build != own.0);
+    for rank in (1..builds.len()).map(Rank) {
+        transport.send(rank, Channel::Builds, &other.is_none())?;
+    }
+    if let Some((rank, (build, host))) = other {
+        return Err(Error::Input(format!(
+            "rank {rank} on {host} runs gridrace {build}, and rank 0 on {} runs {}; install one build on every node",
+            own.1, own.0
+        )));
+    }
+    if transport.rank() != Rank::FIRST
+        && let Some((_, false)) = transport.wait_for(Channel::Builds, &Halt::default())?
+    {
+        return Err(Error::Input("the ranks run different builds".into()));
+    }
+    Ok(())
+}
+
+fn gather<T: Serialize + DeserializeOwned>(
+    transport: &dyn Transport,
+    channel: Channel,
+    own: &T,
+) -> Result<Vec<T>> {
+    transport.send(Rank::FIRST, channel, own)?;
+    let mut all: Vec<(Rank, T)> = Vec::new();
+    while transport.rank() == Rank::FIRST && all.len() < transport.size() {
+        all.extend(transport.receive(channel, Halt::PATIENCE)?);
+    }
+    all.sort_by_key(|(rank, _)| *rank);
+    Ok(all.into_iter().map(|(_, value)| value).collect())
+}
+
+/// The ranks of a job: an entry for each in every list.
+pub struct Layout {
+    needs: Needs,
+    pub hosts: Vec<Host>,
+    pub threads: Vec<usize>,
+    pub roles: Vec<Role>,
+}
+
+impl Layout {
+    pub fn new(needs: &Needs, hosts: Vec<(Host, usize)>) -> Result<Self> {
+        let (hosts, threads): (_, Vec<_>) = hosts.into_iter().unzip();
+        Ok(Self { needs: *needs, roles: assign_roles(needs, &threads)?, hosts, threads })
+    }
+
+    pub fn rank_infos(&self) -> Vec<RankInfo> {
+        let ranks = self.hosts.iter().zip(&self.threads);
+        ranks.map(|(host, &threads)| RankInfo { host: host.name.clone(), threads }).collect()
+    }
+
+    /// The threads that a task given to `rank` keeps from other tasks.
+    pub fn cores_of_a_task(&self, rank: Rank) -> usize {
+        match self.roles[rank.0] {
+            Role::Alone(_) => self.needs.threads.min(self.threads[rank.0]),
+            Role::InGroup(leader) => self.threads[leader.0..][..self.needs.ranks].iter().sum(),
+            Role::Hosting | Role::Idle => self.threads[rank.0],
+        }
+    }
+
+    /// What the user should know of a layout that fits the job badly.
+    pub fn misfits(&self) -> Vec<String> {
+        let Self { needs, roles, threads, .. } = self;
+        let count = |role| roles.iter().filter(|&&other| other == role).count();
+        let (ranks, hosting, idle) = (needs.ranks, count(Role::Hosting), count(Role::Idle));
+        let warnings = [
+        (hosting > 0).then(|| format!("a player spans {ranks} ranks, so {hosting} of the processes run the ranks that they lack as threads")),
+        (idle > 0).then(|| format!("a player spans {ranks} ranks, which leaves {idle} idle; start a multiple of {ranks}")),
+        (needs.timed && threads.iter().any(|&threads| threads < needs.threads))
+            .then(|| format!("a player on a clock has {} threads, which is more than some rank has cores", needs.threads)),
+        (ranks > 1 && !needs.all_threads && threads.iter().any(|&threads| threads > needs.threads))
+            .then(|| "some cores are idle: start more ranks, or give the players threads = \"auto\"".to_owned()),
+    ];
+        warnings.into_iter().flatten().collect()
+    }
+}
+
+impl std::fmt::Display for Layout {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (ranks, threads) = (self.hosts.len(), self.threads.iter().sum::<usize>());
+        write!(f, "ranks: {ranks}, threads in all: {threads}, kernels: {}", Simd::chosen().name())
+    }
 }
 
 /// What a rank does in a job.
@@ -47,7 +134,7 @@ impl Role {
 }
 
 /// The role of each rank, given their thread counts.
-pub fn assign_roles(needs: &Needs, threads: &[usize]) -> Result<Vec<Role>> {
+fn assign_roles(needs: &Needs, threads: &[usize]) -> Result<Vec<Role>> {
     const MOST_HOSTED: usize = 64;
     let can_host = !needs.timed && needs.ranks <= MOST_HOSTED;
     let grouped = threads.len() / needs.ranks * needs.ranks;
@@ -67,29 +154,12 @@ pub fn assign_roles(needs: &Needs, threads: &[usize]) -> Result<Vec<Role>> {
     Ok(threads.iter().enumerate().map(role).collect())
 }
 
-/// What the user should know of a layout that fits the job badly.
-pub fn misfits(needs: &Needs, roles: &[Role], threads: &[usize]) -> Vec<String> {
-    let count = |role| roles.iter().filter(|&&other| other == role).count();
-    let (ranks, hosting, idle) = (needs.ranks, count(Role::Hosting), count(Role::Idle));
-    let warnings = [
-        (hosting > 0).then(|| format!("a player spans {ranks} ranks, so {hosting} of the processes run the ranks that they lack as threads")),
-        (idle > 0).then(|| format!("a player spans {ranks} ranks, which leaves {idle} idle; start a multiple of {ranks}")),
-        (needs.timed && threads.iter().any(|&threads| threads < needs.threads))
-            .then(|| format!("a player on a clock has {} threads, which is more than some rank has cores", needs.threads)),
-        (ranks > 1 && !needs.all_threads && threads.iter().any(|&threads| threads > needs.threads))
-            .then(|| "some cores are idle: start more ranks, or give the players threads = \"auto\"".to_owned()),
-    ];
-    warnings.into_iter().flatten().collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::Role::*;
     use super::*;
-    use crate::games::GameName;
 
-    const PLAIN: Needs =
-        Needs { game: GameName::NoGo, ranks: 1, threads: 1, all_threads: false, timed: false };
+    const PLAIN: Needs = Needs::ONE_THREAD;
 
     #[test]
     fn a_rank_plays_as_many_games_as_its_threads_allow() {

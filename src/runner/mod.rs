@@ -3,17 +3,33 @@
 //! Rank 0 coordinates: it hands out tasks, logs results as they arrive, and lets the experiment
 //! decide. Every rank, rank 0 included, is also a worker or a member of one.
 
+mod check;
 mod coordinator;
+mod erased;
 mod events;
 mod experiment;
+mod history;
 mod job;
 mod layout;
+mod open_run;
+mod plan;
 mod progress;
+mod roster;
+mod run;
+#[cfg(test)]
+pub mod simulation;
+mod state;
+mod status;
 #[cfg(test)]
 mod tests;
+mod unfinished;
 mod worker;
 
+pub use check::Check;
+pub use erased::Kind;
 pub use events::Start;
-pub use experiment::{Experiment, Kind, Needs, Progress, Stretch, Task, TaskId};
-pub use job::{Ending, Run, games_counted};
+pub use experiment::{Bounds, Experiment, Findings, Needs, Progress, Stretch, Task, TaskId};
 pub use layout::gather_hosts;
+pub use run::{Ending, Run};
+pub use state::games_counted;
+pub use status::{RunStatus, Status};

@@ -11,8 +11,6 @@ pub struct Display {
     output: Output,
     started: Instant,
     next_update: Instant,
-    /// The games that counted when this start began.
-    games_before: Option<u64>,
 }
 
 enum Output {
@@ -34,7 +32,7 @@ impl Display {
                 )
             }
         };
-        Self { output, started: Instant::now(), next_update: Instant::now(), games_before: None }
+        Self { output, started: Instant::now(), next_update: Instant::now() }
     }
 
     pub fn say(&self, line: &str) {
@@ -47,12 +45,13 @@ impl Display {
         }
     }
 
-    pub fn update(&mut self, progress: impl FnOnce() -> Progress) {
-        if Instant::now() < self.next_update {
+    /// `progress` also gives the games that have come to count since this start.
+    pub fn update(&mut self, progress: impl FnOnce() -> (Progress, u64)) {
+        if matches!(self.output, Output::Nothing) || Instant::now() < self.next_update {
             return;
         }
-        let (Progress { games, most_games, state }, elapsed) = (progress(), self.started.elapsed());
-        let new_games = games.saturating_sub(*self.games_before.get_or_insert(games));
+        let ((Progress { games, most_games, state, .. }, new_games), elapsed) =
+            (progress(), self.started.elapsed());
         let of = most_games.map(|most| format!(" of {}", HumanCount(most))).unwrap_or_default();
         let rate = new_games as f64 / elapsed.as_secs_f64().max(1e-3);
         let rate =

@@ -11,8 +11,7 @@ use super::*;
 use crate::cluster::{Halt, Local, Transport};
 use crate::config::Document;
 use crate::error::{Error, Result};
-use crate::games::GameName;
-use crate::play::Station;
+use crate::play::{Saver, Station};
 
 /// Fetches the numbers below 40.
 struct Count {
@@ -33,7 +32,15 @@ impl Task for Number {
         TaskId(String::new(), self.number)
     }
 
-    fn perform(&self, station: &Station) -> Result<Option<Self>> {
+    fn games(&self) -> u64 {
+        1
+    }
+
+    fn games_of(_: &Self) -> u64 {
+        1
+    }
+
+    fn perform(&self, station: &Station, _: &mut Saver) -> Result<Option<Self>> {
         match (self.number, self.trouble.as_str()) {
             (2, "panic") => panic!("deliberate trouble"),
             (2, "error") => Err(Error::Failed("deliberate trouble".into())),
@@ -51,6 +58,7 @@ impl Task for Number {
 impl Experiment for Count {
     type Task = Number;
     type Decision = ();
+    type State = BTreeSet<u64>;
 
     const KIND: &str = "count";
     const TABLES: &[&str] = &["trouble"];
@@ -61,10 +69,14 @@ impl Experiment for Count {
     }
 
     fn needs(&self) -> Needs {
-        Needs::of(GameName::NoGo, [])
+        Needs::ONE_THREAD
     }
 
-    fn wanted(&self, count: usize, busy: &HashSet<TaskId>) -> Vec<Number> {
+    fn state(&mut self) -> &mut Self::State {
+        &mut self.done
+    }
+
+    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Number> {
         let tasks = (0..40).map(|number| Number { number, trouble: self.trouble.clone() });
         tasks
             .filter(|task| !self.done.contains(&task.number) && !busy.contains(&task.id()))
@@ -83,13 +95,15 @@ impl Experiment for Count {
     fn apply(&mut self, (): ()) -> Result<Option<String>, String> {
         Ok(None)
     }
+}
 
+impl Findings for Count {
     fn stop_reason(&self) -> Option<String> {
         (self.done.len() == 40).then(|| "counted".into())
     }
 
     fn progress(&self) -> Progress {
-        Progress { games: self.done.len() as u64, most_games: None, state: String::new() }
+        Progress { games: self.done.len() as u64, ..Progress::default() }
     }
 
     fn results(&self) -> serde_json::Value {
@@ -158,7 +172,7 @@ fn trouble_on_one_mpi_rank_ends_the_job() {
             eprintln!("{error}");
             transport.abort(error.exit_code());
         }
-        return transport.close();
+        return transport.close(0);
     }
     for trouble in ["error", "panic"] {
         let directory = tempfile::tempdir().unwrap();

@@ -1,19 +1,28 @@
 //! A rank's share of the work.
 //!
-//! One thread listens for orders, so that a stop is heard in the middle of a long task. The others
-//! each take a task at a time, or search for their group's leader.
+//! One thread listens for orders and says that the rank is alive, even in the middle of a long task.
+//! The others each take a task at a time, or search for their group's leader.
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::Needs;
+use super::erased::Perform;
 use super::layout::Role;
-use super::{Needs, Task, TaskId};
+use super::roster::Ticket;
 use crate::cluster::{Channel, Group, Halt, Rank, Transport};
 use crate::error::{Error, Result};
-use crate::play::{Station, thread_pool};
+use crate::play::{Saver, Station, thread_pool};
+
+/// A rank says that it is alive this many times in a timeout.
+pub const BEATS_IN_A_TIMEOUT: u32 = 10;
+/// A rank gives rank 0 up after this many timeouts of silence.
+const TIMEOUTS_OF_RANK_0: u32 = 4;
 
 /// What the coordinator tells a rank before the work starts.
 #[derive(Serialize, Deserialize)]
@@ -23,80 +32,125 @@ pub struct Assignment {
     pub needs: Needs,
     pub role: Role,
     pub threads: usize,
+    pub timeout: Duration,
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Order<T> {
-    /// First, so that it reads the same whatever `T` is.
+pub enum Order {
+    Perform {
+        ticket: Ticket,
+        task: Vec<u8>,
+        /// What an earlier attempt saved.
+        earlier: Option<String>,
+    },
+    Cancel(Ticket),
+    Alive,
     Stop,
-    Perform(T),
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Report<O> {
-    Done(TaskId, O),
+pub enum Report {
+    Done(Ticket, Vec<u8>),
+    Saved(Ticket, String),
+    /// The answer to a cancellation that came in time.
+    Dropped(Ticket),
+    Alive,
     Failed(String),
     /// The rank was asked to stop.
     Signalled,
 }
 
+type Queued = (Ticket, Vec<u8>, Option<String>);
+
 pub struct Worker<'a> {
-    pub transport: &'a dyn Transport,
-    pub assignment: Assignment,
+    transport: &'a dyn Transport,
+    assignment: Assignment,
+    perform: Perform,
     /// Raised by a signal.
-    pub signal: &'a Halt,
+    signal: &'a Halt,
+    cancellations: Mutex<HashMap<Ticket, Halt>>,
 }
 
-/// Works until told to stop. An error or a panic in a task goes to the coordinator, which ends the job.
-pub fn work<T: Task>(worker: &Worker) -> Result<()> {
-    let (halt, (queue, tasks)) = (Halt::default(), channel::<T>());
-    let tasks = Mutex::new(tasks);
-    let threads = worker.assignment.role.slots(worker.transport.rank()).max(1);
-    let pool = thread_pool(threads).inspect_err(|error| worker.report_failure::<T>(error))?;
-    pool.in_place_scope(|scope| {
-        scope.spawn_broadcast(|_, _| {
-            let served = catch_unwind(AssertUnwindSafe(|| worker.serve(&tasks, halt.clone())));
-            if let Err(error) =
-                served.unwrap_or_else(|_| Err(Error::Failed("a thread panicked".into())))
-            {
-                worker.report_failure::<T>(&error);
-            }
-        });
-        let _halt = halt.on_drop();
-        worker.listen(queue).inspect_err(|error| worker.report_failure::<T>(error))
-    })
-}
+impl<'a> Worker<'a> {
+    pub fn new(
+        transport: &'a dyn Transport,
+        assignment: Assignment,
+        perform: Perform,
+        signal: &'a Halt,
+    ) -> Self {
+        Self { transport, assignment, perform, signal, cancellations: Mutex::default() }
+    }
 
-impl Worker<'_> {
-    fn listen<T: Task>(&self, queue: Sender<T>) -> Result<()> {
-        let mut has_told = false;
+    /// Works until told to stop. An error or a panic in a task goes to the coordinator, which ends the job.
+    pub fn work(&self) -> Result<()> {
+        let (halt, (queue, tasks)) = (Halt::default(), channel());
+        let tasks = Mutex::new(tasks);
+        let threads = self.assignment.role.slots(self.transport.rank()).max(1);
+        let report_failure = |error: &Error| self.report(&Report::Failed(error.to_string()));
+        thread_pool(threads).inspect_err(report_failure)?.in_place_scope(|scope| {
+            scope.spawn_broadcast(|_, _| {
+                let served = catch_unwind(AssertUnwindSafe(|| self.serve(&tasks, halt.clone())));
+                if let Err(error) =
+                    served.unwrap_or_else(|_| Err(Error::Failed("a thread panicked".into())))
+                {
+                    report_failure(&error);
+                }
+            });
+            let _halt = halt.on_drop();
+            self.listen(queue).inspect_err(report_failure)
+        })
+    }
+
+    /// Silence is counted in this thread's own beats, so a job that is suspended whole loses nobody.
+    fn listen(&self, queue: Sender<Queued>) -> Result<()> {
+        let (mut next_beat, mut beats, mut silent_beats, mut has_told) =
+            (Instant::now(), 0_u32, 0, false);
         loop {
-            match self.transport.receive(Channel::Orders, Halt::PATIENCE)? {
-                Some((_, Order::Perform(task))) => drop(queue.send(task)),
-                Some((_, Order::Stop)) => return Ok(()),
-                None => {}
+            if let Some((_, order)) = self.transport.receive(Channel::Orders, Halt::PATIENCE)? {
+                silent_beats = 0;
+                match order {
+                    Order::Perform { ticket, task, earlier } => {
+                        self.cancellations().insert(ticket, Halt::default());
+                        let _ = queue.send((ticket, task, earlier));
+                    }
+                    Order::Cancel(ticket) => {
+                        self.cancellations().get(&ticket).into_iter().for_each(Halt::raise)
+                    }
+                    Order::Alive => {}
+                    Order::Stop => return Ok(()),
+                }
             }
             if self.signal.is_raised() && !std::mem::replace(&mut has_told, true) {
-                self.report::<T>(&Report::Signalled)?;
+                self.report(&Report::Signalled);
+            }
+            if Instant::now() >= next_beat {
+                next_beat = Instant::now() + self.assignment.timeout / BEATS_IN_A_TIMEOUT;
+                (beats, silent_beats) = (beats.wrapping_add(1), silent_beats + 1);
+                self.beat(beats)?;
+            }
+            if silent_beats > TIMEOUTS_OF_RANK_0 * BEATS_IN_A_TIMEOUT {
+                return Err(Error::Failed(
+                    "rank 0 has gone silent; the same command resumes the run".into(),
+                ));
             }
         }
     }
 
-    fn serve<T: Task>(&self, tasks: &Mutex<Receiver<T>>, halt: Halt) -> Result<()> {
+    /// This thread speaks for rank 0 too, whose coordinator may be deep in a long log.
+    fn beat(&self, beats: u32) -> Result<()> {
+        self.report(&Report::Alive);
+        let is_due =
+            self.transport.rank() == Rank::FIRST && beats.is_multiple_of(BEATS_IN_A_TIMEOUT);
+        let mut ranks = self.transport.ranks().filter(|_| is_due);
+        ranks.try_for_each(|rank| self.transport.send(rank, Channel::Orders, &Order::Alive))
+    }
+
+    fn serve(&self, tasks: &Mutex<Receiver<Queued>>, halt: Halt) -> Result<()> {
         let Assignment { needs, role, threads, .. } = self.assignment;
         let station = |group, threads| Station::new(group, threads, needs.threads, halt);
         let perform_all = |station: &Station| {
             let next = || tasks.lock().ok()?.recv().ok();
-            while let Some(task) = next() {
-                let output = task.perform(station);
-                // A scheduler's signal also hits outside engines, and that is not their failure.
-                if self.signal.is_raised() {
-                    break;
-                }
-                let Some(output) = output? else { break };
-                self.report::<T>(&Report::Done(task.id(), output))?;
-            }
-            Ok(())
+            std::iter::from_fn(next).try_for_each(|queued| self.attempt(queued, station))
         };
         match role {
             Role::Alone(_) => perform_all(&station(None, needs.threads)),
@@ -116,11 +170,33 @@ impl Worker<'_> {
         }
     }
 
-    fn report<T: Task>(&self, report: &Report<T::Output>) -> Result<()> {
-        self.transport.send(Rank::FIRST, Channel::Reports, report)
+    fn attempt(&self, (ticket, task, earlier): Queued, station: &Station) -> Result<()> {
+        // A scheduler's signal also hits outside engines, and that is not their failure.
+        let is_stopping = || self.signal.is_raised() || station.halt.is_raised();
+        let save = |state| {
+            if !is_stopping() {
+                self.report(&Report::Saved(ticket, state));
+            }
+        };
+        if is_stopping() {
+            return Ok(());
+        }
+        let cancellation = self.cancellations().get(&ticket).cloned().unwrap_or_default();
+        let output = (self.perform)(&task, station, &mut Saver::new(earlier, &save, cancellation));
+        self.cancellations().remove(&ticket);
+        if !is_stopping() {
+            self.report(
+                &output?.map_or(Report::Dropped(ticket), |output| Report::Done(ticket, output)),
+            );
+        }
+        Ok(())
     }
 
-    fn report_failure<T: Task>(&self, error: &Error) {
-        self.report::<T>(&Report::Failed(error.to_string())).expect("text can be encoded");
+    fn cancellations(&self) -> MutexGuard<'_, HashMap<Ticket, Halt>> {
+        self.cancellations.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn report(&self, report: &Report) {
+        self.transport.send(Rank::FIRST, Channel::Reports, report).expect("a report is plain data");
     }
 }

@@ -2,12 +2,14 @@
 
 mod bounds;
 mod estimate;
+mod normal;
 mod ratings;
 mod sprt;
 mod tally;
 
 pub use bounds::{Bound, spend};
 pub use estimate::{Estimate, elo, normal_quantile};
+pub use normal::standard_normal;
 pub use ratings::{Pairing, ratings};
 pub use sprt::{EloModel, sprt_bounds};
 pub use tally::Tally;

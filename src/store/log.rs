@@ -2,48 +2,86 @@
 //!
 //! A line is written by one system call as soon as it is known, and counts once it has its line end.
 //! So a kill can tear only the last line of a file, which is ignored. No file is written twice.
+//!
+//! A file's first line says which line it `follows`. Anything logged between the two came from a
+//! writer that had lost the lock, and is skipped.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::FORMAT;
+use super::{FORMAT, numbered_files};
 use crate::error::{Error, Result};
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
+
+/// The end of a line of the log. The default is the log's beginning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    file: u64,
+    line: u64,
+    offset: u64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Follows {
+    file: u64,
+    line: u64,
+}
 
 pub struct Log {
     path: PathBuf,
     file: File,
     started: Instant,
+    follows: Option<Follows>,
+    end: Position,
+    text: Vec<u8>,
 }
 
 impl Log {
-    pub(super) fn create(directory: &Path) -> Result<Self> {
+    pub(super) fn create(directory: &Path, after: Position) -> Result<Self> {
         fs::create_dir_all(directory).map_err(|cause| Error::file("make", directory, cause))?;
         let number = files(directory)?.last().map_or(1, |(number, _)| number + 1);
-        let path = directory.join(format!("{number:04}.jsonl"));
-        let file = File::create_new(&path).map_err(|cause| Error::file("make", &path, cause))?;
-        Ok(Self { path, file, started: Instant::now() })
+        let path = directory.join(file_name(number));
+        Ok(Self {
+            file: File::create_new(&path).map_err(|cause| Error::file("make", &path, cause))?,
+            path,
+            started: Instant::now(),
+            follows: Some(Follows { file: after.file, line: after.line }),
+            end: Position { file: number, ..Position::default() },
+            text: Vec::new(),
+        })
     }
 
     /// Writes an object that has an `event` field, adding the seconds since this start as `t`.
-    pub fn append(&mut self, event: &impl Serialize) -> Result<()> {
+    /// Returns the line as a later reader will find it.
+    pub fn append(&mut self, event: &impl Serialize) -> Result<Line<'_>> {
         #[derive(Serialize)]
         struct Stamped<E> {
             #[serde(flatten)]
             event: E,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            follows: Option<Follows>,
             t: f64,
         }
-        let stamped = Stamped { event, t: self.started.elapsed().as_millis() as f64 / 1000.0 };
-        let mut line = serde_json::to_vec(&stamped)
-            .map_err(|cause| Error::file("write", &self.path, cause))?;
-        line.push(b'\n');
-        self.file.write_all(&line).map_err(|cause| Error::file("write", &self.path, cause))
+        let t = self.started.elapsed().as_millis() as f64 / 1000.0;
+        let failed = |cause: &dyn std::fmt::Display| Error::file("write", &self.path, cause);
+        self.text.clear();
+        serde_json::to_writer(&mut self.text, &Stamped { event, follows: self.follows.take(), t })
+            .map_err(|cause| failed(&cause))?;
+        self.text.push(b'\n');
+        self.file.write_all(&self.text).map_err(|cause| failed(&cause))?;
+        self.end.line += 1;
+        self.end.offset += self.text.len() as u64;
+        Line::read(&self.text).map_err(|cause| failed(&cause))
+    }
+
+    pub fn end(&self) -> Position {
+        self.end
     }
 
     /// Makes what is written survive the loss of the machine too.
@@ -53,78 +91,169 @@ impl Log {
 }
 
 /// A line of the log.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Line<'a> {
     pub event: &'a str,
-    t: f64,
+    /// The seconds since its file began.
+    pub t: f64,
+    /// The rank that it is about.
+    pub rank: Option<usize>,
+    pub core_seconds: Option<f64>,
     format: Option<u32>,
+    follows: Option<Follows>,
     #[serde(skip)]
-    text: &'a [u8],
+    pub text: &'a [u8],
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
+    /// A line that is in no log, and can only be parsed.
+    pub fn of(text: &'a [u8]) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    fn read(text: &'a [u8]) -> Result<Self, String> {
+        let line: Self = serde_json::from_slice(text).map_err(|cause| cause.to_string())?;
+        if !(0.0..1e12).contains(&line.t) {
+            return Err(format!("{} is not a time", line.t));
+        }
+        Ok(Self { text, ..line })
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, String> {
         serde_json::from_slice(self.text).map_err(|cause| cause.to_string())
     }
 }
 
-pub(super) fn replay(
-    directory: &Path,
-    mut each: impl FnMut(&Line) -> Result<(), String>,
-) -> Result<Duration> {
-    let mut total = Duration::ZERO;
-    let mut text = Vec::new();
-    for (_, path) in files(directory)? {
-        let unreadable = |cause| Error::file("read", &path, cause);
-        let mut reader = BufReader::with_capacity(1 << 16, File::open(&path).map_err(unreadable)?);
-        let mut elapsed = Duration::ZERO;
-        for number in 1.. {
-            text.clear();
-            let length = reader
-                .by_ref()
-                .take(MAX_LINE_BYTES)
-                .read_until(b'\n', &mut text)
-                .map_err(unreadable)?;
-            if !text.ends_with(b"\n") && (length as u64) < MAX_LINE_BYTES {
-                break;
-            }
-            let damaged = |cause: String| {
-                Error::Input(format!(
-                    "{}:{number}: this line is damaged ({cause}); nothing was changed. Restore the file, or start afresh with another --out",
-                    path.display()
-                ))
-            };
-            let line = Line {
-                text: &text,
-                ..serde_json::from_slice(&text).map_err(|cause| damaged(cause.to_string()))?
-            };
-            if let Some(format) = line.format.filter(|&format| format > FORMAT) {
-                return Err(Error::Input(format!(
-                    "{} has format {format}; install a newer gridrace to read it",
-                    path.display()
-                )));
-            }
-            elapsed =
-                Duration::try_from_secs_f64(line.t).map_err(|cause| damaged(cause.to_string()))?;
-            each(&line).map_err(damaged)?;
-        }
-        total = total.saturating_add(elapsed);
-    }
-    Ok(total)
+/// The part of a log that counts. It only reads.
+pub struct Reader {
+    /// Each file, and the last of its lines that counts.
+    files: Vec<(u64, PathBuf, u64)>,
 }
 
-/// The log's files, by number.
+impl Reader {
+    pub(super) fn open(directory: &Path) -> Result<Self> {
+        let (mut counted, mut wanted, mut text) = (Vec::new(), None::<Follows>, Vec::new());
+        for (number, path) in files(directory)?.into_iter().rev() {
+            let last_line = match wanted {
+                Some(follows) if follows.file < number => continue,
+                Some(follows) if follows.file > number => break,
+                _ => wanted.map_or(u64::MAX, |follows| follows.line),
+            };
+            let mut reader = BufReader::new(open(&path)?);
+            let is_whole = read_line(&mut reader, &mut text, &path)?;
+            wanted = Line::read(&text).ok().filter(|_| is_whole).and_then(|line| line.follows);
+            counted.push((number, path, last_line));
+        }
+        if let Some(follows) = wanted.filter(|follows| follows.file > 0) {
+            return Err(Error::Input(format!(
+                "{} is missing; nothing was changed. Restore it, or start afresh with another --out",
+                directory.join(file_name(follows.file)).display()
+            )));
+        }
+        counted.reverse();
+        Ok(Self { files: counted })
+    }
+
+    pub fn contains(&self, position: Position) -> bool {
+        self.files.iter().any(|(number, path, last_line)| {
+            *number == position.file
+                && position.line <= *last_line
+                && path.metadata().is_ok_and(|file| file.len() >= position.offset)
+        })
+    }
+
+    /// Calls `each` on every whole line after `end`, oldest first. Returns where the last one ends.
+    pub fn replay(
+        &self,
+        mut end: Position,
+        mut each: impl FnMut(&Line) -> Result<(), String>,
+    ) -> Result<Position> {
+        let (first, mut text) = (end.file, Vec::new());
+        for (file, path, last_line) in self.files.iter().filter(|(file, ..)| *file >= first) {
+            let mut at =
+                if *file == first { end } else { Position { file: *file, line: 0, offset: 0 } };
+            let mut reader = BufReader::with_capacity(1 << 16, open(path)?);
+            reader
+                .seek(SeekFrom::Start(at.offset))
+                .map_err(|cause| Error::file("read", path, cause))?;
+            while at.line < *last_line && read_line(&mut reader, &mut text, path)? {
+                (at.line, at.offset) = (at.line + 1, at.offset + text.len() as u64);
+                let damaged = |cause: String| {
+                    Error::Input(format!(
+                        "{}:{}: this line is damaged ({cause}); nothing was changed. Restore the file, or start afresh with another --out",
+                        path.display(),
+                        at.line
+                    ))
+                };
+                let line = Line::read(&text).map_err(damaged)?;
+                if let Some(format) = line.format.filter(|&format| format > FORMAT) {
+                    return Err(Error::Input(format!(
+                        "{} has format {format}; install a newer gridrace to read it",
+                        path.display()
+                    )));
+                }
+                each(&line).map_err(damaged)?;
+                end = at;
+            }
+        }
+        Ok(end)
+    }
+}
+
+/// Says whether there was a line, as opposed to a torn one or none.
+fn read_line(reader: &mut impl BufRead, text: &mut Vec<u8>, path: &Path) -> Result<bool> {
+    text.clear();
+    let length = reader
+        .take(MAX_LINE_BYTES)
+        .read_until(b'\n', text)
+        .map_err(|cause| Error::file("read", path, cause))?;
+    Ok(text.ends_with(b"\n") || length as u64 == MAX_LINE_BYTES)
+}
+
+fn open(path: &Path) -> Result<File> {
+    File::open(path).map_err(|cause| Error::file("read", path, cause))
+}
+
+fn file_name(number: u64) -> String {
+    format!("{number:04}.jsonl")
+}
+
 fn files(directory: &Path) -> Result<Vec<(u64, PathBuf)>> {
-    if !directory.exists() {
-        return Ok(Vec::new());
+    numbered_files(directory, ".jsonl").map_err(|cause| Error::file("read", directory, cause))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn events(directory: &Path) -> Result<String> {
+        let mut events = String::new();
+        Reader::open(directory)?.replay(Position::default(), |line| {
+            events += line.event;
+            Ok(())
+        })?;
+        Ok(events)
     }
-    let mut files = Vec::new();
-    for entry in fs::read_dir(directory).map_err(|cause| Error::file("read", directory, cause))? {
-        let path = entry.map_err(|cause| Error::file("read", directory, cause))?.path();
-        let number =
-            path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl")?.parse().ok());
-        files.extend(number.map(|number| (number, path)));
+
+    #[test]
+    fn what_a_displaced_writer_logs_never_counts_and_a_missing_file_is_reported() {
+        let directory = tempfile::tempdir().unwrap();
+        let (directory, event) = (directory.path(), |name| json!({ "event": name }));
+        let mut first = Log::create(directory, Position::default()).unwrap();
+        first.append(&event("a")).unwrap();
+        let mut too_slow = Log::create(directory, first.end()).unwrap();
+        let mut successor = Log::create(directory, first.end()).unwrap();
+        successor.append(&event("b")).unwrap();
+        first.append(&event("late")).unwrap();
+        too_slow.append(&event("late")).unwrap();
+        Log::create(directory, successor.end()).unwrap();
+
+        assert_eq!(events(directory).unwrap(), "ab");
+        let reader = Reader::open(directory).unwrap();
+        assert_eq!([first, successor].map(|log| reader.contains(log.end())), [false, true]);
+        fs::remove_file(directory.join("0001.jsonl")).unwrap();
+        assert!(events(directory).unwrap_err().to_string().contains("0001.jsonl is missing"));
     }
-    files.sort();
-    Ok(files)
 }

@@ -4,8 +4,13 @@ mod engines;
 mod gtp;
 mod input;
 mod jobs;
+#[cfg(feature = "mpi")]
+mod kills;
 mod matches;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod resume;
+mod status;
+mod storage;
 mod support;
+mod sweeps;

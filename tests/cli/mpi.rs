@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use rustix::process::Signal;
 
 use crate::gtp::assert_plays_a_whole_game;
 use crate::support::*;
@@ -16,47 +15,52 @@ fn threads(desk: &Desk, run: &str) -> Vec<u64> {
         .collect()
 }
 
-/// The processes below `pid` that are gridrace.
-fn ranks_below(pid: u32) -> Vec<u32> {
-    let children =
-        std::process::Command::new("pgrep").args(["-P", &pid.to_string()]).output().unwrap().stdout;
-    let children = String::from_utf8(children).unwrap();
-    let is_rank = |child| {
-        std::fs::read_to_string(format!("/proc/{child}/comm"))
-            .is_ok_and(|name| name == "gridrace\n")
-    };
-    children
-        .lines()
-        .map(|child| child.parse().unwrap())
-        .flat_map(|child| if is_rank(child) { vec![child] } else { ranks_below(child) })
-        .collect()
-}
-
 #[test]
-fn ranks_that_come_go_and_are_killed_give_the_answer_of_one_process() {
+fn three_ranks_all_work_and_give_the_answer_of_one_process() {
     let desk = Desk::new(SMALL_RACE);
     desk.succeed("gridrace run job.toml --out runs/alone");
     desk.succeed("mpirun -n 3 gridrace run job.toml --out runs/three");
     let working: HashSet<_> =
         desk.events("three", "result").iter().map(|result| result["rank"].as_u64()).collect();
     assert_eq!(working.len(), 3);
+    assert_eq!(desk.read("runs/three/agent.toml"), desk.read("runs/alone/agent.toml"));
+    assert_eq!(desk.summary("three"), desk.summary("alone"));
+}
 
-    for (ranks, victim) in [(4, 2), (2, 0)] {
-        let before = desk.events("job", "result").len();
-        let mpirun = desk.spawn(&format!("mpirun -n {ranks} gridrace run job.toml"));
-        desk.await_results("job", before + 5);
-        // The job may have ended by itself on a fast machine.
-        ranks_below(mpirun.id()).get(victim).inspect(|&&rank| signal(rank, Signal::KILL));
-        finish(mpirun);
+#[test]
+fn ranks_of_two_builds_are_refused() {
+    let desk = Desk::new(SMALL_MATCH);
+    let version = desk.succeed("gridrace --version").stdout;
+    let build = &version.split_once("build ").unwrap().1.as_bytes()[..16];
+    let mut program = std::fs::read(GRIDRACE).unwrap();
+    while let Some(place) = program.windows(16).position(|bytes| bytes == build) {
+        program[place..place + 16].fill(b'7');
     }
-    desk.succeed("mpirun -n 1 gridrace run job.toml");
-    for run in ["three", "job"] {
-        assert_eq!(
-            desk.read(&format!("runs/{run}/agent.toml")),
-            desk.read("runs/alone/agent.toml")
-        );
-        assert_eq!(desk.summary(run), desk.summary("alone"));
+    // Written by a child, since a file that this process has open may be busy when another test forks.
+    desk.write("bytes", program);
+    desk.succeed("install bytes other");
+    let stderr = desk.expect(2, "mpirun -n 2 gridrace run job.toml : -n 1 ./other run job.toml").stderr;
+    assert_eq!(stderr.matches("install one build on every node").count(), 1, "{stderr}");
+    assert_has(&stderr, "rank 2 on ");
+    assert!(!desk.path("runs").exists());
+}
+
+#[test]
+fn the_launcher_of_another_mpi_is_refused_with_the_cure() {
+    let (desk, other) = (Desk::new(SMALL_MATCH), if is_mpich() { "mpirun.openmpi" } else { "mpirun.mpich" });
+    let output = desk.feed(&format!("{other} -n 2 gridrace run job.toml"), "");
+    if output.code == Some(127) {
+        return skip(&format!("{other} is not installed"));
     }
+    assert_has(&output.stderr, "each is rank 0 of 1: the launcher does not match");
+    assert_eq!((output.code, desk.path("runs").exists()), (Some(2), false));
+}
+
+#[test]
+fn check_shows_each_ranks_threads_and_binding() {
+    let text = Desk::new(SMALL_MATCH).succeed("mpirun -n 3 gridrace check job.toml --threads 5").stdout;
+    assert_has(&text, "ranks: 3, threads in all: 15");
+    assert_eq!(text.matches("  5        5              ").count(), 3, "{text}");
 }
 
 #[test]

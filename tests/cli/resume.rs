@@ -81,6 +81,18 @@ fn a_resume_keeps_the_runs_own_defaults_and_inputs() {
 }
 
 #[test]
+fn a_resume_under_a_build_that_plays_differently_is_flagged_for_good() {
+    let desk = Desk::new(SMALL_MATCH);
+    desk.succeed("gridrace run job.toml --set match.games=2");
+    assert_eq!(desk.summary("job")["mixed_builds"], false);
+    let log = desk.read("runs/job/events/0001.jsonl");
+    desk.write("runs/job/events/0001.jsonl", log.replace("\"signature\":\"", "\"signature\":\"0"));
+    assert_has(&desk.succeed("gridrace run job.toml").stderr, "a build that plays differently");
+    assert_has(&desk.succeed("gridrace status runs/job").stderr, "builds that play differently");
+    assert_eq!(desk.summary("job")["mixed_builds"], true);
+}
+
+#[test]
 fn a_torn_last_line_is_dropped_and_other_damage_is_reported() {
     let desk = Desk::new(SMALL_MATCH);
     desk.succeed("gridrace run job.toml");

@@ -7,6 +7,12 @@ use serde_json::Value;
 
 pub const GRIDRACE: &str = env!("CARGO_BIN_EXE_gridrace");
 
+/// Set with `MPICC`, for a build on another MPI.
+const MPIRUN: &str = match option_env!("MPIRUN") {
+    Some(launcher) => launcher,
+    None => "mpirun",
+};
+
 /// A few seconds of racing that accept some patterns.
 pub const SMALL_RACE: &str = r#"kind = "rbgp"
 seed = 3
@@ -70,10 +76,14 @@ impl Desk {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// Starts a command line, split at spaces, in which `gridrace` is the program under test.
+    /// Starts a command line, split at spaces, in which `gridrace` is the program under test and
+    /// `mpirun` is its MPI's launcher.
     pub fn spawn(&self, line: &str) -> Child {
-        let mut words =
-            line.split_whitespace().map(|word| if word == "gridrace" { GRIDRACE } else { word });
+        let mut words = line.split_whitespace().map(|word| match word {
+            "gridrace" => GRIDRACE,
+            "mpirun" => MPIRUN,
+            word => word,
+        });
         Command::new(words.next().unwrap())
             .args(words)
             .current_dir(self.0.path())
@@ -106,6 +116,10 @@ impl Desk {
         serde_json::from_str(&self.read(&format!("runs/{run}/summary.json"))).unwrap()
     }
 
+    pub fn status(&self, run: &str) -> Value {
+        self.succeed(&format!("gridrace status --json runs/{run}")).stdout.parse().unwrap()
+    }
+
     /// The whole lines of a run's log that are of the given event.
     pub fn events(&self, run: &str, event: &str) -> Vec<Value> {
         let files = (1..).map_while(|number| {
@@ -131,6 +145,16 @@ impl Desk {
             Command::new("cp").arg("-r").arg(from).arg(self.path(to)).status().unwrap().success()
         );
     }
+}
+
+#[cfg(feature = "mpi")]
+pub fn is_mpich() -> bool {
+    Desk::new("").succeed("gridrace --version").stdout.contains("MPICH")
+}
+
+/// Written past the test harness, which would swallow `eprintln!`.
+pub fn skip(why: &str) {
+    writeln!(std::io::stderr(), "skipped: {why}").unwrap();
 }
 
 pub fn finish(child: Child) -> Output {

@@ -13,11 +13,12 @@ use serde::{Deserialize, Serialize};
 use settings::{Schedule, Settings, read_players};
 use sprt::Status;
 
-use super::series::{Sample, Series};
+use super::series::Series;
 use crate::config::{Document, require};
 use crate::error::Result;
-use crate::play::{Effort, Forfeit, Games, Played, read_rules};
-use crate::runner::{Experiment, Needs, Progress, Stretch, TaskId};
+use crate::games::Rules;
+use crate::play::{Contestant, Effort, Forfeit, Games, Played, read_rules};
+use crate::runner::{Experiment, Needs, Stretch, TaskId};
 use crate::seed::Seed;
 use crate::stats::Tally;
 
@@ -28,8 +29,16 @@ const MOST_FINGERPRINTS: usize = 1 << 20;
 
 pub struct Match {
     settings: Settings,
+    seed: u64,
+    rules: Rules,
     names: Vec<String>,
+    players: Vec<Contestant>,
     openings: Openings,
+    state: State,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct State {
     pairings: Vec<Pairing>,
     sprt: Option<Status>,
     /// Whether the test's verdict is in the log.
@@ -39,9 +48,10 @@ pub struct Match {
 }
 
 /// The games between two of the players.
+#[derive(Default, Serialize, Deserialize)]
 struct Pairing {
     players: [usize; 2],
-    games: Games,
+    series: String,
     results: Series,
     effort: [Effort; 2],
     /// The game and the side of each forfeit.
@@ -57,20 +67,30 @@ pub enum Decision {
 }
 
 impl Match {
-    /// The number of a pairing's games that count.
+    /// The number of a pairing's games that count. A sequential test cannot unsee any.
     fn counted(&self, pairing: &Pairing) -> u64 {
         let in_order = pairing.results.in_order().min(self.settings.games);
-        self.sprt.as_ref().map_or(in_order, |status| 2 * status.counts.samples())
+        self.state.sprt.as_ref().map_or(in_order, |status| 2 * status.counts.samples())
     }
 
     fn pairs(&self, pairing: &Pairing) -> Tally {
-        pairing.results.tally(0..self.counted(pairing), Sample::Pair)
+        self.state
+            .sprt
+            .as_ref()
+            .map_or_else(|| pairing.results.pairs(self.settings.games), |status| status.counts)
+    }
+
+    fn games(&self, pairing: &Pairing, count: u64) -> Games {
+        let players = pairing.players.map(|player| self.players[player].clone());
+        let games = Games::new(pairing.series.clone(), 0..count, self.seed, self.rules, players);
+        Games { time_control: self.settings.time_control(), ..games }
     }
 }
 
 impl Experiment for Match {
     type Task = Games;
     type Decision = Decision;
+    type State = State;
 
     const KIND: &str = "match";
     const TABLES: &[&str] = &["game", "match", "players"];
@@ -93,55 +113,43 @@ impl Experiment for Match {
         let firsts = 0..if settings.schedule == Schedule::Gauntlet { 1 } else { names.len() };
         let pairings = firsts
             .flat_map(|first| (first + 1..players.len()).map(move |second| [first, second]))
-            .map(|two| {
-                let games = Games::new(
-                    format!("p{}p{}", two[0], two[1]),
-                    0..settings.games,
-                    seed,
-                    rules,
-                    two.map(|i| players[i].clone()),
-                );
-                let games = Games { time_control: settings.time_control(), ..games };
-                Pairing {
-                    players: two,
-                    games,
-                    results: Series::default(),
-                    effort: Default::default(),
-                    forfeits: Vec::new(),
-                    repeats: 0,
-                }
+            .map(|players @ [first, second]| Pairing {
+                players,
+                series: format!("p{first}p{second}"),
+                ..Pairing::default()
             });
-        Ok(Self {
-            pairings: pairings.collect(),
-            openings: Openings::new(
-                job,
-                book,
-                settings.opening_moves,
-                settings.random_moves,
-                rules,
-                Seed::new(seed).named("openings"),
-            )?,
-            sprt: settings.sprt.as_ref().map(|sprt| sprt.status(Tally::default())),
-            settings,
-            names,
-            is_decided: false,
-            fingerprints: HashSet::new(),
-            forfeit_files: Vec::new(),
-        })
+        let sprt = settings.sprt.as_ref().map(|sprt| sprt.status(Tally::default()));
+        let state = State { pairings: pairings.collect(), sprt, ..State::default() };
+        let opening_seed = Seed::new(seed).named("openings");
+        let openings = Openings::new(
+            job,
+            book,
+            settings.opening_moves,
+            settings.random_moves,
+            rules,
+            opening_seed,
+        )?;
+        Ok(Self { settings, seed, rules, names, players, openings, state })
     }
 
     fn needs(&self) -> Needs {
-        let players = self.pairings.iter().flat_map(|pairing| &pairing.games.players);
-        let needs = Needs::of(self.pairings[0].games.rules.game, players);
+        let needs = Needs::of(self.rules.game, &self.players);
         Needs { timed: needs.timed || self.settings.time_control().is_some(), ..needs }
     }
 
+    fn state(&mut self) -> &mut State {
+        &mut self.state
+    }
+
     /// Lowest numbers first, so that all pairings advance together.
-    fn wanted(&self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
+    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
         let mut queues: Vec<_> = self
+            .state
             .pairings
             .iter()
-            .map(|pairing| pairing.results.tasks(pairing.games.clone(), busy).peekable())
+            .map(|pairing| {
+                pairing.results.tasks(self.games(pairing, self.settings.games), busy).peekable()
+            })
             .collect();
         let next = || {
             let heads =
@@ -157,7 +165,7 @@ impl Experiment for Match {
 
     fn record(&mut self, played: Played) -> Result<(), String> {
         let pairing =
-            self.pairings.iter_mut().find(|pairing| pairing.games.series == played.series);
+            self.state.pairings.iter_mut().find(|pairing| pairing.series == played.series);
         let pairing = pairing.ok_or("the match has no such series")?;
         if !pairing.results.record(&played)? {
             return Ok(());
@@ -165,70 +173,47 @@ impl Experiment for Match {
         pairing.effort.iter_mut().zip(played.effort).for_each(|(total, more)| *total += more);
         for forfeit @ Forfeit { game, player, .. } in &played.forfeits {
             pairing.forfeits.push((*game, player % 2));
-            if self.forfeit_files.len() < MOST_FORFEIT_FILES {
+            if self.state.forfeit_files.len() < MOST_FORFEIT_FILES {
                 let text =
                     summary::forfeit_report(forfeit, &self.names[pairing.players[player % 2]]);
-                self.forfeit_files.push((format!("forfeits/{}-{game}.txt", played.series), text));
+                self.state
+                    .forfeit_files
+                    .push((format!("forfeits/{}-{game}.txt", played.series), text));
             }
         }
         for (number, moves) in (played.first..).zip(&played.moves) {
             let fingerprint = Seed::new(number % 2).named(&played.series).named(moves).bits();
             let is_forfeit = played.forfeits.iter().any(|forfeit| forfeit.game == number);
-            pairing.repeats += u64::from(!is_forfeit && self.fingerprints.contains(&fingerprint));
-            if self.fingerprints.len() < MOST_FINGERPRINTS {
-                self.fingerprints.insert(fingerprint);
+            pairing.repeats +=
+                u64::from(!is_forfeit && self.state.fingerprints.contains(&fingerprint));
+            if self.state.fingerprints.len() < MOST_FINGERPRINTS {
+                self.state.fingerprints.insert(fingerprint);
             }
         }
-        if let Some((sprt, status)) = self.settings.sprt.as_ref().zip(self.sprt.as_mut()) {
-            sprt.advance(status, &pairing.results, self.settings.games);
+        if let Some((sprt, status)) = self.settings.sprt.as_ref().zip(self.state.sprt.as_mut()) {
+            sprt.advance(status, &pairing.results);
         }
         Ok(())
     }
 
     fn decide(&self, _: Duration) -> Option<Decision> {
-        self.sprt
+        self.state
+            .sprt
             .clone()
-            .filter(|status| status.accepted.is_some() && !self.is_decided)
+            .filter(|status| status.accepted.is_some() && !self.state.is_decided)
             .map(Decision::Sprt)
     }
 
     fn apply(&mut self, Decision::Sprt(status): Decision) -> Result<Option<String>, String> {
-        (self.sprt, self.is_decided) = (Some(status), true);
+        (self.state.sprt, self.state.is_decided) = (Some(status), true);
         Ok(None)
-    }
-
-    fn stop_reason(&self) -> Option<String> {
-        let is_complete =
-            self.pairings.iter().all(|pairing| self.counted(pairing) == self.settings.games);
-        (self.is_decided || is_complete)
-            .then(|| if self.is_decided { "sprt" } else { "games" }.into())
-    }
-
-    fn progress(&self) -> Progress {
-        summary::progress(self)
-    }
-
-    fn results(&self) -> serde_json::Value {
-        summary::results(self)
-    }
-
-    fn conclusion(&self) -> String {
-        summary::conclusion(self)
-    }
-
-    fn files(&self) -> Vec<(String, String)> {
-        self.forfeit_files.clone()
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        summary::warnings(self)
     }
 
     fn games_counted(&self, decision: Option<&Decision>) -> Vec<Stretch> {
         let stretch = |pairing: &Pairing| Stretch {
-            games: Games { numbers: 0..self.counted(pairing), ..pairing.games.clone() },
+            games: self.games(pairing, self.counted(pairing)),
             names: pairing.players.map(|player| self.names[player].clone()),
         };
-        self.pairings.iter().filter(|_| decision.is_none()).map(stretch).collect()
+        self.state.pairings.iter().filter(|_| decision.is_none()).map(stretch).collect()
     }
 }

@@ -52,9 +52,9 @@ impl Sprt {
         Status { counts, llr, lower, upper, accepted }
     }
 
-    /// Takes the pairs below game `end` one at a time, in their own order, until a bound is crossed.
-    pub fn advance(&self, status: &mut Status, series: &Series, end: u64) {
-        for next in (2 * status.counts.samples()..end.min(series.in_order()) / 2 * 2).step_by(2) {
+    /// Takes the pairs one at a time, in their own order, until a bound is crossed.
+    pub fn advance(&self, status: &mut Status, series: &Series) {
+        for next in (2 * status.counts.samples()..series.in_order() / 2 * 2).step_by(2) {
             if status.accepted.is_some() {
                 return;
             }

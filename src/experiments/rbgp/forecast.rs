@@ -1,52 +1,190 @@
-//! Guesses which looks a race will ask for next, so that many workers can play their games early.
+//! Guesses which looks a race will ask for, so that many workers can play their games early.
 //!
-//! It runs a copy of the race on imagined results. A wrong guess wastes games, but changes nothing.
+//! It plays the race out several times on imagined results, and ranks each look by the number of
+//! those futures that need it. A wrong guess wastes games, but changes nothing.
+//!
+//! A future needs no loop over the race. A candidate's verdicts depend on its own games alone, and
+//! the race reaches one of its looks once every rival has fallen to the lowest promise that the
+//! candidate has shown so far. So the looks come in the order of that running minimum.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rand::Rng;
+
 use super::Settings;
-use super::race::{Race, Verdict};
-use crate::stats::Tally;
+use super::race::{Race, Standing, Verdict};
+use crate::experiments::series::Sample;
+use crate::seed::Seed;
+use crate::stats::{Tally, standard_normal};
 
-/// Candidates and their games, in the order in which they are likely to be needed. The first is certain.
-/// `known` gives the samples that have already arrived for some games of a candidate.
-pub fn forecast<'a>(
-    race: &Race,
-    settings: &'a Settings,
-    mut games_left: u64,
-    known: impl Fn(usize, Range<u64>) -> Tally + 'a,
-) -> impl Iterator<Item = (usize, Range<u64>)> + 'a {
-    let mut race = race.clone();
-    std::iter::from_fn(move || {
-        let candidate = race.select()?;
-        let games = race.games_of_next_look(candidate, settings);
-        games_left = games_left.checked_sub(games.end - games.start)?;
+const FUTURES: usize = 12;
+/// These bound the time of a forecast, and still give work to thousands of cores.
+const MOST_CANDIDATES: usize = 512;
+const MOST_IMAGINED_LOOKS: usize = 10;
 
-        let mut samples = known(candidate, games.clone());
-        let mut evidence = race.standings[candidate].counts;
-        evidence += samples;
-        samples += imagine(
-            evidence,
-            (games.end - games.start) / settings.sample.games() - samples.samples(),
-        );
-        let mut look = race.judge(candidate, samples, settings);
-        if look.verdict == Verdict::Accepted {
-            // Workers to spare had better prepare for its failing than stay idle.
-            look.verdict = Verdict::Undecided;
-        }
-        race.apply(&look, settings);
-        Some((candidate, games))
-    })
+/// Some games of a candidate.
+#[derive(Clone)]
+pub struct Upcoming {
+    pub generation: u64,
+    pub candidate: usize,
+    pub games: Range<u64>,
 }
 
-/// `count` samples spread like `evidence`, drawn towards 50% as most candidates turn out.
-fn imagine(mut evidence: Tally, count: u64) -> Tally {
-    evidence += Tally([8, 0, 16, 0, 8]);
-    let mut imagined = Tally(
-        evidence
-            .0
-            .map(|n| (u128::from(n) * u128::from(count) / u128::from(evidence.samples())) as u64),
-    );
-    imagined.0[2] += count - imagined.samples();
-    imagined
+impl Upcoming {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        (self.generation, self.candidate, self.games.end)
+            == (other.generation, other.candidate, other.games.end)
+    }
+}
+
+/// The looks whose games are not all `known`, the likeliest to be needed first. `races` are the
+/// current one, and the one that follows if it accepts nothing.
+pub fn forecast(
+    races: [&Race; 2],
+    settings: &Settings,
+    games_left: u64,
+    known: impl Fn(&Upcoming) -> Option<Tally>,
+) -> Vec<Upcoming> {
+    let mut paths: Vec<_> = races.into_iter().flat_map(racing).take(MOST_CANDIDATES).collect();
+    let mut certain = Vec::new();
+    for path in &mut paths {
+        while let Some(samples) = path.next_look(settings).and_then(|look| known(&look)) {
+            certain.push(Step { is_known: true, ..path.step(samples, settings) });
+        }
+    }
+    let (spread, mut rng) = (spread(&paths), Seed::new(games_left).rng());
+
+    // For each look: the futures that need it, and how many games come before it in the earliest.
+    let mut ranking = BTreeMap::new();
+    for _ in 0..FUTURES {
+        let mut steps = certain.clone();
+        for path in &paths {
+            steps.extend(path.clone().imagine(spread, settings, &mut rng));
+        }
+        steps.sort_by(|a, b| {
+            (a.look.generation.cmp(&b.look.generation)).then(b.promise.total_cmp(&a.promise))
+        });
+        let (mut games, mut is_over) = (0_u64, false);
+        for Step { look, is_accepted, is_known, .. } in steps {
+            games = games.saturating_add(look.games.end - look.games.start);
+            if games > games_left {
+                break;
+            } else if !is_known {
+                let key = (look.generation, look.candidate, look.games.start);
+                let (needs, earliest, _) = ranking.entry(key).or_insert((0, games, look));
+                (*needs, *earliest) = (*needs + i32::from(!is_over), games.min(*earliest));
+            }
+            is_over |= is_accepted;
+        }
+    }
+    let mut ranking: Vec<_> = ranking.into_values().collect();
+    ranking.sort_by_key(|&(needs, earliest, _)| (-needs, earliest));
+    ranking.into_iter().map(|(.., look)| look).collect()
+}
+
+/// The candidates still in a race, in the order of selection.
+fn racing(race: &Race) -> Vec<Path> {
+    let mut paths: Vec<_> = (race.standings.iter().enumerate())
+        .filter(|(_, standing)| standing.verdict == Verdict::Racing)
+        .map(|(candidate, &standing)| Path {
+            alone: Race { generation: race.generation, standings: vec![standing] },
+            candidate,
+            least_promise: standing.promise,
+        })
+        .collect();
+    paths.sort_by(|a, b| b.least_promise.total_cmp(&a.least_promise));
+    paths
+}
+
+/// The variance of the candidates' true scores: what their samples' noise does not explain.
+fn spread(paths: &[Path]) -> f64 {
+    const FIRST_GUESS: f64 = 0.05 * 0.05;
+    let weight = |noise: f64| (FIRST_GUESS + noise).powi(-2);
+    let (mut sum, mut weights) = (FIRST_GUESS * weight(0.0), weight(0.0));
+    for counts in
+        paths.iter().map(|path| path.standing().counts).filter(|counts| counts.samples() > 0)
+    {
+        let noise = counts.padded().standard_error().powi(2);
+        sum += weight(noise) * ((counts.mean() - 0.5).powi(2) - noise);
+        weights += weight(noise);
+    }
+    (sum / weights).max(0.015 * 0.015)
+}
+
+/// One candidate, as if it raced alone.
+#[derive(Clone)]
+struct Path {
+    alone: Race,
+    candidate: usize,
+    least_promise: f64,
+}
+
+#[derive(Clone)]
+struct Step {
+    look: Upcoming,
+    promise: f64,
+    is_accepted: bool,
+    is_known: bool,
+}
+
+impl Path {
+    fn standing(&self) -> Standing {
+        self.alone.standings[0]
+    }
+
+    fn next_look(&self, settings: &Settings) -> Option<Upcoming> {
+        (self.standing().verdict == Verdict::Racing).then(|| Upcoming {
+            generation: self.alone.generation,
+            candidate: self.candidate,
+            games: self.alone.games_of_next_look(0, settings),
+        })
+    }
+
+    fn step(&mut self, samples: Tally, settings: &Settings) -> Step {
+        let (look, promise) = (self.next_look(settings).expect("it is racing"), self.least_promise);
+        self.alone.apply(&self.alone.judge(0, samples, settings), settings);
+        self.least_promise = promise.min(self.standing().promise);
+        Step {
+            look,
+            promise,
+            is_accepted: self.standing().verdict == Verdict::Accepted,
+            is_known: false,
+        }
+    }
+
+    /// The rest of its looks, for a true score drawn from what is known of it.
+    fn imagine(
+        mut self,
+        spread: f64,
+        settings: &Settings,
+        rng: &mut impl Rng,
+    ) -> impl Iterator<Item = Step> {
+        let mut evidence = self.standing().counts;
+        let (samples, mean) = (evidence.samples() as f64, evidence.mean());
+        evidence += if settings.sample == Sample::Pair {
+            Tally([2, 0, 4, 0, 2])
+        } else {
+            Tally([4, 0, 0, 0, 4])
+        };
+        let variance = evidence.variance();
+        let precision = 1.0 / spread + samples / variance;
+        let truth = 0.5
+            + (mean - 0.5) * samples / variance / precision
+            + standard_normal(rng) / precision.sqrt();
+        let step = move || {
+            let games = self.next_look(settings)?.games;
+            let count = ((games.end - games.start) / settings.sample.games()) as f64;
+            let mean = (truth + standard_normal(rng) * (variance / count).sqrt()).clamp(0.0, 1.0);
+            // Wins, losses and even samples that have this mean, and about this variance.
+            let uneven = (4.0 * variance).clamp((2.0 * mean - 1.0).abs(), 1.0) * count;
+            let [losses, wins] = [1.0 - 2.0 * mean, 2.0 * mean - 1.0]
+                .map(|lead| ((uneven + lead * count) / 2.0).round() as u64);
+            Some(self.step(
+                Tally([losses, 0, (count as u64).saturating_sub(wins + losses), 0, wins]),
+                settings,
+            ))
+        };
+        std::iter::from_fn(step).take(MOST_IMAGINED_LOOKS)
+    }
 }

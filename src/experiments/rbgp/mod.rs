@@ -11,19 +11,21 @@
 mod forecast;
 mod population;
 mod race;
+#[cfg(test)]
+mod scaling_tests;
 mod settings;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod validation;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
 
-use forecast::forecast;
+use forecast::{Upcoming, forecast};
 use population::Population;
-use race::{Look, Race, Verdict};
+use race::{Look, Race, Standing, Verdict};
 use serde::{Deserialize, Serialize};
 use settings::Settings;
 use summary::Ledger;
@@ -35,7 +37,7 @@ use crate::error::Result;
 use crate::games::Rules;
 use crate::patterns::Pattern;
 use crate::play::{Agent, AgentFile, Contestant, Games, Played, read_rules};
-use crate::runner::{Experiment, Needs, Progress, Stretch, TaskId};
+use crate::runner::{Experiment, Needs, Stretch, TaskId};
 use crate::search::mcts::Budget;
 use crate::seed::Seed;
 use crate::stats::Estimate;
@@ -48,6 +50,13 @@ pub struct Campaign {
     rules: Rules,
     seed: u64,
     first_baseline: AgentFile,
+    state: State,
+    /// The looks for spare workers to play early, until the results of one more are all in.
+    forecast: Option<VecDeque<Upcoming>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct State {
     baseline: AgentFile,
     population: Population,
     race: Race,
@@ -65,6 +74,9 @@ pub enum Decision {
     Generation {
         generation: u64,
         candidates: Vec<Pattern>,
+        /// The next generation's, should none of these be accepted.
+        #[serde(default)]
+        reserve: Vec<Pattern>,
     },
     Look(Look),
     SearchStopped(Round),
@@ -75,25 +87,22 @@ pub enum Decision {
 
 impl Campaign {
     fn new(settings: Settings, rules: Rules, seed: u64, baseline: AgentFile) -> Self {
-        Self {
+        let state = State {
+            baseline: baseline.clone(),
             population: Population::new(&settings),
-            settings,
-            rules,
-            seed,
-            first_baseline: baseline.clone(),
-            baseline,
             race: Race::default(),
             ledger: Ledger::default(),
             series: HashMap::new(),
             validation: None,
             rounds: 0,
-        }
+        };
+        Self { settings, rules, seed, first_baseline: baseline, state, forecast: None }
     }
 
     /// The budget that bars the next step. A look is never cut short to fit, so a run that is
     /// extended decides as a straight run would.
     fn spent_budget(&self, elapsed: Duration) -> Option<&'static str> {
-        let (settings, race) = (&self.settings, &self.race);
+        let (settings, race) = (&self.settings, &self.state.race);
         let next_look = race.select().map(|candidate| race.games_of_next_look(candidate, settings));
         if race.generation > 0 && race.standings.is_empty() {
             Some("no_candidates")
@@ -111,28 +120,34 @@ impl Campaign {
     }
 
     fn games_left(&self) -> u64 {
-        self.settings.max_games.unwrap_or(u64::MAX).saturating_sub(self.ledger.search_games)
+        self.settings.max_games.unwrap_or(u64::MAX).saturating_sub(self.state.ledger.search_games)
+    }
+
+    fn next_generation(&self) -> Decision {
+        let State { baseline, population, race, .. } = &self.state;
+        let breed = |population: &Population, race: &Race, generation| {
+            let seed = Seed::new(self.seed).named("generation").child(generation);
+            population.next(race, &baseline.patterns, &self.settings, self.rules, seed)
+        };
+        let generation = race.generation + 1;
+        let candidates = match &population.reserve[..] {
+            [] => breed(population, race, generation),
+            reserve => reserve.to_vec(),
+        };
+        let reserve =
+            breed(&population.after_rejecting(&candidates), &Race::default(), generation + 1);
+        Decision::Generation { generation, candidates, reserve }
     }
 
     fn decide_in_search(&self) -> Option<Decision> {
-        let Some(candidate) = self.race.select() else {
-            let generation = self.race.generation + 1;
-            let seed = Seed::new(self.seed).named("generation").child(generation);
-            let candidates = self.population.next(
-                &self.race,
-                &self.baseline.patterns,
-                &self.settings,
-                self.rules,
-                seed,
-            );
-            return Some(Decision::Generation { generation, candidates });
-        };
-        let games = self.race.games_of_next_look(candidate, &self.settings);
+        let Some(candidate) = self.state.race.select() else { return Some(self.next_generation()) };
+        let games = self.state.race.games_of_next_look(candidate, &self.settings);
         let series = self
+            .state
             .series
-            .get(&self.series_name(candidate))
+            .get(&self.series_name(self.state.race.generation, candidate))
             .filter(|series| series.in_order() >= games.end)?;
-        Some(Decision::Look(self.race.judge(
+        Some(Decision::Look(self.state.race.judge(
             candidate,
             series.tally(games, self.settings.sample),
             &self.settings,
@@ -140,16 +155,18 @@ impl Campaign {
     }
 
     fn decide_in_validation(&self, reason: &str) -> Option<Decision> {
-        let (games, mut playouts) = (self.settings.validation_games, vec![self.baseline.playouts]);
+        let (games, mut playouts) =
+            (self.settings.validation_games, vec![self.state.baseline.playouts]);
         let others = self.settings.validation_playouts.iter().map(|&playouts| Some(playouts));
-        playouts.extend(others.filter(|&playouts| playouts != self.baseline.playouts));
+        playouts.extend(others.filter(|&playouts| playouts != self.state.baseline.playouts));
         let current = self
+            .state
             .validation
             .as_ref()
             .filter(|(round, _)| round.games == games && round.playouts == playouts);
         let Some((round, done)) = current else {
             return Some(Decision::SearchStopped(Round {
-                round: self.rounds + 1,
+                round: self.state.rounds + 1,
                 reason: reason.into(),
                 games,
                 playouts,
@@ -157,6 +174,7 @@ impl Campaign {
         };
         let playouts = *round.playouts.get(done.len())?;
         let series = self
+            .state
             .series
             .get(&round.series(done.len()))
             .filter(|series| series.in_order() >= games)?;
@@ -172,16 +190,16 @@ impl Campaign {
     }
 
     fn apply_look(&mut self, look: &Look) -> Result<Option<String>, String> {
-        let before = self.race.standings.get(look.candidate).filter(|before| {
-            (look.generation, look.look) == (self.race.generation, before.looks + 1)
+        let before = self.state.race.standings.get(look.candidate).filter(|before| {
+            (look.generation, look.look) == (self.state.race.generation, before.looks + 1)
                 && look.games > before.games
         });
         let before = before.ok_or("this look does not follow from the lines before it")?;
-        let pattern = self.population.candidates[look.candidate].clone();
-        self.ledger.count(look, look.games - before.games, &pattern);
-        self.race.apply(look, &self.settings);
+        let pattern = self.state.population.candidates[look.candidate].clone();
+        self.state.ledger.count(look, look.games - before.games, &pattern);
+        self.state.race.apply(look, &self.settings);
         if look.verdict != Verdict::Racing {
-            self.population.settle(&pattern, look.verdict);
+            self.state.population.settle(&pattern, look.verdict);
         }
         if look.verdict != Verdict::Accepted {
             return Ok(None);
@@ -191,13 +209,17 @@ impl Campaign {
             "generation {}: accepted {pattern}, {score:.1}% in {} games (at least {low:.1}%)",
             look.generation, look.games
         );
-        self.baseline.patterns.push(pattern);
+        self.state.baseline.patterns.push(pattern);
         Ok(Some(news))
     }
 
     /// Names the baseline too, since the same generation on another baseline plays other games.
-    fn series_name(&self, candidate: usize) -> String {
-        format!("b{}g{}c{candidate}", self.ledger.accepted.len(), self.race.generation)
+    fn series_prefix(&self, generation: u64) -> String {
+        format!("b{}g{generation}c", self.state.ledger.accepted.len())
+    }
+
+    fn series_name(&self, generation: u64, candidate: usize) -> String {
+        format!("{}{candidate}", self.series_prefix(generation))
     }
 
     fn games(&self, series: String, numbers: Range<u64>, agents: [Agent; 2]) -> Games {
@@ -207,15 +229,22 @@ impl Campaign {
         }
     }
 
-    fn race_games(&self, candidate: usize, numbers: Range<u64>) -> Games {
-        let (mut challenger, baseline) = (self.baseline.agent(), self.baseline.agent());
-        challenger.patterns.extend(self.population.candidates.get(candidate).cloned());
-        let paired = self.settings.sample == Sample::Pair;
-        Games { paired, ..self.games(self.series_name(candidate), numbers, [challenger, baseline]) }
+    fn race_games(&self, look: &Upcoming) -> Games {
+        let State { baseline, population, race, .. } = &self.state;
+        let patterns = if look.generation == race.generation {
+            &population.candidates
+        } else {
+            &population.reserve
+        };
+        let mut challenger = baseline.agent();
+        challenger.patterns.extend(patterns.get(look.candidate).cloned());
+        let series = self.series_name(look.generation, look.candidate);
+        let games = self.games(series, look.games.clone(), [challenger, baseline.agent()]);
+        Games { paired: self.settings.sample == Sample::Pair, ..games }
     }
 
     fn validation_games(&self, round: &Round, budget: usize) -> Games {
-        let agents = [&self.baseline, &self.first_baseline].map(|file| {
+        let agents = [&self.state.baseline, &self.first_baseline].map(|file| {
             let agent = file.agent();
             let budget = round
                 .playouts
@@ -228,25 +257,33 @@ impl Campaign {
         self.games(round.series(budget), 0..round.games, agents)
     }
 
-    /// The games that the next decisions will probably need, soonest first.
-    fn upcoming_games(&self) -> Box<dyn Iterator<Item = Games> + '_> {
-        if let Some((round, _)) = &self.validation {
-            return Box::new(
-                (0..round.playouts.len()).map(|budget| self.validation_games(round, budget)),
-            );
-        }
-        let known = |candidate, games| {
-            let series = self.series.get(&self.series_name(candidate));
-            series.map(|series| series.tally(games, self.settings.sample)).unwrap_or_default()
+    /// Tasks for those of `games` that are neither known nor under way.
+    fn tasks<'a>(&'a self, games: Games, busy: &'a HashSet<TaskId>) -> impl Iterator<Item = Games> {
+        static NONE: Series = Series::EMPTY;
+        self.state.series.get(&games.series).unwrap_or(&NONE).tasks(games, busy)
+    }
+
+    fn forecast(&self) -> VecDeque<Upcoming> {
+        let race = &self.state.race;
+        let has_next = self.settings.max_generations.is_none_or(|most| race.generation < most);
+        let next = Race::new(
+            race.generation + 1,
+            if has_next { self.state.population.reserve.len() } else { 0 },
+        );
+        let known = |look: &Upcoming| {
+            let series =
+                self.state.series.get(&self.series_name(look.generation, look.candidate))?;
+            (series.in_order() >= look.games.end)
+                .then(|| series.tally(look.games.clone(), self.settings.sample))
         };
-        let looks = forecast(&self.race, &self.settings, self.games_left(), known);
-        Box::new(looks.map(|(candidate, games)| self.race_games(candidate, games)))
+        forecast([race, &next], &self.settings, self.games_left(), known).into()
     }
 }
 
 impl Experiment for Campaign {
     type Task = Games;
     type Decision = Decision;
+    type State = State;
 
     const KIND: &str = "rbgp";
     const TABLES: &[&str] = &["game", "agent", "rbgp"];
@@ -267,85 +304,131 @@ impl Experiment for Campaign {
     }
 
     fn needs(&self) -> Needs {
-        Needs::of(self.rules.game, [&Contestant::BuiltIn(self.baseline.agent())])
+        Needs::of(self.rules.game, [&Contestant::BuiltIn(self.state.baseline.agent())])
     }
 
-    fn wanted(&self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
-        let none = Series::default();
-        let tasks = self
-            .upcoming_games()
-            .flat_map(|games| self.series.get(&games.series).unwrap_or(&none).tasks(games, busy));
-        tasks.take(count).collect()
+    fn state(&mut self) -> &mut State {
+        &mut self.state
+    }
+
+    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
+        if let Some((round, _)) = &self.state.validation {
+            let budgets =
+                (0..round.playouts.len()).map(|budget| self.validation_games(round, budget));
+            return budgets.flat_map(|games| self.tasks(games, busy)).take(count).collect();
+        }
+        let race = &self.state.race;
+        let Some(next) = race.select().map(|candidate| Upcoming {
+            generation: race.generation,
+            candidate,
+            games: race.games_of_next_look(candidate, &self.settings),
+        }) else {
+            return Vec::new();
+        };
+        let mut tasks: Vec<_> = self.tasks(self.race_games(&next), busy).take(count).collect();
+        if tasks.len() < count {
+            let mut looks = self.forecast.take().unwrap_or_else(|| self.forecast());
+            while tasks.len() < count
+                && let Some(mut look) = looks.pop_front()
+            {
+                if !look.overlaps(&next) {
+                    tasks
+                        .extend(self.tasks(self.race_games(&look), busy).take(count - tasks.len()));
+                }
+                if let Some(last) = tasks.get(count - 1) {
+                    look.games.start = last.numbers.end;
+                    looks.push_front(look);
+                }
+            }
+            self.forecast = Some(looks);
+        }
+        tasks
+    }
+
+    fn still_wants(&self, TaskId(series, _): &TaskId) -> bool {
+        let race = &self.state.race;
+        let candidate =
+            |generation| series.strip_prefix(&self.series_prefix(generation))?.parse().ok();
+        let is_racing = |standing: &Standing| standing.verdict == Verdict::Racing;
+        match &self.state.validation {
+            Some((round, _)) => {
+                (0..round.playouts.len()).any(|budget| round.series(budget) == *series)
+            }
+            None => {
+                candidate(race.generation + 1).is_some()
+                    || candidate(race.generation)
+                        .and_then(|index: usize| race.standings.get(index))
+                        .is_some_and(is_racing)
+            }
+        }
     }
 
     fn record(&mut self, played: Played) -> Result<(), String> {
-        self.series.entry(played.series.clone()).or_default().record(&played).map(drop)
+        let series = self.state.series.entry(played.series.clone()).or_default();
+        let whole_looks =
+            |series: &Series| (series.in_order() / self.settings.first_look).checked_ilog2();
+        let before = whole_looks(series);
+        series.record(&played)?;
+        if whole_looks(series) != before {
+            self.forecast = None;
+        }
+        Ok(())
     }
 
     fn decide(&self, elapsed: Duration) -> Option<Decision> {
         match self.spent_budget(elapsed) {
             Some(reason) => self.decide_in_validation(reason),
-            None if self.validation.is_some() => Some(Decision::SearchResumed),
+            None if self.state.validation.is_some() => Some(Decision::SearchResumed),
             None => self.decide_in_search(),
         }
     }
 
     fn apply(&mut self, decision: Decision) -> Result<Option<String>, String> {
         match decision {
-            Decision::Generation { generation, candidates }
-                if generation == self.race.generation + 1 =>
+            Decision::Generation { generation, candidates, reserve }
+                if generation == self.state.race.generation + 1 =>
             {
-                self.race = Race::new(generation, candidates.len());
-                self.population.start(candidates);
-                self.series.clear();
+                self.state.race = Race::new(generation, candidates.len());
+                self.state.population.start(candidates, reserve);
+                let prefix = self.series_prefix(generation);
+                self.state.series.retain(|name, _| name.starts_with(&prefix));
+                self.forecast = None;
             }
             Decision::Generation { .. } => {
                 return Err("this generation does not follow the last".into());
             }
             Decision::Look(look) => return self.apply_look(&look),
             Decision::SearchStopped(round) => {
-                (self.rounds, self.validation) = (round.round, Some((round, Vec::new())))
+                (self.state.rounds, self.state.validation) =
+                    (round.round, Some((round, Vec::new())))
             }
             Decision::Validation(result) => {
-                self.ledger.validation_games += result.games;
-                self.validation.as_mut().ok_or("no validation has begun")?.1.push(result);
+                self.state.ledger.validation_games += result.games;
+                self.state.validation.as_mut().ok_or("no validation has begun")?.1.push(result);
             }
-            Decision::SearchResumed => self.validation = None,
+            Decision::SearchResumed => self.state.validation = None,
         }
         Ok(None)
     }
 
-    fn stop_reason(&self) -> Option<String> {
-        let (round, done) = self.validation.as_ref()?;
-        (done.len() == round.playouts.len()).then(|| round.reason.clone())
-    }
-
-    fn progress(&self) -> Progress {
-        summary::progress(self)
-    }
-
-    fn results(&self) -> serde_json::Value {
-        summary::results(self)
-    }
-
-    fn conclusion(&self) -> String {
-        summary::conclusion(self)
-    }
-
-    fn files(&self) -> Vec<(String, String)> {
-        vec![("agent.toml".into(), self.baseline.text(self.rules.game))]
-    }
-
     fn games_counted(&self, decision: Option<&Decision>) -> Vec<Stretch> {
-        let baseline = format!("baseline {}", self.ledger.accepted.len());
-        match (decision, &self.validation) {
+        let baseline = format!("baseline {}", self.state.ledger.accepted.len());
+        match (decision, &self.state.validation) {
             (Some(Decision::Look(look)), _) => {
-                let before =
-                    self.race.standings.get(look.candidate).map_or(0, |standing| standing.games);
+                let before = self
+                    .state
+                    .race
+                    .standings
+                    .get(look.candidate)
+                    .map_or(0, |standing| standing.games);
                 let candidate =
                     format!("generation {} candidate {}", look.generation, look.candidate);
                 vec![Stretch {
-                    games: self.race_games(look.candidate, before..look.games),
+                    games: self.race_games(&Upcoming {
+                        generation: look.generation,
+                        candidate: look.candidate,
+                        games: before..look.games,
+                    }),
                     names: [candidate, baseline],
                 }]
             }

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::Settings;
 use super::race::{Race, Verdict};
 use crate::games::Rules;
@@ -11,10 +13,12 @@ use crate::seed::Seed;
 /// How many past candidates are remembered, so as not to be drawn again.
 const MEMORY: usize = 4096;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Population {
     /// The patterns of the current race.
     pub candidates: Vec<Pattern>,
+    /// Those of the next, unless this one accepts something. Spare workers begin on them early.
+    pub reserve: Vec<Pattern>,
     /// The user's patterns that have no verdict yet.
     waiting: Vec<Pattern>,
     /// The latest patterns that raced against the current baseline.
@@ -29,7 +33,7 @@ impl Population {
                 waiting.push(pattern.clone());
             }
         }
-        Self { candidates: Vec::new(), waiting, tried: VecDeque::new() }
+        Self { candidates: Vec::new(), reserve: Vec::new(), waiting, tried: VecDeque::new() }
     }
 
     /// The λ candidates to follow `race`: the user's, then the best of those that an acceptance cut
@@ -67,10 +71,18 @@ impl Population {
         next
     }
 
-    pub fn start(&mut self, candidates: Vec<Pattern>) {
+    /// The population as it will be if all of `candidates` race and none is accepted.
+    pub fn after_rejecting(&self, candidates: &[Pattern]) -> Self {
+        let mut after = self.clone();
+        after.start(candidates.to_vec(), Vec::new());
+        after.waiting.retain(|waiting| !candidates.contains(waiting));
+        after
+    }
+
+    pub fn start(&mut self, candidates: Vec<Pattern>, reserve: Vec<Pattern>) {
         self.tried.extend(candidates.iter().cloned());
         self.tried.drain(..self.tried.len().saturating_sub(MEMORY));
-        self.candidates = candidates;
+        (self.candidates, self.reserve) = (candidates, reserve);
     }
 
     /// Takes note of a candidate's verdict.
@@ -78,6 +90,7 @@ impl Population {
         self.waiting.retain(|waiting| waiting != pattern);
         if verdict == Verdict::Accepted {
             self.tried.clear();
+            self.reserve.clear();
         }
     }
 }

@@ -51,17 +51,19 @@ pub struct Look {
 }
 
 /// Where a candidate stands after its last look.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Standing {
     pub looks: u64,
     pub games: u64,
     pub counts: Tally,
+    pub low: f64,
+    pub high: f64,
     pub verdict: Verdict,
     /// The order of selection, highest first.
-    promise: f64,
+    pub promise: f64,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Race {
     /// From 1.
     pub generation: u64,
@@ -72,7 +74,7 @@ impl Race {
     pub fn new(generation: u64, candidates: usize) -> Self {
         Self {
             generation,
-            standings: vec![Standing { promise: f64::INFINITY, ..Standing::default() }; candidates],
+            standings: vec![Standing { promise: f64::MAX, ..Standing::default() }; candidates],
         }
     }
 
@@ -147,6 +149,8 @@ impl Race {
             looks: look.look,
             games: look.games,
             counts: look.counts,
+            low: look.low,
+            high: look.high,
             verdict: look.verdict,
             promise,
         };

@@ -1,16 +1,17 @@
 //! What a campaign reports.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Campaign;
 use super::race::{Look, Verdict};
 use super::validation::Validation;
+use super::{Campaign, State};
 use crate::patterns::Pattern;
-use crate::runner::Progress;
+use crate::runner::{Bounds, Findings, Progress};
+use crate::stats::Estimate;
 
 /// Running totals of the decisions.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Ledger {
     pub search_games: u64,
     pub validation_games: u64,
@@ -19,7 +20,7 @@ pub struct Ledger {
     undecided: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Accepted {
     #[serde(flatten)]
     pattern: Pattern,
@@ -53,64 +54,106 @@ impl Ledger {
 }
 
 fn validations(campaign: &Campaign) -> &[Validation] {
-    campaign.validation.as_ref().map_or(&[], |(_, done)| done)
+    campaign.state.validation.as_ref().map_or(&[], |(_, done)| done)
 }
 
-pub fn progress(campaign: &Campaign) -> Progress {
-    let Campaign { ledger, settings, race, .. } = campaign;
-    let (decided, accepted) =
-        (ledger.search_games + ledger.validation_games, ledger.accepted.len());
-    let Some((round, done)) = &campaign.validation else {
-        let validation =
-            settings.validation_games * (1 + settings.validation_playouts.len() as u64);
-        let most_games = settings
-            .max_games
-            .map(|most| most.saturating_add(ledger.validation_games + validation));
-        return Progress {
-            games: decided,
-            most_games,
-            state: format!("generation {}, {accepted} accepted", race.generation),
-        };
-    };
-    let under_way =
-        campaign.series.get(&round.series(done.len())).map_or(0, |series| series.in_order());
-    let most_games =
-        Some(decided + round.games * round.playouts.len().saturating_sub(done.len()) as u64);
-    Progress {
-        games: decided + under_way,
-        most_games,
-        state: format!("{accepted} accepted, validating"),
+impl Findings for Campaign {
+    fn stop_reason(&self) -> Option<String> {
+        let (round, done) = self.state.validation.as_ref()?;
+        (done.len() == round.playouts.len()).then(|| round.reason.clone())
     }
-}
 
-pub fn results(campaign: &Campaign) -> Value {
-    let Campaign { ledger, settings, .. } = campaign;
-    // A race's bounds hold all together with probability 1 - δ.
-    let patterns = ledger.accepted.iter().map(|accepted| {
-        let mut pattern = json!(accepted);
-        (pattern["confidence"], pattern["method"]) =
-            (json!(1.0 - settings.delta), json!(settings.bound));
-        pattern
-    });
-    json!({
-        "search_games": ledger.search_games,
-        "generations": campaign.race.generation,
-        "accepted": ledger.accepted.len(),
-        "discarded": ledger.discarded,
-        "undecided": ledger.undecided,
-        "validation": validations(campaign).first(),
-        "validations": validations(campaign),
-        "patterns": patterns.collect::<Vec<_>>(),
-    })
-}
+    fn progress(&self) -> Progress {
+        let (State { ledger, race, .. }, settings) = (&self.state, &self.settings);
+        let (decided, accepted) =
+            (ledger.search_games + ledger.validation_games, ledger.accepted.len());
+        let Some((round, done)) = &self.state.validation else {
+            let validation =
+                settings.validation_games * (1 + settings.validation_playouts.len() as u64);
+            let most_games = settings
+                .max_games
+                .map(|most| most.saturating_add(ledger.validation_games + validation));
+            return Progress {
+                games: decided,
+                most_games,
+                most_time: settings.max_time.map(|most| most.0.0),
+                state: format!("generation {}, {accepted} accepted", race.generation),
+            };
+        };
+        let under_way =
+            self.state.series.get(&round.series(done.len())).map_or(0, |series| series.in_order());
+        let most_games =
+            Some(decided + round.games * round.playouts.len().saturating_sub(done.len()) as u64);
+        Progress {
+            games: decided + under_way,
+            most_games,
+            most_time: None,
+            state: format!("{accepted} accepted, validating"),
+        }
+    }
 
-pub fn conclusion(campaign: &Campaign) -> String {
-    let Ledger { accepted, search_games, .. } = &campaign.ledger;
-    let plural = if accepted.len() == 1 { "" } else { "s" };
-    let mut lines =
-        vec![format!("accepted {} pattern{plural} in {search_games} games", accepted.len())];
-    lines.extend(
-        validations(campaign).iter().map(|validation| format!("the agent scores {validation}")),
-    );
-    lines.join("\n")
+    fn results(&self) -> Value {
+        let (ledger, settings) = (&self.state.ledger, &self.settings);
+        // A race's bounds hold all together with probability 1 - δ.
+        let patterns = ledger.accepted.iter().map(|accepted| {
+            let mut pattern = json!(accepted);
+            (pattern["confidence"], pattern["method"]) =
+                (json!(1.0 - settings.delta), json!(settings.bound));
+            pattern
+        });
+        json!({
+            "search_games": ledger.search_games,
+            "generations": self.state.race.generation,
+            "accepted": ledger.accepted.len(),
+            "discarded": ledger.discarded,
+            "undecided": ledger.undecided,
+            "validation": validations(self).first(),
+            "validations": validations(self),
+            "patterns": patterns.collect::<Vec<_>>(),
+        })
+    }
+
+    fn conclusion(&self) -> String {
+        let Ledger { accepted, search_games, .. } = &self.state.ledger;
+        let plural = if accepted.len() == 1 { "" } else { "s" };
+        let mut lines =
+            vec![format!("accepted {} pattern{plural} in {search_games} games", accepted.len())];
+        lines.extend(
+            validations(self).iter().map(|validation| format!("the agent scores {validation}")),
+        );
+        lines.join("\n")
+    }
+
+    /// The candidates still in the race, most promising first; or after it, the validation.
+    fn bounds(&self) -> Vec<Bounds> {
+        if self.state.validation.is_some() {
+            let bounds = |validation: &Validation| Bounds {
+                name: "validation".into(),
+                games: validation.games,
+                estimate: validation.estimate.clone(),
+            };
+            return validations(self).iter().map(bounds).collect();
+        }
+        let mut racing: Vec<_> =
+            self.state.race.standings.iter().zip(&self.state.population.candidates).collect();
+        racing.retain(|(standing, _)| standing.verdict == Verdict::Racing && standing.looks > 0);
+        racing.sort_by(|(a, _), (b, _)| b.promise.total_cmp(&a.promise));
+        let method = json!(self.settings.bound).as_str().unwrap_or_default().to_owned();
+        let bounds = racing.into_iter().map(|(standing, pattern)| Bounds {
+            name: pattern.to_string(),
+            games: standing.games,
+            estimate: Estimate {
+                score: standing.counts.mean(),
+                low: standing.low,
+                high: standing.high,
+                confidence: 1.0 - self.settings.delta,
+                method: method.clone(),
+            },
+        });
+        bounds.collect()
+    }
+
+    fn files(&self) -> Vec<(String, String)> {
+        vec![("agent.toml".into(), self.state.baseline.text(self.rules.game))]
+    }
 }

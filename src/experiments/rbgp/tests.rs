@@ -7,7 +7,7 @@ use rand::{Rng, RngExt};
 
 use super::*;
 use crate::games::GameName;
-use crate::runner::Task;
+use crate::runner::{Findings, Task};
 use crate::stats::Tally;
 
 /// `games` between players of whom the first wins with probability `truth`.
@@ -179,7 +179,7 @@ fn with_budget(max_games: u64) -> Settings {
 fn decisions_do_not_depend_on_the_workers_or_the_order_of_results() {
     let mut alone = campaign(with_budget(20_000));
     let expected = decisions(&mut alone, 1);
-    assert!(alone.ledger.accepted.len() >= 3 && alone.ledger.search_games <= 20_000);
+    assert!(alone.state.ledger.accepted.len() >= 3 && alone.state.ledger.search_games <= 20_000);
     for workers in [3, 200] {
         assert_eq!(decisions(&mut campaign(with_budget(20_000)), workers), expected);
     }
@@ -205,7 +205,7 @@ fn each_budget_ends_the_search_with_its_name() {
         campaign(Settings { max_generations: Some(2), ..with_budget(1 << 40) });
     decisions(&mut by_generations, 2);
     assert_eq!(
-        (by_generations.stop_reason().unwrap().as_str(), by_generations.race.generation),
+        (by_generations.stop_reason().unwrap().as_str(), by_generations.state.race.generation),
         ("max_generations", 2)
     );
 

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# A job that is requeued, after preemption or at its time limit, until the run is finished.
+#
+#   sbatch [--nodes=8 --time=4:00:00 ...] requeue.sbatch JOB.toml [flags of gridrace run]
+#
+#SBATCH --job-name=gridrace
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=1
+#SBATCH --exclusive
+#SBATCH --time=1:00:00
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -u
+
+# Load your site's MPI module here, if it has one.
+PATH=$PATH:$HOME/.cargo/bin:$PWD/target/release
+gridrace=$(command -v gridrace) || { echo "gridrace is not on the PATH" >&2; exit 2; }
+
+case $("$gridrace" --version) in
+*"no MPI"*) mpi=none ;;
+*"Open MPI"*) mpi=pmix ;;
+*) mpi=pmi2 ;;
+esac
+
+# One rank a node, whose threads take all the cores that the job has there.
+srun --mpi="${SLURM_MPI_TYPE:-$mpi}" --cpu-bind=none "$gridrace" run "$@"
+code=$?
+
+# Slurm requeues a preempted job itself, but not one that stops at its time limit (99) or loses a
+# rank (over 128). A job that is no longer running was cancelled, or is requeued already.
+job=$SLURM_JOB_ID
+if ((code == 99 || code > 128)) && [[ $(squeue --noheader --format=%T --jobs="$job") == RUNNING ]]; then
+    scontrol requeue "$job"
+fi
+exit "$code"

@@ -1,0 +1,85 @@
+//! `gridrace check`.
+
+use indicatif::HumanCount;
+
+use super::text::{ranges, rough, table, time};
+use super::{on_every_rank, print, warn};
+use crate::cluster::Rank;
+use crate::error::Result;
+use crate::experiments::KINDS;
+use crate::runner::{Check, Run};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    run: super::run::Arguments,
+    /// Only validate, and print the directory of each run, a line each
+    #[arg(long)]
+    list: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<u8> {
+    let run = Run::from(arguments.run);
+    if arguments.list {
+        let directories = run.directories(KINDS)?;
+        return directories
+            .iter()
+            .try_for_each(|path| print(&path.display().to_string()))
+            .map(|()| 0);
+    }
+    on_every_rank(|transport| {
+        let Some(check) = run.check_on(transport, KINDS)? else { return Ok(0) };
+        check.layout.misfits().iter().for_each(|warning| warn(warning));
+        print(&format!(
+            "the {} job is valid\n\n{}\n{}",
+            check.kind,
+            allocation(&check),
+            costs(&check)
+        ))
+        .map(|()| 0)
+    })
+}
+
+fn allocation(Check { layout, .. }: &Check) -> String {
+    let rows = layout.hosts.iter().enumerate().map(|(rank, host)| {
+        let (threads, tasks) = (layout.threads[rank], layout.roles[rank].slots(Rank(rank)));
+        [
+            rank.to_string(),
+            host.name.clone(),
+            threads.to_string(),
+            tasks.to_string(),
+            ranges(&host.cpus),
+        ]
+    });
+    format!(
+        "{layout}\n{}",
+        table(["rank", "host", "threads", "tasks at once", "bound to CPUs"], rows)
+    )
+}
+
+fn costs(Check { layout, runs, .. }: &Check) -> String {
+    let cores: usize = layout.threads.iter().sum();
+    let unknown = || "?".to_owned();
+    let rows = runs.iter().map(|run| {
+        let left = run.games_left.map_or("no limit".into(), |games| HumanCount(games).to_string());
+        [
+            run.name.clone(),
+            HumanCount(run.games_done).to_string(),
+            if run.is_finished { "finished".into() } else { left },
+            run.core_seconds_a_game.map_or_else(unknown, rough),
+            run.core_hours(cores).map_or_else(unknown, rough),
+        ]
+    });
+    let total = match runs.iter().map(|run| run.core_hours(cores)).sum::<Option<f64>>() {
+        Some(hours) => format!(
+            "about {} core-hours if the whole budget is used: {} on these {cores} threads",
+            rough(hours),
+            time(hours * 3600.0 / cores as f64)
+        ),
+        None => "no estimate of core-hours: a budget has no limit in games or time, or a move outlasts the trial".into(),
+    };
+    format!(
+        "{}\n{total}",
+        table(["run", "games done", "games left", "core-seconds a game", "core-hours"], rows)
+    )
+}

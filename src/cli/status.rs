@@ -1,0 +1,142 @@
+//! `gridrace status`.
+
+use std::path::PathBuf;
+
+use indicatif::HumanCount;
+use serde_json::{Value, json};
+
+use super::text::{rough, table, time};
+use super::{print, warn};
+use crate::config::Point;
+use crate::error::Result;
+use crate::experiments::KINDS;
+use crate::runner::{RunStatus, Status};
+
+const MOST_BOUNDS_SHOWN: usize = 12;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The directory of a run or a sweep
+    #[arg(value_name = "DIR")]
+    directory: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    match (Status::of(&arguments.directory, KINDS)?, arguments.json) {
+        (Status::Run(run), true) => print(&format!("{:#}", json!(run))),
+        (Status::Sweep(runs), true) => print(&format!("{:#}", sweep_json(&runs))),
+        (Status::Run(run), false) => {
+            run.warnings.iter().for_each(|warning| warn(warning));
+            print(&run_text(&run))
+        }
+        (Status::Sweep(runs), false) => {
+            for (point, run) in &runs {
+                run.warnings.iter().for_each(|warning| warn(&format!("{}: {warning}", point.name)));
+            }
+            print(&sweep_text(&runs))
+        }
+    }
+}
+
+fn sweep_json(runs: &[(Point, RunStatus)]) -> Value {
+    #[derive(serde::Serialize)]
+    struct Row<'a> {
+        #[serde(flatten)]
+        point: &'a Point,
+        #[serde(flatten)]
+        run: &'a RunStatus,
+    }
+    json!({
+        "kind": "sweep",
+        "alive": runs.iter().any(|(_, run)| run.alive),
+        "finished": runs.iter().all(|(_, run)| run.finished),
+        "games": runs.iter().map(|(_, run)| run.games).sum::<u64>(),
+        "core_hours": runs.iter().map(|(_, run)| run.core_hours).sum::<f64>(),
+        "runs": runs.iter().map(|(point, run)| Row { point, run }).collect::<Vec<_>>(),
+    })
+}
+
+fn sweep_text(runs: &[(Point, RunStatus)]) -> String {
+    let rows = runs.iter().map(|(point, run)| {
+        [
+            point.name.clone(),
+            run.state.to_owned(),
+            games(run),
+            rough(run.games_per_second),
+            run.restarts.to_string(),
+            unused(run),
+            run.seconds_left.filter(|_| !run.finished).map(time).unwrap_or_default(),
+            run.progress.clone(),
+        ]
+    });
+    let count = |state| runs.iter().filter(|(_, run)| run.state == state).count();
+    format!(
+        "a sweep of {} runs: {} finished, {} running; {} core-hours\n\n{}",
+        runs.len(),
+        count("finished"),
+        count("running"),
+        rough(runs.iter().map(|(_, run)| run.core_hours).sum()),
+        table(
+            ["run", "state", "games", "games/s", "restarts", "unused", "time left", "progress"],
+            rows
+        )
+    )
+}
+
+fn run_text(run: &RunStatus) -> String {
+    let detail = run.holder.as_ref().or(run.stop_reason.as_ref());
+    let detail = detail.map(|detail| format!(" ({detail})")).unwrap_or_default();
+    let left = run.seconds_left.filter(|_| !run.finished);
+    let left = left.map(|left| format!("; at most about {} left", time(left))).unwrap_or_default();
+    let mut text = format!(
+        "{} run, {}{detail}\n\
+         progress  {} games; {}\n\
+         time      {} and {} core-hours so far{left}\n\
+         restarts  {}, and {} starts were killed\n\
+         waste     {} of {} games played are unused ({}); {} tasks were taken from lost workers\n",
+        run.kind.unwrap_or_default(),
+        run.state,
+        games(run),
+        run.progress,
+        time(run.seconds),
+        rough(run.core_hours),
+        run.restarts,
+        run.kills,
+        HumanCount(run.games_unused),
+        HumanCount(run.games_played),
+        unused(run),
+        run.lost_tasks,
+    );
+    if !run.bounds.is_empty() {
+        let rows = run.bounds.iter().take(MOST_BOUNDS_SHOWN);
+        let rows = rows.map(|row| {
+            [row.name.clone(), HumanCount(row.games).to_string(), row.estimate.to_string()]
+        });
+        text += &format!("\n{}", table(["bounds", "games", "score"], rows));
+    }
+    if run.bounds.len() > MOST_BOUNDS_SHOWN {
+        text += &format!("and {} more, which --json lists\n", run.bounds.len() - MOST_BOUNDS_SHOWN);
+    }
+    let rows = run.ranks.iter().map(|rank| {
+        [
+            rank.rank.to_string(),
+            rank.host.clone(),
+            rank.threads.to_string(),
+            rough(rank.games_per_second),
+        ]
+    });
+    format!("{text}\n{}", table(["rank", "host", "threads", "games/s in the latest start"], rows))
+}
+
+fn games(run: &RunStatus) -> String {
+    let of =
+        run.most_games.filter(|_| !run.finished).map(|most| format!(" of {}", HumanCount(most)));
+    format!("{}{}", HumanCount(run.games), of.unwrap_or_default())
+}
+
+fn unused(run: &RunStatus) -> String {
+    format!("{:.1}%", 100.0 * run.games_unused as f64 / run.games_played.max(1) as f64)
+}

@@ -1,0 +1,195 @@
+//! A run that this process holds and writes to.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant, SystemTime};
+
+use serde::Serialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::events::{Finished, Lost, RankInfo, Start, Stop};
+use super::job::Job;
+use super::state::RunState;
+use super::unfinished::{Partial, Unfinished};
+use super::{Ending, TaskId};
+use crate::cluster::{BUILD, Rank};
+use crate::error::{Error, Result};
+use crate::lanes::Simd;
+use crate::play::signature;
+use crate::store::{FORMAT, Log, RunDirectory};
+
+/// How often the log is synced and the other files are rewritten.
+const SAVE_PERIOD: Duration = Duration::from_secs(2);
+
+pub struct OpenRun {
+    directory: RunDirectory,
+    pub state: RunState,
+    log: Log,
+    unfinished: Unfinished,
+    /// The tasks that a worker is counted on for.
+    pub busy: HashSet<TaskId>,
+    opened: Instant,
+    elapsed_before: Duration,
+    next_save: Instant,
+    has_changed: bool,
+}
+
+pub enum Opened {
+    Unfinished(Box<OpenRun>),
+    Finished(Ending),
+}
+
+impl OpenRun {
+    /// Reads the log, and if there is more to do, logs a start.
+    pub fn open(directory: RunDirectory, job: Job, ranks: Vec<RankInfo>) -> Result<Opened> {
+        let Job { document, seed, experiment, .. } = job;
+        let signature = experiment.needs().game.map_or(Ok("none".into()), signature)?;
+        let mut state = RunState::load(directory.path(), experiment)?;
+        let unfinished = Unfinished::read(&directory, &signature)?;
+        directory.save_job(&document)?;
+        if let Some(reason) = state.finish_reason() {
+            return conclude(&mut state, &directory, &reason, true).map(Opened::Finished);
+        }
+        let mut run = Box::new(Self {
+            log: directory.new_log(state.end)?,
+            elapsed_before: state.history.elapsed(),
+            directory,
+            state,
+            unfinished,
+            busy: HashSet::new(),
+            opened: Instant::now(),
+            next_save: Instant::now(),
+            has_changed: true,
+        });
+        run.append(&Start {
+            format: FORMAT,
+            time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            build: BUILD.into(),
+            signature,
+            simd: Simd::chosen().name().into(),
+            seed: seed.to_string(),
+            ranks,
+            job: document.root().clone(),
+        })?;
+        Ok(Opened::Unfinished(run))
+    }
+
+    /// Logs an event and acts on it. Returns any news of it for the user.
+    fn append(&mut self, event: &impl Serialize) -> Result<Option<String>> {
+        self.directory.check_lock()?;
+        let news = self.state.take(&self.log.append(event)?).map_err(Error::Failed)?;
+        (self.state.end, self.has_changed) = (self.log.end(), true);
+        Ok(news)
+    }
+
+    /// Makes every decision that the results allow, and returns the news.
+    pub fn decide(&mut self) -> Result<Vec<String>> {
+        let mut news = Vec::new();
+        while let Some(decision) =
+            self.state.experiment.decide(self.elapsed_before + self.opened.elapsed())
+        {
+            news.extend(self.append(&decision)?);
+        }
+        Ok(news)
+    }
+
+    pub fn partial(&self, task: &TaskId) -> Option<&Partial> {
+        self.unfinished.tasks.get(task)
+    }
+
+    pub fn keep_partial(&mut self, task: TaskId, state: String, core_seconds: f64) {
+        let state = RawValue::from_string(state).expect("a saver sends JSON");
+        self.unfinished.tasks.insert(task, Partial { core_seconds, state });
+        self.has_changed = true;
+    }
+
+    pub fn record(
+        &mut self,
+        task: &TaskId,
+        output: &[u8],
+        rank: Rank,
+        core_seconds: f64,
+    ) -> Result<()> {
+        let output = self.state.experiment.output_fields(output)?;
+        let core_seconds = (core_seconds * 1e3).round() / 1e3;
+        self.unfinished.tasks.remove(task);
+        self.append(&Finished { output, rank: rank.0, core_seconds }).map(drop)
+    }
+
+    /// Frees a task to go to another worker.
+    pub fn lose(&mut self, task: &TaskId, rank: Rank, cause: &str) -> Result<()> {
+        self.busy.remove(task);
+        self.append(&Lost { series: &task.0, first: task.1, rank: rank.0, cause }).map(drop)
+    }
+
+    pub fn save_if_due(&mut self) -> Result<()> {
+        if self.has_changed && Instant::now() >= self.next_save {
+            self.sync()?;
+            write_findings(&mut self.state, &self.directory, None, false)?;
+            (self.next_save, self.has_changed) = (Instant::now() + SAVE_PERIOD, false);
+        }
+        Ok(())
+    }
+
+    fn sync(&mut self) -> Result<()> {
+        self.log.sync()?;
+        self.unfinished.tasks.retain(|task, _| self.state.experiment.still_wants(task));
+        self.unfinished.write(&self.directory)
+    }
+
+    pub fn close(mut self, reason: &str, finished: bool) -> Result<Ending> {
+        self.append(&Stop { reason: reason.into(), finished })?;
+        if finished {
+            self.unfinished.tasks.clear();
+        }
+        self.sync()?;
+        conclude(&mut self.state, &self.directory, reason, finished)
+    }
+}
+
+fn conclude(
+    state: &mut RunState,
+    directory: &RunDirectory,
+    reason: &str,
+    finished: bool,
+) -> Result<Ending> {
+    let summary = write_findings(state, directory, Some(reason), finished)?;
+    Ok(Ending {
+        finished,
+        summary,
+        conclusion: state.experiment.conclusion(),
+        warnings: state.warnings(),
+    })
+}
+
+/// Writes the experiment's files, then the summary that speaks of them, and returns its text.
+fn write_findings(
+    state: &mut RunState,
+    directory: &RunDirectory,
+    stop_reason: Option<&str>,
+    finished: bool,
+) -> Result<String> {
+    state.cache(directory)?;
+    let experiment = &state.experiment;
+    experiment
+        .files()
+        .iter()
+        .try_for_each(|(name, text)| directory.write(name, text.as_bytes()))?;
+    let mut summary = json!({
+        "format": FORMAT,
+        "kind": experiment.kind(),
+        "finished": finished,
+        "stop_reason": stop_reason,
+        "games": experiment.progress().games,
+        "mixed_builds": state.history.has_mixed_builds(),
+    });
+    if let (Some(summary), serde_json::Value::Object(results)) =
+        (summary.as_object_mut(), experiment.results())
+    {
+        summary.extend(results);
+    }
+    let text = format!("{summary:#}\n");
+    directory.write("summary.json", text.as_bytes())?;
+    Ok(text)
+}

@@ -1,0 +1,117 @@
+//! The runs that one command makes: a job's own, or those of its sweep.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::job::Job;
+use super::{Ending, Kind, Needs};
+use crate::config::{Document, Point, sweep};
+use crate::error::{Error, Result};
+use crate::store::{FORMAT, SweepIndex};
+
+pub struct Plan<'a> {
+    kinds: &'a [Kind],
+    document: Document,
+    out: &'a Path,
+    /// The points to run, and the index of the whole sweep.
+    sweep: Option<(Vec<Point>, SweepIndex)>,
+    /// An index in the registry.
+    pub kind: usize,
+    /// Enough for any of the runs.
+    pub needs: Needs,
+}
+
+impl<'a> Plan<'a> {
+    /// Reads every run's job, so that a fault in the last shows before the first begins. It only reads.
+    pub fn new(
+        document: Document,
+        out: &'a Path,
+        element: Option<usize>,
+        kinds: &'a [Kind],
+    ) -> Result<Self> {
+        let sweep = match (sweep(&document)?, element) {
+            (None, None) => None,
+            (None, Some(_)) => {
+                return Err(document.error("", "--element needs a job with a [sweep]"));
+            }
+            (Some(points), _) => {
+                let index = SweepIndex::plan(out, &points)?;
+                Some((
+                    element.map_or(Ok(points.clone()), |element| choose(&points, element))?,
+                    index,
+                ))
+            }
+        };
+        let mut plan = Self { kinds, document, out, sweep, kind: 0, needs: Needs::ONE_THREAD };
+        for index in 0..plan.len() {
+            let job = plan.job(index)?;
+            (plan.kind, plan.needs) = (job.kind, plan.needs.and(job.experiment.needs()));
+        }
+        Ok(plan)
+    }
+
+    pub fn len(&self) -> usize {
+        self.sweep.as_ref().map_or(1, |(points, _)| points.len())
+    }
+
+    pub fn point(&self, index: usize) -> Option<&Point> {
+        self.sweep.as_ref().map(|(points, _)| &points[index])
+    }
+
+    pub fn directory(&self, index: usize) -> PathBuf {
+        self.point(index).map_or(self.out.to_owned(), |point| self.out.join(&point.name))
+    }
+
+    pub fn job(&self, index: usize) -> Result<Job> {
+        let document = self
+            .point(index)
+            .map_or_else(|| Ok(self.document.clone()), |point| self.document.at(point))?;
+        Job::open(document, &self.directory(index), self.kinds)
+    }
+
+    pub fn write_index(&self) -> Result<()> {
+        self.sweep.as_ref().map_or(Ok(()), |(_, index)| index.write(self.out))
+    }
+
+    /// `text`, with the run's name in front if there may be others.
+    pub fn about(&self, index: usize, text: &str) -> String {
+        self.point(index).map_or(text.to_owned(), |point| format!("{}: {text}", point.name))
+    }
+
+    /// One ending for the runs that were opened.
+    pub fn ending(&self, mut endings: BTreeMap<usize, Ending>) -> Ending {
+        let Some((points, _)) = &self.sweep else {
+            return endings.remove(&0).expect("a run is opened before the job can stop");
+        };
+        let finished = endings.values().filter(|ending| ending.finished).count() == points.len();
+        let runs = points.iter().enumerate().map(|(index, point)| {
+            let summary =
+                endings.get(&index).and_then(|ending| ending.summary.parse::<Value>().ok());
+            json!({ "name": point.name, "values": point.values, "summary": summary })
+        });
+        let summary = json!({ "format": FORMAT, "kind": "sweep", "finished": finished, "runs": runs.collect::<Vec<_>>() });
+        let conclusions = endings.iter().map(|(&index, ending)| {
+            format!("{}\n{}", points[index].name, ending.conclusion).replace('\n', "\n  ")
+        });
+        let warnings = endings.iter().flat_map(|(&index, ending)| {
+            ending.warnings.iter().map(move |warning| self.about(index, warning))
+        });
+        Ending {
+            finished,
+            summary: format!("{summary:#}\n"),
+            conclusion: conclusions.collect::<Vec<_>>().join("\n"),
+            warnings: warnings.collect(),
+        }
+    }
+}
+
+fn choose(points: &[Point], element: usize) -> Result<Vec<Point>> {
+    points.get(element).map(|point| vec![point.clone()]).ok_or_else(|| {
+        Error::Input(format!(
+            "--element {element}: the sweep has {} runs, numbered from 0",
+            points.len()
+        ))
+    })
+}

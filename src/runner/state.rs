@@ -1,0 +1,122 @@
+//! An experiment and its history, as the log makes them.
+//!
+//! A line has the same effect whether it was written a moment ago or is read years later, since both
+//! go through [`RunState::take`]. A long log also has a cache of the state at one of its lines.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::erased::AnyExperiment;
+use super::events::{RUNNER_EVENTS, Stop};
+use super::history::History;
+use super::job::Job;
+use super::{Kind, Stretch};
+use crate::cluster::BUILD;
+use crate::error::{Error, Result};
+use crate::store::{Line, Position, Reader, RunDirectory, read_log};
+
+const CACHE: &str = "cache.json";
+/// This much of a log is read in a fraction of a second.
+const MOST_UNCACHED_BYTES: usize = 32 << 20;
+const MIXED_BUILDS: &str = "starts of this run used builds that play differently, so its seed alone does not give its games";
+
+pub struct RunState {
+    pub experiment: Box<dyn AnyExperiment>,
+    pub history: History,
+    /// The last line taken.
+    pub end: Position,
+    uncached_bytes: usize,
+    cache_bytes: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Cache<'a, H> {
+    build: &'a str,
+    end: Position,
+    history: H,
+    #[serde(borrow)]
+    state: &'a RawValue,
+}
+
+impl RunState {
+    fn new(experiment: Box<dyn AnyExperiment>) -> Self {
+        let (history, end) = Default::default();
+        Self { experiment, history, end, uncached_bytes: 0, cache_bytes: 0 }
+    }
+
+    /// Brings a new experiment up to the end of the log in `directory`. It only reads.
+    pub fn load(directory: &Path, experiment: Box<dyn AnyExperiment>) -> Result<Self> {
+        let (mut state, log) = (Self::new(experiment), read_log(directory)?);
+        state.restore(&std::fs::read(directory.join(CACHE)).unwrap_or_default(), &log);
+        state.end = log.replay(state.end, |line| state.take(line).map(drop))?;
+        Ok(state)
+    }
+
+    /// A cache that is damaged, or is another build's, is passed over: the log has it all.
+    fn restore(&mut self, bytes: &[u8], log: &Reader) {
+        if let Ok(cache) = serde_json::from_slice::<Cache<History>>(bytes)
+            && cache.build == BUILD
+            && log.contains(cache.end)
+            && self.experiment.restore(cache.state)
+        {
+            (self.history, self.end, self.cache_bytes) = (cache.history, cache.end, bytes.len());
+        }
+    }
+
+    /// Acts on a line, and returns any news of it for the user.
+    pub fn take(&mut self, line: &Line) -> Result<Option<String>, String> {
+        let mut news = None;
+        match line.event {
+            "start" => self.history.start(line.parse()?, self.experiment.progress().games),
+            "result" => {
+                let games = self.experiment.record(line)?;
+                self.history.result(line.rank, games, line.core_seconds.unwrap_or_default());
+            }
+            "lost" => self.history.lost_tasks += 1,
+            "stop" => self.history.stop(line.parse::<Stop>()?.reason),
+            _ => news = self.experiment.apply(line)?,
+        }
+        self.history.latest.seconds = line.t;
+        self.uncached_bytes += line.text.len();
+        Ok(news)
+    }
+
+    /// Writes the cache if enough has been logged since the last. Call it with the log synced.
+    pub fn cache(&mut self, directory: &RunDirectory) -> Result<()> {
+        if self.uncached_bytes < MOST_UNCACHED_BYTES.max(2 * self.cache_bytes) {
+            return Ok(());
+        }
+        let state = self.experiment.state();
+        let cache = Cache { build: BUILD, end: self.end, history: &self.history, state: &state };
+        let bytes = serde_json::to_vec(&cache).expect("a cache is plain data");
+        (self.uncached_bytes, self.cache_bytes) = (0, bytes.len());
+        directory.write(CACHE, &bytes)
+    }
+
+    /// Why the run is over, if it is.
+    pub fn finish_reason(&self) -> Option<String> {
+        let has_decided = || self.experiment.decide(self.history.elapsed()).is_none();
+        self.experiment.stop_reason().filter(|_| has_decided())
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let mixed = self.history.has_mixed_builds().then(|| MIXED_BUILDS.to_owned());
+        self.experiment.warnings().into_iter().chain(mixed).collect()
+    }
+}
+
+/// The games that count in the run at `directory`, in the order in which they came to. It only reads.
+pub fn games_counted(directory: &Path, kinds: &[Kind]) -> Result<Vec<Stretch>> {
+    let mut state = RunState::new(Job::stored(directory, kinds)?.experiment);
+    let mut stretches = Vec::new();
+    read_log(directory)?.replay(Position::default(), |line| {
+        if !RUNNER_EVENTS.contains(&line.event) {
+            stretches.extend(state.experiment.games_counted(Some(line))?);
+        }
+        state.take(line).map(drop)
+    })?;
+    stretches.extend(state.experiment.games_counted(None).map_err(Error::Failed)?);
+    Ok(stretches)
+}
