@@ -38,6 +38,8 @@ pub struct Games {
     pub time_control: Option<TimeControl>,
     /// Games with a lower number have their moves stored.
     pub store_below: u64,
+    /// See [`Self::stride`].
+    pub stride_cost: u64,
 }
 
 /// The results of [`Games`], as the log holds them.
@@ -113,6 +115,7 @@ impl Games {
             openings: Vec::new(),
             time_control: None,
             store_below: u64::MAX,
+            stride_cost: 20_000_000_000,
         }
     }
 
@@ -140,7 +143,6 @@ impl Games {
     /// dropped about every four seconds, by a fixed model of the cost and never by the clock. The
     /// model decides moves: a change to it changes how the build plays.
     fn stride(&self) -> Option<usize> {
-        const COST_OF_A_STRIDE: u64 = 20_000_000_000;
         let agents = self.players.iter().filter_map(|player| match player {
             Contestant::BuiltIn(agent) => Some(agent),
             Contestant::Outside(_) => None,
@@ -148,11 +150,11 @@ impl Games {
         let cost = |agent: &Agent| {
             let playouts = if let Budget::Playouts(playouts) = agent.budget { playouts } else { 0 };
             let policy = if agent.settings.policy == PlayoutPolicy::Heavy { 12 } else { 1 };
-            u64::from(playouts) * policy * (self.rules.size.points() as u64).pow(2)
+            u64::from(playouts) * policy * (self.rules.size.points().max(49) as u64).pow(2)
         };
         let a_move = agents.clone().map(cost).sum::<u64>() * self.natural_count() / 2;
         (self.is_reproducible() && agents.clone().any(|agent| agent.settings.reuse_tree))
-            .then(|| (COST_OF_A_STRIDE / a_move.max(1)).max(1) as usize)
+            .then(|| (self.stride_cost / a_move.max(1)).max(1) as usize)
     }
 
     /// Returns `None` if the station is halted first, or the saver cancels.
@@ -220,5 +222,58 @@ impl Games {
         let opening = self.openings.get((number / 2 - self.numbers.start / 2) as usize);
         let board = Board::replay(self.rules, opening.unwrap_or(&self.rules.handicap_opening()))?;
         Ok(Table::new(number, seed, board, self.time_control, self.stride()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use super::*;
+    use crate::cluster::Halt;
+    use crate::games::GameName;
+
+    fn games(game: GameName, size: &str, playouts: u32) -> Games {
+        let player =
+            Contestant::BuiltIn(Agent::baseline(game).with_budget(Budget::Playouts(playouts)));
+        Games::new(
+            "s".into(),
+            2..8,
+            1,
+            Rules::new(game, size.parse().unwrap()),
+            [player.clone(), player],
+        )
+    }
+
+    #[test]
+    fn strides_are_pinned_since_they_decide_moves() {
+        let cases =
+            [(GameName::NoGo, "7", 100), (GameName::Go, "9", 10_000), (GameName::Go, "19", 10_000)];
+        assert_eq!(
+            cases.map(|(game, size, playouts)| games(game, size, playouts).stride()),
+            [2603, 12, 1].map(Some)
+        );
+    }
+
+    #[test]
+    fn games_that_resume_from_any_save_are_those_played_straight() {
+        for game in [GameName::NoGo, GameName::Go] {
+            let mut games = games(game, "4", 60);
+            games.stride_cost /= if game == GameName::Go { 100 } else { 800 };
+            assert!((3..=5).contains(&games.stride().unwrap()));
+            let (saves, station) = (RefCell::new(Vec::new()), Station::alone(1));
+            let keep = |state| saves.borrow_mut().push(state);
+            let mut saver = Saver::new(None, &keep, Halt::default()).with_no_period();
+            let straight = games.play(&station, &mut saver).unwrap().unwrap();
+            assert!(!saves.borrow().is_empty());
+            for save in saves.take().into_iter().step_by(3) {
+                let mut saver = Saver::new(Some(save), &drop, Halt::default());
+                let resumed = games.play(&station, &mut saver).unwrap().unwrap();
+                assert_eq!(
+                    (&resumed.moves, &resumed.endings),
+                    (&straight.moves, &straight.endings)
+                );
+            }
+        }
     }
 }

@@ -14,19 +14,32 @@ pub struct Saver<'a> {
     earlier: Option<String>,
     send: &'a dyn Fn(String),
     cancellation: Halt,
-    saved: Instant,
+    period: Duration,
+    due: Instant,
     /// Roughly how much of the task is done, from 0 to 1.
     pub share_done: f64,
 }
 
 impl<'a> Saver<'a> {
     pub fn new(earlier: Option<String>, send: &'a dyn Fn(String), cancellation: Halt) -> Self {
-        Self { earlier, send, cancellation, saved: Instant::now(), share_done: 0.0 }
+        Self {
+            earlier,
+            send,
+            cancellation,
+            period: PERIOD,
+            due: Instant::now() + PERIOD,
+            share_done: 0.0,
+        }
     }
 
     /// One that starts afresh and keeps nothing.
     pub fn none() -> Self {
         Self::new(None, &drop, Halt::default())
+    }
+
+    #[cfg(test)]
+    pub fn with_no_period(self) -> Self {
+        Self { period: Duration::ZERO, due: Instant::now(), ..self }
     }
 
     pub fn earlier<T: DeserializeOwned>(&self) -> Option<T> {
@@ -35,9 +48,11 @@ impl<'a> Saver<'a> {
 
     /// Call this between steps. It asks for the state only when it is time to save.
     pub fn offer<T: Serialize>(&mut self, state: impl FnOnce() -> T) {
-        if self.saved.elapsed() >= PERIOD {
+        let now = Instant::now();
+        if now >= self.due {
             (self.send)(serde_json::to_string(&state()).expect("a state is plain data"));
-            self.saved = Instant::now();
+            // A large state is saved less often, so that saving takes a twentieth of the time at most.
+            self.due = now + self.period.max(20 * now.elapsed());
         }
     }
 

@@ -12,15 +12,27 @@ use crate::support::*;
 
 /// The processes below `pid` that are gridrace, by rank.
 fn ranks_below(pid: u32) -> Vec<u32> {
-    let children = std::process::Command::new("pgrep").args(["-P", &pid.to_string()]).output().unwrap().stdout;
+    let children =
+        std::process::Command::new("pgrep").args(["-P", &pid.to_string()]).output().unwrap().stdout;
     let children = String::from_utf8(children).unwrap();
-    let is_rank = |child| std::fs::read_to_string(format!("/proc/{child}/comm")).is_ok_and(|name| name == "gridrace\n");
+    let is_rank = |child| {
+        std::fs::read_to_string(format!("/proc/{child}/comm"))
+            .is_ok_and(|name| name == "gridrace\n")
+    };
     let children = children.lines().map(|child| child.parse().unwrap());
-    let mut ranks: Vec<_> = children.flat_map(|child| if is_rank(child) { vec![child] } else { ranks_below(child) }).collect();
+    let mut ranks: Vec<_> = children
+        .flat_map(|child| if is_rank(child) { vec![child] } else { ranks_below(child) })
+        .collect();
     ranks.sort_by_key(|pid| {
         let variables = std::fs::read_to_string(format!("/proc/{pid}/environ")).unwrap_or_default();
         let mut variables = variables.split('\0');
-        variables.find_map(|variable| variable.strip_prefix("PMIX_RANK=").or(variable.strip_prefix("PMI_RANK="))?.parse::<u32>().ok())
+        variables.find_map(|variable| {
+            variable
+                .strip_prefix("PMIX_RANK=")
+                .or(variable.strip_prefix("PMI_RANK="))?
+                .parse::<u32>()
+                .ok()
+        })
     });
     ranks
 }
@@ -40,7 +52,10 @@ fn kill(mpirun: Child, only: Option<usize>) {
 }
 
 fn assert_kills_change_nothing(kills: usize) {
-    let (desk, mut rng) = (Desk::new(SMALL_RACE.replace("6000", "600_000_000")), Xoshiro256PlusPlus::seed_from_u64(1));
+    let (desk, mut rng) = (
+        Desk::new(SMALL_RACE.replace("6000", "600_000_000")),
+        Xoshiro256PlusPlus::seed_from_u64(1),
+    );
     for _ in 0..kills {
         let (ranks, before) = (rng.random_range(1..=4), desk.events("job", "start").len());
         let mpirun = desk.spawn(&format!("mpirun -n {ranks} gridrace run job.toml"));
@@ -51,16 +66,23 @@ fn assert_kills_change_nothing(kills: usize) {
         std::thread::sleep(Duration::from_millis(rng.random_range(0..300)));
         kill(mpirun, rng.random_bool(0.25).then(|| rng.random_range(0..4)));
     }
-    let finish = format!("gridrace run job.toml --set rbgp.max_games={}", number(&desk.status("job")["games"]) + 500.0);
+    let finish = format!(
+        "gridrace run job.toml --set rbgp.max_games={}",
+        number(&desk.status("job")["games"]) + 500.0
+    );
     for run in ["job", "straight"] {
         desk.succeed(&format!("{finish} --out runs/{run}"));
         desk.succeed(&format!("gridrace export runs/{run} --out runs/{run}/games"));
     }
     for file in ["agent.toml", "summary.json", "games/games.csv"] {
-        assert!(desk.read(&format!("runs/job/{file}")) == desk.read(&format!("runs/straight/{file}")), "{file}");
+        assert!(
+            desk.read(&format!("runs/job/{file}")) == desk.read(&format!("runs/straight/{file}")),
+            "{file}"
+        );
     }
     let results = desk.events("job", "result");
-    let tasks: HashSet<_> = results.iter().map(|result| (&result["series"], &result["first"])).collect();
+    let tasks: HashSet<_> =
+        results.iter().map(|result| (&result["series"], &result["first"])).collect();
     assert_eq!(tasks.len(), results.len(), "a logged result was played again");
     println!("{}", desk.succeed("gridrace status runs/job").stdout);
 }
@@ -88,7 +110,8 @@ fn games_of_minutes_advance_under_a_kill_every_30_seconds_and_come_out_the_same(
         assert!(kills < 40);
     }
     finish(straight);
-    let (killed, straight) = (desk.events("job", "result").remove(0), desk.events("straight", "result").remove(0));
+    let (killed, straight) =
+        (desk.events("job", "result").remove(0), desk.events("straight", "result").remove(0));
     println!("{kills} kills; {} core-seconds undisturbed", straight["core_seconds"]);
     assert!(kills > 0);
     assert_eq!(killed["moves"], straight["moves"]);
@@ -104,14 +127,18 @@ fn a_slow_game_goes_on_from_its_saved_moves() {
     let saved: serde_json::Value = desk.read("runs/job/unfinished.json").parse().unwrap();
     let moves = saved["tasks"][0][1]["state"]["games"][0]["moves"].as_str().unwrap();
     desk.succeed("gridrace run job.toml");
-    assert!(moves.len() > 2 && desk.events("job", "result")[0]["moves"][0].as_str().unwrap().starts_with(moves));
+    assert!(
+        moves.len() > 2
+            && desk.events("job", "result")[0]["moves"][0].as_str().unwrap().starts_with(moves)
+    );
     assert!(!desk.path("runs/job/unfinished.json").exists());
 }
 
 /// A race of several seconds on three ranks that outlive each other, once it is under way.
 fn start_forgiving_job(desk: &Desk) -> (Child, Vec<u32>) {
     let forgiving = if is_mpich() { "-disable-auto-cleanup" } else { "--enable-recovery" };
-    let mpirun = desk.spawn(&format!("mpirun {forgiving} -n 3 gridrace run job.toml --worker-timeout 2s"));
+    let mpirun =
+        desk.spawn(&format!("mpirun {forgiving} -n 3 gridrace run job.toml --worker-timeout 2s"));
     desk.await_results("job", 10);
     let ranks = ranks_below(mpirun.id());
     (mpirun, ranks)
@@ -149,11 +176,15 @@ fn workers_end_by_themselves_when_rank_0_dies() {
 #[test]
 fn a_signal_on_any_one_rank_stops_the_job_with_code_99() {
     let desk = Desk::new(SMALL_MATCH.replace("games = 64", "games = 100_000_000"));
-    for (rank, stop) in [(0, Signal::INT), (1, Signal::TERM), (2, Signal::USR1), (1, Signal::USR2)] {
+    for (rank, stop) in [(0, Signal::INT), (1, Signal::TERM), (2, Signal::USR1), (1, Signal::USR2)]
+    {
         let before = desk.events("job", "result").len();
         let mpirun = desk.spawn("mpirun -n 3 gridrace run job.toml");
         desk.await_results("job", before);
         signal(ranks_below(mpirun.id())[rank], stop);
-        assert_eq!((finish(mpirun).code, &desk.summary("job")["stop_reason"]), (Some(99), &"signal".into()));
+        assert_eq!(
+            (finish(mpirun).code, &desk.summary("job")["stop_reason"]),
+            (Some(99), &"signal".into())
+        );
     }
 }

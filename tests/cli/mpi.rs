@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-
 use crate::gtp::assert_plays_a_whole_game;
 use crate::support::*;
 
@@ -39,7 +38,8 @@ fn ranks_of_two_builds_are_refused() {
     // Written by a child, since a file that this process has open may be busy when another test forks.
     desk.write("bytes", program);
     desk.succeed("install bytes other");
-    let stderr = desk.expect(2, "mpirun -n 2 gridrace run job.toml : -n 1 ./other run job.toml").stderr;
+    let stderr =
+        desk.expect(2, "mpirun -n 2 gridrace run job.toml : -n 1 ./other run job.toml").stderr;
     assert_eq!(stderr.matches("install one build on every node").count(), 1, "{stderr}");
     assert_has(&stderr, "rank 2 on ");
     assert!(!desk.path("runs").exists());
@@ -47,7 +47,8 @@ fn ranks_of_two_builds_are_refused() {
 
 #[test]
 fn the_launcher_of_another_mpi_is_refused_with_the_cure() {
-    let (desk, other) = (Desk::new(SMALL_MATCH), if is_mpich() { "mpirun.openmpi" } else { "mpirun.mpich" });
+    let (desk, other) =
+        (Desk::new(SMALL_MATCH), if is_mpich() { "mpirun.openmpi" } else { "mpirun.mpich" });
     let output = desk.feed(&format!("{other} -n 2 gridrace run job.toml"), "");
     if output.code == Some(127) {
         return skip(&format!("{other} is not installed"));
@@ -58,7 +59,8 @@ fn the_launcher_of_another_mpi_is_refused_with_the_cure() {
 
 #[test]
 fn check_shows_each_ranks_threads_and_binding() {
-    let text = Desk::new(SMALL_MATCH).succeed("mpirun -n 3 gridrace check job.toml --threads 5").stdout;
+    let text =
+        Desk::new(SMALL_MATCH).succeed("mpirun -n 3 gridrace check job.toml --threads 5").stdout;
     assert_has(&text, "ranks: 3, threads in all: 15");
     assert_eq!(text.matches("  5        5              ").count(), 3, "{text}");
 }

@@ -11,24 +11,45 @@ fn status_tells_a_live_run_from_a_killed_a_stopped_and_a_finished_one() {
     let mut child = desk.spawn("gridrace run job.toml --threads 1");
     desk.await_results("job", 20);
     let live = desk.status("job");
-    assert_eq!((&live["state"], &live["alive"], &live["kills"]), (&json!("running"), &json!(true), &json!(0)));
-    assert!(number(&live["ranks"][0]["games_per_second"]) > 0.0 && number(&live["seconds_left"]) > 3600.0);
+    assert_eq!(
+        (&live["state"], &live["alive"], &live["kills"]),
+        (&json!("running"), &json!(true), &json!(0))
+    );
+    assert!(
+        number(&live["ranks"][0]["games_per_second"]) > 0.0
+            && number(&live["seconds_left"]) > 3600.0
+    );
     child.kill().unwrap();
     child.wait().unwrap();
     let killed = desk.status("job");
-    assert_eq!((&killed["state"], &killed["alive"], &killed["kills"]), (&json!("killed"), &json!(false), &json!(1)));
+    assert_eq!(
+        (&killed["state"], &killed["alive"], &killed["kills"]),
+        (&json!("killed"), &json!(false), &json!(1))
+    );
 
     let child = desk.spawn("gridrace run job.toml --threads 4");
     desk.await_results("job", desk.events("job", "result").len() + 20);
     signal(child.id(), Signal::USR2);
     assert_eq!(finish(child).code, Some(99));
     let stopped = desk.status("job");
-    assert_eq!((&stopped["state"], &stopped["restarts"], &stopped["kills"]), (&json!("stopped"), &json!(1), &json!(1)));
-    let played: usize = desk.events("job", "result").iter().map(|result| result["results"].as_str().unwrap().len()).sum();
-    assert_eq!(number(&stopped["games_unused"]), played as f64 - number(&desk.summary("job")["games"]));
+    assert_eq!(
+        (&stopped["state"], &stopped["restarts"], &stopped["kills"]),
+        (&json!("stopped"), &json!(1), &json!(1))
+    );
+    let played: usize = desk
+        .events("job", "result")
+        .iter()
+        .map(|result| result["results"].as_str().unwrap().len())
+        .sum();
+    assert_eq!(
+        number(&stopped["games_unused"]),
+        played as f64 - number(&desk.summary("job")["games"])
+    );
     for bounds in stopped["bounds"].as_array().unwrap() {
         let mut looks = desk.events("job", "look").into_iter();
-        assert!(looks.any(|look| ["games", "low", "high"].iter().all(|key| look[key] == bounds[key])));
+        assert!(
+            looks.any(|look| ["games", "low", "high"].iter().all(|key| look[key] == bounds[key]))
+        );
     }
 
     desk.succeed("gridrace run job.toml --set rbgp.max_games=0");
@@ -46,11 +67,17 @@ fn check_estimates_what_is_left_and_writes_nothing() {
     assert_has(&text, "runs/job  0           64 ");
     assert_has(&text, "core-hours if the whole budget is used");
     assert!(!desk.path("runs").exists());
-    assert_has(&desk.expect(2, "gridrace check job.toml --set match.games=3").stderr, "must be even");
+    assert_has(
+        &desk.expect(2, "gridrace check job.toml --set match.games=3").stderr,
+        "must be even",
+    );
 
     desk.succeed("gridrace run job.toml --set match.games=10");
     assert_has(&desk.succeed("gridrace check job.toml").stdout, "runs/job  10          54 ");
-    assert_has(&desk.expect(2, "gridrace check job.toml --set seed=5").stderr, "seed: was 1, is now 5");
+    assert_has(
+        &desk.expect(2, "gridrace check job.toml --set seed=5").stderr,
+        "seed: was 1, is now 5",
+    );
 }
 
 #[test]
@@ -58,10 +85,14 @@ fn every_submission_script_is_built_in() {
     let (desk, root) = (Desk::new(""), std::path::Path::new(env!("CARGO_MANIFEST_DIR")));
     let list = desk.succeed("gridrace script").stdout;
     for file in ["oar", "slurm"].iter().flat_map(|folder| root.join(folder).read_dir().unwrap()) {
-        let (path, name) = file.map(|file| (file.path(), file.file_name().into_string().unwrap())).unwrap();
+        let (path, name) =
+            file.map(|file| (file.path(), file.file_name().into_string().unwrap())).unwrap();
         if name != "README.md" {
             assert_has(&list, &name);
-            assert_eq!(desk.succeed(&format!("gridrace script {name}")).stdout, std::fs::read_to_string(path).unwrap());
+            assert_eq!(
+                desk.succeed(&format!("gridrace script {name}")).stdout,
+                std::fs::read_to_string(path).unwrap()
+            );
         }
     }
     assert_has(&desk.expect(2, "gridrace script pbs").stderr, "slurm/requeue.sbatch");
@@ -74,6 +105,7 @@ fn a_schedulers_walltime_stops_the_run_with_no_warning() {
     desk.expect(99, &format!("env SLURM_JOB_END_TIME={soon} gridrace run job.toml --threads 1"));
     desk.write("nodes", "node1\n");
     desk.expect(99, "env OAR_JOB_WALLTIME_SECONDS=3 OAR_NODEFILE=nodes gridrace run job.toml --threads 1 --walltime 1h");
-    let reasons: Vec<_> = desk.events("job", "stop").iter().map(|stop| stop["reason"].clone()).collect();
+    let reasons: Vec<_> =
+        desk.events("job", "stop").iter().map(|stop| stop["reason"].clone()).collect();
     assert_eq!(reasons, ["walltime", "walltime"]);
 }

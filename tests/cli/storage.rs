@@ -15,9 +15,15 @@ fn age(desk: &Desk, file: &str, seconds: u64) {
 fn the_lock_of_a_job_killed_on_another_node_is_waited_out() {
     let desk = Desk::new(SMALL_MATCH);
     desk.succeed("gridrace run job.toml --set match.games=2");
-    desk.write("runs/job/locks/7", r#"{"host":"far","pid":1,"system":"x","beats":5,"released":false}"#);
+    desk.write(
+        "runs/job/locks/7",
+        r#"{"host":"far","pid":1,"system":"x","beats":5,"released":false}"#,
+    );
     age(&desk, "runs/job/locks/7", 5);
-    assert_has(&desk.succeed("gridrace run job.toml").stderr, "waiting for the lock of runs/job, held by process 1 on far");
+    assert_has(
+        &desk.succeed("gridrace run job.toml").stderr,
+        "waiting for the lock of runs/job, held by process 1 on far",
+    );
     assert_eq!(desk.summary("job")["games"], 64);
     assert!(!desk.path("runs/job/locks/7").exists());
 }
@@ -25,7 +31,8 @@ fn the_lock_of_a_job_killed_on_another_node_is_waited_out() {
 #[test]
 fn a_run_that_wakes_to_find_its_lock_taken_stops_and_spoils_nothing() {
     let desk = Desk::new(SMALL_RACE);
-    let sleeper = desk.spawn("gridrace run job.toml --threads 1 --set rbgp.validation_games=4000000");
+    let sleeper =
+        desk.spawn("gridrace run job.toml --threads 1 --set rbgp.validation_games=4000000");
     desk.await_results("job", 5);
     signal(sleeper.id(), Signal::STOP);
     age(&desk, "runs/job/locks/1", 60);
@@ -79,7 +86,9 @@ fn a_long_run_resumes_from_its_cache_as_from_its_whole_log() {
     let desk = Desk::new(SMALL_MATCH);
     desk.succeed("gridrace run job.toml");
     // Spaces make a long log of a short one.
-    let log = desk.read("runs/job/events/0001.jsonl").replace("\n", &format!("{}\n", " ".repeat(9 << 20)));
+    let log = desk
+        .read("runs/job/events/0001.jsonl")
+        .replace("\n", &format!("{}\n", " ".repeat(9 << 20)));
     desk.write("runs/job/events/0001.jsonl", &log);
     desk.succeed("gridrace run job.toml");
     desk.succeed("gridrace run job.toml --set match.games=128");

@@ -154,7 +154,7 @@ pub fn is_mpich() -> bool {
 
 /// Written past the test harness, which would swallow `eprintln!`.
 pub fn skip(why: &str) {
-    writeln!(std::io::stderr(), "skipped: {why}").unwrap();
+    let _ = writeln!(std::io::stderr(), "skipped: {why}");
 }
 
 pub fn finish(child: Child) -> Output {

@@ -9,8 +9,12 @@ fn sweep() -> String {
     format!("{race}\n[sweep]\nrbgp.lambda = [1, 16]\nseed = [1, 2]\n")
 }
 
-const RUNS: [&str; 4] =
-    ["rbgp.lambda=1,seed=1", "rbgp.lambda=1,seed=2", "rbgp.lambda=16,seed=1", "rbgp.lambda=16,seed=2"];
+const RUNS: [&str; 4] = [
+    "rbgp.lambda=1,seed=1",
+    "rbgp.lambda=1,seed=2",
+    "rbgp.lambda=16,seed=1",
+    "rbgp.lambda=16,seed=2",
+];
 
 #[test]
 fn a_sweep_gives_the_same_runs_together_as_elements_and_one_by_one() {
@@ -22,10 +26,15 @@ fn a_sweep_gives_the_same_runs_together_as_elements_and_one_by_one() {
 
     desk.succeed("gridrace run job.toml --out runs/array --element 2");
     let status = desk.status("array");
-    let states: Vec<_> = status["runs"].as_array().unwrap().iter().map(|run| &run["state"]).collect();
+    let states: Vec<_> =
+        status["runs"].as_array().unwrap().iter().map(|run| &run["state"]).collect();
     assert_eq!(states, ["waiting", "waiting", "finished", "waiting"]);
-    assert_eq!((&status["finished"], &status["runs"][2]["values"]), (&json!(false), &json!({"rbgp.lambda": 16, "seed": 1})));
-    let elements = [0, 1, 3].map(|i| desk.spawn(&format!("gridrace run job.toml --out runs/array --element {i}")));
+    assert_eq!(
+        (&status["finished"], &status["runs"][2]["values"]),
+        (&json!(false), &json!({"rbgp.lambda": 16, "seed": 1}))
+    );
+    let elements = [0, 1, 3]
+        .map(|i| desk.spawn(&format!("gridrace run job.toml --out runs/array --element {i}")));
     assert_eq!(elements.map(|element| finish(element).code), [Some(0); 3]);
     for run in RUNS {
         assert_eq!(desk.summary(&format!("job/{run}")), desk.summary(&format!("array/{run}")));
@@ -49,7 +58,10 @@ fn a_sweep_can_grow_but_not_become_another() {
     desk.write("one.toml", SMALL_MATCH);
     desk.succeed("gridrace run one.toml");
     for (line, message) in [
-        ("run job.toml --set sweep.game.size=[5]", "holds a sweep over rbgp.lambda, seed, not game.size,"),
+        (
+            "run job.toml --set sweep.game.size=[5]",
+            "holds a sweep over rbgp.lambda, seed, not game.size,",
+        ),
         ("run job.toml --set agent.playouts=9", "agent.playouts: was 20, is now 9"),
         ("run job.toml --set seed=7", "this key is swept; use --set 'sweep.seed=[...]'"),
         ("run job.toml --element 4", "the sweep has 4 runs"),
@@ -81,7 +93,8 @@ fn a_fault_in_any_run_of_a_sweep_is_named_before_the_first_begins() {
 
 #[test]
 fn swept_text_never_leaves_the_sweeps_directory() {
-    let desk = Desk::new(format!("{SMALL_MATCH}\n[sweep]\n'players.0.name' = ['../up', '../up ', 'Ünï']"));
+    let desk =
+        Desk::new(format!("{SMALL_MATCH}\n[sweep]\n'players.0.name' = ['../up', '../up ', 'Ünï']"));
     desk.succeed("gridrace run job.toml --set match.games=2");
     let runs = desk.status("job")["runs"].clone();
     let name = |index: usize| runs[index]["name"].as_str().unwrap();

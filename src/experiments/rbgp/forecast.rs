@@ -7,7 +7,7 @@
 //! the race reaches one of its looks once every rival has fallen to the lowest promise that the
 //! candidate has shown so far. So the looks come in the order of that running minimum.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use rand::Rng;
@@ -35,6 +35,27 @@ impl Upcoming {
     pub fn overlaps(&self, other: &Self) -> bool {
         (self.generation, self.candidate, self.games.end)
             == (other.generation, other.candidate, other.games.end)
+    }
+}
+
+/// A forecast that is being handed out.
+#[derive(Default)]
+pub struct LookAhead {
+    pub looks: VecDeque<Upcoming>,
+    /// The results that have come since it was made.
+    pub new_games: usize,
+    is_made: bool,
+}
+
+impl LookAhead {
+    pub fn new(looks: Vec<Upcoming>) -> Self {
+        Self { looks: looks.into(), new_games: 0, is_made: true }
+    }
+
+    /// A forecast takes about as long as λ/20 quick games, so this keeps its cost under 1%.
+    pub fn is_outdated(&self, settings: &Settings) -> bool {
+        let games_a_candidate = if self.looks.is_empty() { 1 } else { 8 };
+        !self.is_made || self.new_games >= games_a_candidate * settings.lambda.min(MOST_CANDIDATES)
     }
 }
 

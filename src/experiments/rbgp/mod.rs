@@ -19,11 +19,11 @@ mod summary;
 mod tests;
 mod validation;
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::time::Duration;
 
-use forecast::{Upcoming, forecast};
+use forecast::{LookAhead, Upcoming, forecast};
 use population::Population;
 use race::{Look, Race, Standing, Verdict};
 use serde::{Deserialize, Serialize};
@@ -51,13 +51,11 @@ pub struct Campaign {
     seed: u64,
     first_baseline: AgentFile,
     state: State,
-    /// The looks for spare workers to play early, until the results of one more are all in.
-    forecast: Option<VecDeque<Upcoming>>,
+    look_ahead: LookAhead,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct State {
-    baseline: AgentFile,
     population: Population,
     race: Race,
     ledger: Ledger,
@@ -88,7 +86,6 @@ pub enum Decision {
 impl Campaign {
     fn new(settings: Settings, rules: Rules, seed: u64, baseline: AgentFile) -> Self {
         let state = State {
-            baseline: baseline.clone(),
             population: Population::new(&settings),
             race: Race::default(),
             ledger: Ledger::default(),
@@ -96,7 +93,23 @@ impl Campaign {
             validation: None,
             rounds: 0,
         };
-        Self { settings, rules, seed, first_baseline: baseline, state, forecast: None }
+        Self {
+            settings,
+            rules,
+            seed,
+            first_baseline: baseline,
+            state,
+            look_ahead: LookAhead::default(),
+        }
+    }
+
+    /// The first baseline, with every pattern accepted so far.
+    fn baseline(&self) -> AgentFile {
+        let mut baseline = self.first_baseline.clone();
+        baseline
+            .patterns
+            .extend(self.state.ledger.accepted.iter().map(|accepted| accepted.pattern.clone()));
+        baseline
     }
 
     /// The budget that bars the next step. A look is never cut short to fit, so a run that is
@@ -124,7 +137,7 @@ impl Campaign {
     }
 
     fn next_generation(&self) -> Decision {
-        let State { baseline, population, race, .. } = &self.state;
+        let (State { population, race, .. }, baseline) = (&self.state, self.baseline());
         let breed = |population: &Population, race: &Race, generation| {
             let seed = Seed::new(self.seed).named("generation").child(generation);
             population.next(race, &baseline.patterns, &self.settings, self.rules, seed)
@@ -156,9 +169,9 @@ impl Campaign {
 
     fn decide_in_validation(&self, reason: &str) -> Option<Decision> {
         let (games, mut playouts) =
-            (self.settings.validation_games, vec![self.state.baseline.playouts]);
+            (self.settings.validation_games, vec![self.first_baseline.playouts]);
         let others = self.settings.validation_playouts.iter().map(|&playouts| Some(playouts));
-        playouts.extend(others.filter(|&playouts| playouts != self.state.baseline.playouts));
+        playouts.extend(others.filter(|&playouts| playouts != self.first_baseline.playouts));
         let current = self
             .state
             .validation
@@ -209,7 +222,6 @@ impl Campaign {
             "generation {}: accepted {pattern}, {score:.1}% in {} games (at least {low:.1}%)",
             look.generation, look.games
         );
-        self.state.baseline.patterns.push(pattern);
         Ok(Some(news))
     }
 
@@ -230,7 +242,7 @@ impl Campaign {
     }
 
     fn race_games(&self, look: &Upcoming) -> Games {
-        let State { baseline, population, race, .. } = &self.state;
+        let (State { population, race, .. }, baseline) = (&self.state, self.baseline());
         let patterns = if look.generation == race.generation {
             &population.candidates
         } else {
@@ -244,7 +256,7 @@ impl Campaign {
     }
 
     fn validation_games(&self, round: &Round, budget: usize) -> Games {
-        let agents = [&self.state.baseline, &self.first_baseline].map(|file| {
+        let agents = [&self.baseline(), &self.first_baseline].map(|file| {
             let agent = file.agent();
             let budget = round
                 .playouts
@@ -263,7 +275,13 @@ impl Campaign {
         self.state.series.get(&games.series).unwrap_or(&NONE).tasks(games, busy)
     }
 
-    fn forecast(&self) -> VecDeque<Upcoming> {
+    fn may_race(&self, generation: u64, candidate: usize) -> bool {
+        let is_racing = |standing: &Standing| standing.verdict == Verdict::Racing;
+        let race = &self.state.race;
+        generation > race.generation || race.standings.get(candidate).is_some_and(is_racing)
+    }
+
+    fn forecast(&self) -> Vec<Upcoming> {
         let race = &self.state.race;
         let has_next = self.settings.max_generations.is_none_or(|most| race.generation < most);
         let next = Race::new(
@@ -276,7 +294,7 @@ impl Campaign {
             (series.in_order() >= look.games.end)
                 .then(|| series.tally(look.games.clone(), self.settings.sample))
         };
-        forecast([race, &next], &self.settings, self.games_left(), known).into()
+        forecast([race, &next], &self.settings, self.games_left(), known)
     }
 }
 
@@ -304,7 +322,7 @@ impl Experiment for Campaign {
     }
 
     fn needs(&self) -> Needs {
-        Needs::of(self.rules.game, [&Contestant::BuiltIn(self.state.baseline.agent())])
+        Needs::of(self.rules.game, [&Contestant::BuiltIn(self.first_baseline.agent())])
     }
 
     fn state(&mut self) -> &mut State {
@@ -326,53 +344,41 @@ impl Experiment for Campaign {
             return Vec::new();
         };
         let mut tasks: Vec<_> = self.tasks(self.race_games(&next), busy).take(count).collect();
-        if tasks.len() < count {
-            let mut looks = self.forecast.take().unwrap_or_else(|| self.forecast());
-            while tasks.len() < count
-                && let Some(mut look) = looks.pop_front()
-            {
-                if !look.overlaps(&next) {
-                    tasks
-                        .extend(self.tasks(self.race_games(&look), busy).take(count - tasks.len()));
-                }
-                if let Some(last) = tasks.get(count - 1) {
-                    look.games.start = last.numbers.end;
-                    looks.push_front(look);
-                }
+        if tasks.len() < count && self.look_ahead.is_outdated(&self.settings) {
+            self.look_ahead = LookAhead::new(self.forecast());
+        }
+        while tasks.len() < count
+            && let Some(mut look) = self.look_ahead.looks.pop_front()
+        {
+            if !look.overlaps(&next) && self.may_race(look.generation, look.candidate) {
+                tasks.extend(self.tasks(self.race_games(&look), busy).take(count - tasks.len()));
             }
-            self.forecast = Some(looks);
+            if let Some(last) = tasks.get(count - 1) {
+                look.games.start = last.numbers.end;
+                self.look_ahead.looks.push_front(look);
+            }
         }
         tasks
     }
 
     fn still_wants(&self, TaskId(series, _): &TaskId) -> bool {
-        let race = &self.state.race;
-        let candidate =
-            |generation| series.strip_prefix(&self.series_prefix(generation))?.parse().ok();
-        let is_racing = |standing: &Standing| standing.verdict == Verdict::Racing;
+        let may_race = |generation| {
+            let candidate = series.strip_prefix(&self.series_prefix(generation)).map(str::parse);
+            matches!(candidate, Some(Ok(candidate)) if self.may_race(generation, candidate))
+        };
         match &self.state.validation {
             Some((round, _)) => {
                 (0..round.playouts.len()).any(|budget| round.series(budget) == *series)
             }
             None => {
-                candidate(race.generation + 1).is_some()
-                    || candidate(race.generation)
-                        .and_then(|index: usize| race.standings.get(index))
-                        .is_some_and(is_racing)
+                may_race(self.state.race.generation) || may_race(self.state.race.generation + 1)
             }
         }
     }
 
     fn record(&mut self, played: Played) -> Result<(), String> {
-        let series = self.state.series.entry(played.series.clone()).or_default();
-        let whole_looks =
-            |series: &Series| (series.in_order() / self.settings.first_look).checked_ilog2();
-        let before = whole_looks(series);
-        series.record(&played)?;
-        if whole_looks(series) != before {
-            self.forecast = None;
-        }
-        Ok(())
+        self.look_ahead.new_games += played.results.len();
+        self.state.series.entry(played.series.clone()).or_default().record(&played).map(drop)
     }
 
     fn decide(&self, elapsed: Duration) -> Option<Decision> {
@@ -392,7 +398,7 @@ impl Experiment for Campaign {
                 self.state.population.start(candidates, reserve);
                 let prefix = self.series_prefix(generation);
                 self.state.series.retain(|name, _| name.starts_with(&prefix));
-                self.forecast = None;
+                self.look_ahead = LookAhead::default();
             }
             Decision::Generation { .. } => {
                 return Err("this generation does not follow the last".into());

@@ -23,7 +23,7 @@ pub struct Ledger {
 #[derive(Serialize, Deserialize)]
 pub struct Accepted {
     #[serde(flatten)]
-    pattern: Pattern,
+    pub pattern: Pattern,
     generation: u64,
     games: u64,
     score: f64,
@@ -88,7 +88,10 @@ impl Findings for Campaign {
             games: decided + under_way,
             most_games,
             most_time: None,
-            state: format!("{accepted} accepted, validating"),
+            state: format!(
+                "{accepted} accepted, validat{}",
+                if self.stop_reason().is_some() { "ed" } else { "ing" }
+            ),
         }
     }
 
@@ -154,6 +157,6 @@ impl Findings for Campaign {
     }
 
     fn files(&self) -> Vec<(String, String)> {
-        vec![("agent.toml".into(), self.state.baseline.text(self.rules.game))]
+        vec![("agent.toml".into(), self.baseline().text(self.rules.game))]
     }
 }

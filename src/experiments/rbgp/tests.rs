@@ -200,6 +200,16 @@ fn an_extended_run_decides_as_a_straight_one_and_validates_afresh() {
 }
 
 #[test]
+fn a_state_that_is_cached_and_read_back_goes_on_the_same() {
+    let (mut first, mut second) = (campaign(with_budget(5000)), campaign(with_budget(12_000)));
+    decisions(&mut first, 4);
+    second.state = serde_json::from_str(&serde_json::to_string(&first.state).unwrap()).unwrap();
+    first.settings = with_budget(12_000);
+    assert_eq!(decisions(&mut second, 4), decisions(&mut first, 4));
+    assert_eq!(second.results(), first.results());
+}
+
+#[test]
 fn each_budget_ends_the_search_with_its_name() {
     let mut by_generations =
         campaign(Settings { max_generations: Some(2), ..with_budget(1 << 40) });
