@@ -33,10 +33,13 @@ esac
 srun --mpi="${SLURM_MPI_TYPE:-$mpi}" --cpu-bind=none "$gridrace" run "$@" --element "$SLURM_ARRAY_TASK_ID"
 code=$?
 
-# Slurm requeues a preempted job itself, but not one that stops at its time limit (99) or loses a
-# rank (over 128). A job that is no longer running was cancelled, or is requeued already.
+# Slurm requeues a preempted job itself, but not one that stops at its time limit (99) or has a rank
+# killed by KILL, USR1, USR2 or TERM. A job that is no longer running was cancelled, or is requeued.
+[[ $code =~ ^(99|137|138|140|143)$ ]] || exit "$code"
 job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
-if ((code == 99 || code > 128)) && [[ $(squeue --noheader --format=%T --jobs="$job") == RUNNING ]]; then
-    scontrol requeue "$job"
-fi
+for pause in 2 5 10 0; do
+    state=$(squeue --noheader --format=%T --jobs="$job") &&
+        { [[ $state != RUNNING ]] || scontrol requeue "$job"; } && break
+    sleep $pause
+done
 exit "$code"

@@ -11,6 +11,7 @@ mod seed;
 mod stats;
 
 mod games;
+mod optimize;
 
 mod cluster;
 mod patterns;

@@ -57,7 +57,7 @@ fn allocation(Check { layout, .. }: &Check) -> String {
     )
 }
 
-fn costs(Check { layout, runs, .. }: &Check) -> String {
+fn costs(check @ Check { layout, runs, .. }: &Check) -> String {
     let cores: usize = layout.threads.iter().sum();
     let unknown = || "?".to_owned();
     let rows = runs.iter().map(|run| {
@@ -67,10 +67,10 @@ fn costs(Check { layout, runs, .. }: &Check) -> String {
             HumanCount(run.games_done).to_string(),
             if run.is_finished { "finished".into() } else { left },
             run.core_seconds_a_game.map_or_else(unknown, rough),
-            run.core_hours(cores).map_or_else(unknown, rough),
+            run.core_hours(check.cores_of_a_run()).map_or_else(unknown, rough),
         ]
     });
-    let total = match runs.iter().map(|run| run.core_hours(cores)).sum::<Option<f64>>() {
+    let total = match runs.iter().map(|run| run.core_hours(check.cores_of_a_run())).sum::<Option<f64>>() {
         Some(hours) => format!(
             "about {} core-hours if the whole budget is used: {} on these {cores} threads",
             rough(hours),

@@ -19,6 +19,13 @@ const EXAMPLES: &[(&str, &str)] = &jobs![
     "gnugo",
     "round-robin",
     "sprt",
+    "fictitious-play",
+    "huge-matrix",
+    "packing",
+    "coevolve",
+    "book",
+    "tune",
+    "tune-sphere",
     "sweep"
 ];
 
@@ -34,7 +41,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             |text: &'static str| text.lines().next().unwrap_or_default().trim_start_matches("# ");
         return EXAMPLES
             .iter()
-            .try_for_each(|(name, text)| print(&format!("{name:14}{}", title(text))));
+            .try_for_each(|(name, text)| print(&format!("{name:17}{}", title(text))));
     };
     let stem = name.trim_start_matches("jobs/").trim_end_matches(".toml");
     let (_, text) =

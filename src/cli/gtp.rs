@@ -10,7 +10,7 @@ use crate::config::values::Time;
 use crate::error::{Error, Result};
 use crate::games::{GameName, Ko, Rules, Size};
 use crate::gtp::{Engine, serve};
-use crate::play::{Agent, Player, Station};
+use crate::play::{Agent, Book, Player, Station};
 use crate::runner::gather_hosts;
 use crate::search::mcts::{Budget, MAX_VISITS};
 
@@ -31,6 +31,9 @@ pub struct Arguments {
     /// An agent file [default: the baseline]
     #[arg(long, value_name = "FILE")]
     agent: Option<PathBuf>,
+    /// An opening book, used on the board that it was grown for [default: the agent's]
+    #[arg(long, value_name = "FILE")]
+    book: Option<PathBuf>,
     /// Playouts a move on each rank [default: the agent's]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_VISITS)))]
     playouts: Option<u32>,
@@ -72,10 +75,13 @@ pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
 }
 
 fn player(arguments: &Arguments, ranks: usize) -> Result<Player> {
-    let agent = match &arguments.agent {
+    let mut agent = match &arguments.agent {
         Some(path) => Agent::load(path, arguments.game)?,
         None => Agent::baseline(arguments.game),
     };
+    if let Some(path) = &arguments.book {
+        agent.book = Some(Book::load(path, arguments.game)?.into());
+    }
     let asked = arguments
         .playouts
         .map(Budget::Playouts)

@@ -19,7 +19,10 @@ fn ask_slurm() -> Option<Duration> {
     };
     let mut squeue = Command::new("squeue");
     squeue.args(["--noheader", "--format=%L", &format!("--jobs={job}")]).stdin(Stdio::null());
-    parse_slurm_time(String::from_utf8_lossy(&squeue.output().ok()?.stdout).trim())
+    // A busy controller times out now and then.
+    let answer =
+        (0..3).map_while(|_| squeue.output().ok()).find(|answer| answer.status.success())?;
+    parse_slurm_time(String::from_utf8_lossy(&answer.stdout).trim())
 }
 
 /// `[days-][hours:]minutes:seconds`. `UNLIMITED` and the like are `None`.

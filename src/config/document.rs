@@ -135,7 +135,11 @@ impl Document {
 
     /// Reports the result of checking the table at `path`.
     pub fn check(&self, path: &str, checked: Result<(), Fault>) -> Result<()> {
-        checked.map_err(|(key, cause)| self.error(&join(path, &key), cause))
+        checked.map_err(|fault| self.fault(path, fault))
+    }
+
+    pub fn fault(&self, path: &str, (key, cause): Fault) -> Error {
+        self.error(&join(path, &key), cause)
     }
 
     /// Refuses any other key at the top.
@@ -163,8 +167,12 @@ impl Document {
     /// The value at `path`, filled in with `default` if there is none.
     pub fn value<T: Serialize + DeserializeOwned>(&mut self, path: &str, default: T) -> Result<T> {
         let value = self.get(path)?.unwrap_or(default);
-        self.put(path, Value::try_from(&value).map_err(|cause| self.error(path, cause))?)?;
-        Ok(value)
+        self.fill_in(path, &value).map(|()| value)
+    }
+
+    /// Puts `value` at `path`, in place of what was written there.
+    pub fn fill_in(&mut self, path: &str, value: &impl Serialize) -> Result<()> {
+        self.put(path, Value::try_from(value).map_err(|cause| self.error(path, cause))?)
     }
 
     /// The index in `choices` of the word at `path`, if there is one.
@@ -207,14 +215,15 @@ impl Document {
 
     /// The file that is named at `path`, relative to this one. The key is rewritten to name the
     /// run's copy, which also stands in for an original that has gone.
-    pub fn input(&mut self, path: &str) -> Result<Option<Input>> {
+    pub fn input(&mut self, path: &str, most_bytes: u64) -> Result<Option<Input>> {
         let Some(written) = self.get::<String>(path)?.filter(|_| self.has(path)) else {
             return Ok(None);
         };
         let extension = Path::new(&written).extension().unwrap_or("txt".as_ref());
         let copy = format!("inputs/{path}.{}", extension.display());
-        let beside =
-            |document: &Self, name: &str| Input::read(&document.file.path.with_file_name(name));
+        let beside = |document: &Self, name: &str| {
+            Input::read_up_to(&document.file.path.with_file_name(name), most_bytes)
+        };
         let input = beside(self, &written).or_else(|cause| {
             let kept = self.earlier.as_ref().and_then(|earlier| beside(earlier, &copy).ok());
             kept.ok_or_else(|| self.error(path, cause))

@@ -5,9 +5,6 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
-/// Room for tens of thousands of patterns.
-const MAX_BYTES: u64 = 8 << 20;
-
 #[derive(Clone)]
 pub struct Input {
     pub path: PathBuf,
@@ -15,16 +12,23 @@ pub struct Input {
 }
 
 impl Input {
+    /// Room for tens of thousands of patterns.
+    pub const MAX_BYTES: u64 = 8 << 20;
+
     pub fn read(path: &Path) -> Result<Self> {
+        Self::read_up_to(path, Self::MAX_BYTES)
+    }
+
+    pub fn read_up_to(path: &Path, limit: u64) -> Result<Self> {
         let mut bytes = Vec::new();
         std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
             .map_err(|cause| Error::Input(format!("cannot read {}: {cause}", path.display())))?;
-        if bytes.len() as u64 > MAX_BYTES {
+        if bytes.len() as u64 > limit {
             return Err(Error::Input(format!(
                 "{} is larger than the limit of {} MB",
                 path.display(),
-                MAX_BYTES >> 20
+                limit >> 20
             )));
         }
         Ok(Self { path: path.to_owned(), bytes })

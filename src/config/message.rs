@@ -69,6 +69,7 @@ pub fn from_serde(message: &str, other_keys: &[&str]) -> String {
     };
     let expected = match expected {
         "u8" => "a whole number from 0 to 255",
+        "u16" => "a whole number from 0 to 65535",
         "i8" => "a small whole number",
         "u32" => "a whole number from 0 to 4294967295",
         "u64" | "usize" => "a whole number, 0 or more",

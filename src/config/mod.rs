@@ -7,14 +7,16 @@
 mod document;
 mod input;
 mod message;
+mod sheet;
 mod sweep;
 mod table;
 pub mod values;
 
 pub use document::Document;
 pub use input::Input;
+pub use sheet::{MAX_SHEET_BYTES, Row, Sheet, as_text};
 pub use sweep::{Point, sweep};
-pub use table::{differences, to_table};
+pub use table::{differences, entry, to_table};
 
 /// A path within the table being checked, and what is wrong there.
 pub type Fault = (String, String);

@@ -63,6 +63,25 @@ pub fn word<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     T::deserialize(serde::de::value::StringDeserializer::new(word))
 }
 
+/// For `deserialize_with`: a list, or one value that stands for a list of one. Words may be in any case.
+pub fn one_or_many<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
+    let values = match Value::deserialize(deserializer)? {
+        Value::Array(values) => values,
+        value => vec![value],
+    };
+    let plain = |value: Value| {
+        value.as_str().map(|word| word.trim().to_lowercase().into()).unwrap_or(value)
+    };
+    values
+        .into_iter()
+        .map(|value| {
+            T::deserialize(plain(value)).map_err(|cause| D::Error::custom(cause.message()))
+        })
+        .collect()
+}
+
 /// Defines a module for `#[serde(with)]` that writes `None` as a word, since TOML has no null.
 macro_rules! optional {
     ($word:ident) => {

@@ -1,14 +1,30 @@
 //! The kinds of job, a folder each.
 
+mod batched;
+mod book;
+mod budgets;
+mod coevolve;
+mod fictitious_play;
 mod matches;
+mod players;
 mod rbgp;
 mod series;
+mod tune;
+
+use batched::Batched;
 
 use crate::cluster::{Halt, Local};
 use crate::error::Error;
 use crate::runner::{Ending, Kind, Run};
 
-pub const KINDS: &[Kind] = &[Kind::of::<rbgp::Campaign>(), Kind::of::<matches::Match>()];
+pub const KINDS: &[Kind] = &[
+    Kind::of::<rbgp::Campaign>(),
+    Kind::of::<matches::Match>(),
+    Kind::of::<fictitious_play::Solvers>(),
+    Kind::of::<Batched<coevolve::Coevolution>>(),
+    Kind::of::<Batched<book::Growth>>(),
+    Kind::of::<Batched<tune::Tuning>>(),
+];
 
 impl Run {
     /// Runs or resumes the job in this process, to its end or its walltime.

@@ -75,6 +75,11 @@ impl Series {
         Ok(is_new)
     }
 
+    /// The first player's, in a game that is in order.
+    pub fn half_points(&self, game: u64) -> Option<u8> {
+        self.in_order.get(game as usize).copied()
+    }
+
     /// The pairs among the first `games` games that are in order.
     pub fn pairs(&self, games: u64) -> Tally {
         if games >= self.in_order() { self.pairs } else { self.tally(0..games, Sample::Pair) }
@@ -125,7 +130,7 @@ impl Series {
                 left.start = missing.end.min((missing.start + 1).next_multiple_of(size));
                 id.1 = missing.start;
                 if !busy.contains(&id) {
-                    return Some(Games { numbers: missing.start..left.start, ..whole.clone() });
+                    return Some(whole.part(missing.start..left.start));
                 }
             }
         })

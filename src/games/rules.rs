@@ -94,6 +94,15 @@ impl Rules {
     /// The largest komi of either sign.
     pub(crate) const MAX_KOMI: f64 = 1000.0;
 
+    /// As SGF's `RU` has it.
+    pub(crate) fn sgf_name(&self) -> &'static str {
+        match self.game {
+            GameName::Go => "Chinese",
+            GameName::NoGo if self.hollow => "Hollow NoGo",
+            GameName::NoGo => "NoGo",
+        }
+    }
+
     /// The points of the board.
     pub(crate) fn points<P: PointSet>(&self) -> P {
         let holes = HOLES

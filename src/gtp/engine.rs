@@ -112,7 +112,8 @@ impl<'a> Engine<'a> {
             .find(|&count| rules.handicap_stones(count).is_some())
             .unwrap_or(0);
         self.board = Board::replay(rules, &Rules { handicap, ..rules }.handicap_opening())?;
-        let agent = self.player.agent.clone().with_budget(Budget::Playouts(200));
+        let agent =
+            Agent { book: None, ..self.player.agent.clone() }.with_budget(Budget::Playouts(200));
         while self.board.moves().len() < count {
             let choice = self.player.choose_as(&agent, self.station, &self.board, Color::Black)?;
             let mut moves = self.player.lines(choice).into_iter().map(|line| line.moves[0]);

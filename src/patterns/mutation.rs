@@ -7,7 +7,8 @@ use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
 use super::diagram::Cell;
-use super::{Diagram, Matcher, Pattern};
+use super::{Diagram, MAX_RADIUS, MAX_WEIGHT, Matcher, Pattern};
+use crate::config::{Fault, in_range, require};
 use crate::games::{Game, GameName, PointSet, Rules, WithGame, random_game};
 use crate::seed::Seed;
 
@@ -53,6 +54,18 @@ impl Mutation {
                 Self { legality: false, liberties: true, min_share: 0.005, ..Self::default() }
             }
         }
+    }
+
+    /// Its faults are named as from the table above it.
+    pub fn check(&self) -> Result<(), Fault> {
+        in_range("mutation.radius", self.radius, 1..=MAX_RADIUS)?;
+        in_range("mutation.max_cells", self.max_cells, 1..=49)?;
+        in_range("mutation.min_share", self.min_share, 0.0..=0.4)?;
+        let are_useful = !self.weights.is_empty() && !self.weights.contains(&0);
+        require("mutation.weights", are_useful, "must list at least one weight, and no 0")?;
+        self.weights
+            .iter()
+            .try_for_each(|&weight| in_range("mutation.weights", weight, -MAX_WEIGHT..=MAX_WEIGHT))
     }
 
     pub(super) fn draw(&self, rng: &mut impl Rng) -> Pattern {

@@ -1,14 +1,15 @@
 //! An agent: everything that decides how a built-in player plays.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::AgentFile;
+use super::{AgentFile, Book};
 use crate::config::Input;
 use crate::error::Error;
-use crate::games::GameName;
+use crate::games::{Board, GameName, Move};
 use crate::lanes::MAX_LANES;
 use crate::patterns::Pattern;
 use crate::search::mcts::{Budget, Settings};
@@ -25,6 +26,8 @@ pub struct Agent {
     /// Whether `settings.leaves` follows the budget.
     pub(crate) auto_leaves: bool,
     pub(crate) patterns: Vec<Pattern>,
+    #[serde(default)]
+    pub(crate) book: Option<Arc<Book>>,
     /// The threads that share a rank's tree. `None` is all that the rank has.
     pub(crate) threads: Option<usize>,
     pub(crate) ranks: usize,
@@ -37,7 +40,7 @@ impl Agent {
         AgentFile::baseline(game).agent()
     }
 
-    /// Reads an agent file, which must be for `game`.
+    /// Reads an agent file, which must be for `game`, and the book that it names.
     pub fn load(path: impl AsRef<Path>, game: GameName) -> Result<Self, Error> {
         Ok(AgentFile::load(Input::read(path.as_ref())?, game)?.agent())
     }
@@ -57,6 +60,10 @@ impl Agent {
             };
         }
         self
+    }
+
+    pub(crate) fn book_move(&self, board: &Board) -> Option<Move> {
+        self.book.as_ref()?.choose(board)
     }
 
     pub(crate) fn is_timed(&self) -> bool {

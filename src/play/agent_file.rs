@@ -1,15 +1,17 @@
 //! Agents as files describe them.
 
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use toml::Table;
+use toml::{Table, Value};
 
-use super::Agent;
+use super::{Agent, Book, MAX_BOOK_BYTES};
 use crate::config::values::{Time, Written, auto, none, word};
-use crate::config::{Document, Fault, Input, in_range, require, to_table};
-use crate::error::Result;
-use crate::games::{GameName, PlayoutPolicy};
+use crate::config::{Document, Fault, Input, entry, in_range, require, to_table};
+use crate::error::{Error, Result};
+use crate::games::{GameName, PlayoutPolicy, Rules};
 use crate::patterns::{MAX_WEIGHT, Pattern};
 use crate::search::mcts::{Budget, MAX_VISITS, Settings};
 
@@ -41,6 +43,9 @@ pub struct AgentFile {
     #[serde(with = "none")]
     merge_period: Option<Written<Time>>,
     pub patterns: Vec<Pattern>,
+    /// With the name of its file in the run directory.
+    #[serde(skip)]
+    pub book: Option<(String, Arc<Book>)>,
 }
 
 impl AgentFile {
@@ -65,6 +70,7 @@ impl AgentFile {
                 ranks: 1,
                 merge_period: Some(Written(Time(Duration::from_millis(20)))),
                 patterns: Vec::new(),
+                book: None,
             },
             GameName::Go => Self {
                 rave: 3000.0,
@@ -78,22 +84,46 @@ impl AgentFile {
         }
     }
 
-    /// Reads the agent at `path` in a job, starting from the file that its `file_key` names, if any.
+    /// Reads the agent at `path` in a job. The first of `other_keys` may name a file to start from.
     pub fn read(
         job: &mut Document,
         path: &str,
-        file_key: &str,
-        game: GameName,
+        other_keys: &[&str],
+        rules: Rules,
         defaults: &Self,
     ) -> Result<Self> {
-        if let Some(file) = job.input(&format!("{path}.{file_key}"))? {
-            job.underlay(path, to_table(&Self::load(file, game)?))?;
+        let book_key = format!("{path}.book");
+        if let Some(file) = job.input(&format!("{path}.{}", other_keys[0]), Input::MAX_BYTES)? {
+            let (agent, book) = Self::parse(file, rules.game)?;
+            job.underlay(path, to_table(&agent))?;
+            // As if the job named it, so that the run keeps a copy.
+            if let Some(book) = book.filter(|_| !job.has(&book_key)) {
+                job.fill_in(&book_key, &book)?;
+            }
         }
-        let other_keys = if path == "agent" { &[file_key][..] } else { &["name", file_key] };
-        defaults.overlaid(job, path, other_keys, game)
+        let is_bookless =
+            job.get::<String>(&book_key)?.is_some_and(|name| name.eq_ignore_ascii_case("none"));
+        let file = if is_bookless { None } else { job.input(&book_key, MAX_BOOK_BYTES)? };
+        let book = file.map(|file| Book::read(&file, rules.game)).transpose()?;
+        if let Some(misfit) = book.as_ref().and_then(|book| book.misfit(rules)) {
+            return Err(job.error(&book_key, misfit));
+        }
+        let agent = defaults.overlaid(job, path, &[other_keys, &["book"]].concat(), rules.game)?;
+        Ok(Self { book: job.get(&book_key)?.zip(book.map(Arc::new)), ..agent })
     }
 
     pub fn load(file: Input, game: GameName) -> Result<Self> {
+        let (mut agent, book) = Self::parse(file, game)?;
+        if let Some(path) = book {
+            agent.book = Some((path.display().to_string(), Book::load(&path, game)?.into()));
+        }
+        Ok(agent)
+    }
+
+    /// With the path of the book that it names.
+    fn parse(file: Input, game: GameName) -> Result<(Self, Option<PathBuf>)> {
+        let path = std::path::absolute(&file.path)
+            .map_err(|cause| Error::file("find", &file.path, cause))?;
         let mut document = Document::parse(file)?;
         if document.root().as_table().is_some_and(Table::is_empty) {
             return Err(
@@ -106,7 +136,11 @@ impl AgentFile {
             "",
             require("game", made_for == game, format!("this agent plays {made_for}, not {game}")),
         )?;
-        Self::baseline(game).overlaid(&mut document, "", &["format", "game"], game)
+        let book =
+            document.get::<String>("book")?.filter(|name| !name.eq_ignore_ascii_case("none"));
+        let agent =
+            Self::baseline(game).overlaid(&mut document, "", &["format", "game", "book"], game)?;
+        Ok((agent, book.map(|name| path.with_file_name(name))))
     }
 
     fn overlaid(
@@ -127,6 +161,7 @@ impl AgentFile {
             ("format".into(), FORMAT.into()),
             ("game".into(), game.to_string().into()),
         ]);
+        table.extend(self.book.iter().map(|(name, _)| ("book".into(), name.as_str().into())));
         table.extend(to_table(self));
         table.retain(|key, _| !["threads", "ranks", "merge_period"].contains(&key));
         table.to_string()
@@ -155,6 +190,7 @@ impl AgentFile {
             settings,
             auto_leaves: self.leaves.is_none(),
             patterns: self.patterns.clone(),
+            book: self.book.as_ref().map(|(_, book)| book.clone()),
             threads: self.threads.or((self.ranks == 1).then_some(1)),
             ranks: self.ranks,
             merge_period: self.merge_period.map(|period| period.0.0),
@@ -162,7 +198,40 @@ impl AgentFile {
         .with_budget(budget)
     }
 
-    fn check(&self, game: GameName) -> Result<(), Fault> {
+    /// The number at a dotted key, and whether it must be whole.
+    pub fn setting(&self, key: &str) -> Result<(f64, bool), String> {
+        const NUMBERS: [&str; 8] = [
+            "exploration",
+            "rave",
+            "rave_prior",
+            "knowledge",
+            "resign_below",
+            "expand_after",
+            "virtual_loss",
+            "playouts",
+        ];
+        let is_a_setting = NUMBERS.contains(&key) || key.starts_with("patterns.");
+        match entry(&mut to_table(self).into(), key) {
+            // `rave` has no meaning between 0 and 1.
+            Ok(Value::Float(number)) if is_a_setting => Ok((*number, key == "rave")),
+            Ok(Value::Integer(number)) if is_a_setting => Ok((*number as f64, true)),
+            _ => Err(format!(
+                "the agent has no number `{key}`; the choices are {}, or a pattern's, as in patterns.0.weight",
+                NUMBERS.join(", ")
+            )),
+        }
+    }
+
+    /// The same agent with another value for a [`setting`](Self::setting).
+    pub fn with(&self, key: &str, value: &Value) -> Result<Self, Fault> {
+        let mut root = to_table(self).into();
+        *entry(&mut root, key).map_err(|cause| (key.to_owned(), cause))? = value.clone();
+        let changed: Self =
+            root.try_into().map_err(|_| (key.to_owned(), format!("cannot be {value}")))?;
+        Ok(Self { book: self.book.clone(), ..changed })
+    }
+
+    pub fn check(&self, game: GameName) -> Result<(), Fault> {
         require(
             "policy",
             self.policy == PlayoutPolicy::Light || game == GameName::Go,

@@ -119,6 +119,24 @@ impl Games {
         }
     }
 
+    /// Some of these games. With openings, they must be among `self.numbers`.
+    pub fn part(&self, numbers: Range<u64>) -> Self {
+        let pairs = (numbers.start / 2).saturating_sub(self.numbers.start / 2)
+            ..numbers.end.div_ceil(2).saturating_sub(self.numbers.start / 2);
+        let openings = self
+            .openings
+            .get(pairs.start as usize..pairs.end as usize)
+            .unwrap_or_default()
+            .to_vec();
+        Self {
+            series: self.series.clone(),
+            numbers,
+            players: self.players.clone(),
+            openings,
+            ..*self
+        }
+    }
+
     /// Whether a game's number fixes its moves.
     pub fn is_reproducible(&self) -> bool {
         self.time_control.is_none()

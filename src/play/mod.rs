@@ -2,6 +2,7 @@
 
 mod agent;
 mod agent_file;
+mod book;
 mod clock;
 mod game_table;
 mod games;
@@ -10,11 +11,14 @@ mod player;
 mod referee;
 mod saver;
 mod signature;
+mod spread;
 mod station;
+mod symmetry;
 mod table;
 
 pub use agent::Agent;
 pub use agent_file::{AgentFile, check_patterns};
+pub use book::{Book, BookFile, BookMove, BookPosition, MAX_BOOK_BYTES};
 pub use clock::{Clock, TimeControl};
 pub use game_table::read_rules;
 pub use games::{Contestant, Effort, Forfeit, Games, Opening, Played};
@@ -23,3 +27,4 @@ pub use player::{Choice, Line, Player};
 pub use saver::Saver;
 pub use signature::signature;
 pub use station::{Station, thread_pool};
+pub use symmetry::Orientation;

@@ -18,7 +18,7 @@ const VISITS_TO_RESIGN: u32 = 50;
 pub struct Choice {
     /// The move.
     pub chosen: Move,
-    /// The search's estimate of the mover's score, from 0 to 1. A forced move has none.
+    /// The search's estimate of the mover's score, from 0 to 1. A forced move has none, nor has a book's.
     pub score: Option<f64>,
     /// The playouts spent, on all ranks together.
     pub playouts: u64,
@@ -46,6 +46,8 @@ pub struct Turn<'a> {
     pub seed: Seed,
     /// Whether to drop what earlier searches of this game found.
     pub is_fresh: bool,
+    /// Played with no search, if it is legal.
+    pub book_move: Option<Move>,
 }
 
 /// An agent's trees and compiled patterns.
@@ -109,6 +111,9 @@ impl<G: Game> Searcher for Trees<G> {
             }
             let position = history.position_for(turn.color);
             let legal = position.legal(turn.color);
+            let from_book =
+                turn.book_move.and_then(G::Points::slot_of).filter(|&slot| legal.contains(slot));
+            let legal = from_book.map_or(legal, G::Points::single);
             if legal.len() > 1 {
                 station.enlist(agent, self.rules, turn)?;
                 search.add(tree, position, turn.seed);
@@ -208,7 +213,15 @@ impl Player {
             self.searcher.get_or_insert_with(|| (rules, new_searcher(&self.agent, rules)));
         // A fresh stream for every search, so that the games of one session differ.
         self.seed = self.seed.named("next");
-        let turn = Turn { table: 0, moves: board.moves(), color, seed: self.seed, is_fresh: false };
+        let book_move = agent.book_move(board).filter(|_| color == board.to_move());
+        let turn = Turn {
+            table: 0,
+            moves: board.moves(),
+            color,
+            seed: self.seed,
+            is_fresh: false,
+            book_move,
+        };
         Ok(searcher.choose(agent, &[turn], station)?.remove(0))
     }
 
@@ -221,7 +234,7 @@ impl Player {
         time: Duration,
     ) -> Result<Vec<Line>> {
         let mut agent = self.agent.clone().with_budget(Budget::Time(time));
-        agent.settings.reuse_tree = true;
+        (agent.settings.reuse_tree, agent.book) = (true, None);
         let choice = self.choose_as(&agent, station, board, color)?;
         Ok(self.lines(choice))
     }

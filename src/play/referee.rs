@@ -111,7 +111,7 @@ fn search(
         time_limit: Some(clock.allot(tables[0].board.empty_points())),
         ..agent.clone()
     });
-    let turns: Vec<_> = to_play.iter().map(|&place| tables[place].turn(place)).collect();
+    let turns: Vec<_> = to_play.iter().map(|&place| tables[place].turn(place, agent)).collect();
     let started = Instant::now();
     let choices = searcher.choose(on_clock.as_ref().unwrap_or(agent), &turns, station)?;
     let time = started.elapsed();

@@ -1,5 +1,7 @@
 //! A fingerprint of how this build plays.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::{Agent, Contestant, Games, Saver, Station};
 use crate::error::Result;
 use crate::games::{GameName, PlayoutPolicy, Rules};
@@ -12,6 +14,16 @@ use crate::seed::Seed;
 /// Its agents spell out their settings, so that retuning a default does not change it: a run keeps
 /// its own settings.
 pub fn signature(game: GameName) -> Result<String> {
+    // Every run of a sweep asks.
+    static KNOWN: Mutex<Vec<(GameName, String)>> = Mutex::new(Vec::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, signature)) = known.iter().find(|(other, _)| *other == game) {
+        return Ok(signature.clone());
+    }
+    play_and_hash(game).inspect(|signature| known.push((game, signature.clone())))
+}
+
+fn play_and_hash(game: GameName) -> Result<String> {
     let rave = Settings {
         exploration: 0.1,
         rave: 300.0,

@@ -1,7 +1,7 @@
 //! Where games are played: a thread, its helpers, and the other ranks of its group.
 //!
 //! A group's leader plays the games. For a player that spans ranks, it sends each position to the
-//! other members, which know nothing of games or jobs and only search.
+//! other members, which know nothing of games or jobs and only search, or evaluate a part of a matrix.
 
 use std::cell::{OnceCell, RefCell};
 
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Agent;
 use super::outside::Engines;
 use super::player::{Searcher, Turn, new_searcher};
+use super::spread::Share;
 use crate::cluster::{Channel, Group, Halt, Local};
 use crate::error::{Error, Result};
 use crate::games::{Color, Move, Rules};
@@ -20,9 +21,9 @@ use crate::seed::Seed;
 
 pub struct Station<'a> {
     /// `None` for a station on its own.
-    group: Option<Group<'a>>,
+    pub(super) group: Option<Group<'a>>,
     /// What a player that asks for all threads gets.
-    threads: usize,
+    pub(super) threads: usize,
     pub halt: Halt,
     /// Made on first use, so only players that share a tree pay for it.
     helpers: OnceCell<ThreadPool>,
@@ -31,8 +32,16 @@ pub struct Station<'a> {
     pub(super) engines: RefCell<Engines>,
 }
 
+/// What a leader asks of a member.
 #[derive(Serialize, Deserialize)]
-struct SearchOrder {
+pub(super) enum Errand {
+    Search(Box<SearchOrder>),
+    Evaluate(Share),
+    Dismiss,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SearchOrder {
     rules: Rules,
     agent: Agent,
     moves: Vec<(Color, Move)>,
@@ -80,10 +89,15 @@ impl<'a> Station<'a> {
     pub fn follow(&self) -> Result<()> {
         let Some(group) = self.group else { return Ok(()) };
         let mut searchers: [Option<(Rules, Box<dyn Searcher>)>; 2] = [None, None];
-        while let Some((_, Some(order))) =
-            group.transport.wait_for::<Option<SearchOrder>>(Channel::Searches, &self.halt)?
-        {
-            let SearchOrder { rules, agent, moves, color, seed } = order;
+        while let Some((_, errand)) = group.transport.wait_for(Channel::Searches, &self.halt)? {
+            let SearchOrder { rules, agent, moves, color, seed } = match errand {
+                Errand::Search(order) => *order,
+                Errand::Evaluate(share) => {
+                    self.evaluate_for(group, share)?;
+                    continue;
+                }
+                Errand::Dismiss => break,
+            };
             let kept = &mut searchers[color];
             kept.take_if(|(old_rules, searcher)| {
                 *old_rules != rules || !searcher.has_patterns_of(&agent)
@@ -91,7 +105,7 @@ impl<'a> Station<'a> {
             let (_, searcher) = kept.get_or_insert_with(|| (rules, new_searcher(&agent, rules)));
             searcher.choose(
                 &agent,
-                &[Turn { table: 0, moves: &moves, color, seed, is_fresh: false }],
+                &[Turn { table: 0, moves: &moves, color, seed, is_fresh: false, book_move: None }],
                 self,
             )?;
         }
@@ -99,28 +113,24 @@ impl<'a> Station<'a> {
     }
 
     pub fn dismiss(&self) -> Result<()> {
-        self.tell_members(usize::MAX, |_| None)
+        self.tell_members(usize::MAX, |_| Errand::Dismiss)
     }
 
     /// As a leader, has the other ranks that `agent` spans start on `turn`.
     pub(super) fn enlist(&self, agent: &Agent, rules: Rules, turn: &Turn) -> Result<()> {
         self.tell_members(agent.ranks, |member| {
             let seed = turn.seed.named("member").child(member as u64);
-            Some(SearchOrder {
+            Errand::Search(Box::new(SearchOrder {
                 rules,
-                agent: agent.clone(),
+                agent: Agent { book: None, ..agent.clone() },
                 moves: turn.moves.to_vec(),
                 color: turn.color,
                 seed,
-            })
+            }))
         })
     }
 
-    fn tell_members(
-        &self,
-        ranks: usize,
-        order: impl Fn(usize) -> Option<SearchOrder>,
-    ) -> Result<()> {
+    fn tell_members(&self, ranks: usize, order: impl Fn(usize) -> Errand) -> Result<()> {
         let Some(group) = self.group.filter(|group| group.member() == 0) else { return Ok(()) };
         (1..ranks.min(group.size)).try_for_each(|member| {
             group.transport.send(group.rank_of(member), Channel::Searches, &order(member))
@@ -140,7 +150,7 @@ impl<'a> Station<'a> {
         Ok(Crew { simd: Simd::chosen(), halt: &self.halt, helpers, merging })
     }
 
-    fn helpers(&self) -> Result<&ThreadPool> {
+    pub(super) fn helpers(&self) -> Result<&ThreadPool> {
         if let Some(pool) = self.helpers.get() {
             return Ok(pool);
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::outside::Fault;
 use super::player::Turn;
-use super::{Clock, Forfeit, TimeControl};
+use super::{Agent, Clock, Forfeit, TimeControl};
 use crate::error::Result;
 use crate::games::{Board, Color, Move, Outcome, game_text, parse_game};
 use crate::seed::Seed;
@@ -91,7 +91,7 @@ impl Table {
     }
 
     /// The request for the next move, from the table that is at `place` among those of a searcher.
-    pub fn turn(&self, place: usize) -> Turn<'_> {
+    pub fn turn(&self, place: usize, agent: &Agent) -> Turn<'_> {
         let moves = self.board.moves();
         Turn {
             table: place,
@@ -100,6 +100,7 @@ impl Table {
             seed: self.seed.child(moves.len() as u64),
             // Each side's first move of a stride.
             is_fresh: self.stride.is_some_and(|stride| moves.len() % stride < 2),
+            book_move: agent.book_move(&self.board),
         }
     }
 

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::Selection;
+use crate::config::as_text;
 use crate::error::{Error, Result};
 use crate::experiments::KINDS;
 use crate::games::{Color, GameName, parse_game};
@@ -27,6 +28,7 @@ pub struct Exported {
 }
 
 /// Writes games.csv, and an SGF file for each game selected, or with no selection each one stored.
+/// It also copies the run's own SGF and CSV files.
 pub fn export(run: &Path, out: &Path, selection: Option<&Selection>) -> Result<Exported> {
     let stretches = games_counted(run, KINDS)?;
     let games: u64 =
@@ -61,12 +63,19 @@ pub fn export(run: &Path, out: &Path, selection: Option<&Selection>) -> Result<E
     let read = read_log(run)?.replay(Position::default(), |line| {
         match line.event {
             "start" => plays_alike = Some(line.parse::<Start>()?.signature) == own_signature,
-            "result" => failure = exporter.take(&line.parse()?, plays_alike).err(),
+            "result" if games > 0 => failure = exporter.take(&line.parse()?, plays_alike).err(),
             _ => {}
         }
         if failure.is_some() { Err(String::new()) } else { Ok(()) }
     });
     failure.map_or(read, Err)?;
+    for name in ["book.sgf", "curves.csv", "strategies.csv"] {
+        // Read whole first, since `out` may be the run itself.
+        if let Ok(bytes) = fs::read(run.join(name)) {
+            fs::write(out.join(name), bytes)
+                .map_err(|cause| Error::file("write", &out.join(name), cause))?;
+        }
+    }
     let table = out.join("games.csv");
     exporter
         .write_table(&table, &stretches)
@@ -159,10 +168,7 @@ impl<'a> Exporter<'a> {
         let record = Record {
             komi: (rules.game == GameName::Go).then_some(rules.komi),
             names: by_color(stretch, in_series).map(|name| Some(name.to_owned())),
-            rules: Some(match rules.game {
-                GameName::Go => "Chinese".into(),
-                GameName::NoGo => if rules.hollow { "Hollow NoGo" } else { "NoGo" }.into(),
-            }),
+            rules: Some(rules.sgf_name().into()),
             result: played.endings.get(index).cloned(),
             comment: Some(format!(
                 "Game {in_series} of series {}{}",
@@ -213,7 +219,7 @@ fn play_again(
         return Ok(Err("they were not stored, and depended on timing, so they cannot be replayed"));
     }
     let again = if plays_alike {
-        Games { numbers, store_below: u64::MAX, ..like.clone() }
+        Games { store_below: u64::MAX, ..like.part(numbers) }
             .play(&Station::alone(1), &mut Saver::none())?
     } else {
         None
@@ -224,13 +230,4 @@ fn play_again(
 fn by_color(stretch: &Stretch, in_series: u64) -> [&str; 2] {
     [Color::Black, Color::White]
         .map(|color| stretch.names[(in_series as usize + color as usize) % 2].as_str())
-}
-
-/// A spreadsheet would run a cell that begins like a formula.
-fn as_text(name: &str) -> String {
-    if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("'{name}")
-    } else {
-        name.to_owned()
-    }
 }

@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
+use super::coordinator::MOST_OPEN_RUNS;
 use super::erased::{AnyExperiment, Perform};
 use super::layout::Layout;
 use super::plan::Plan;
 use super::state::RunState;
 use super::{Kind, Needs};
-use crate::cluster::Halt;
+use crate::cluster::{Halt, Rank};
 use crate::error::{Error, Result};
 use crate::play::{Saver, Station};
 use crate::store::Line;
@@ -38,16 +39,26 @@ pub struct Cost {
 
 impl Cost {
     /// At most, on this many cores, if the budgets set a limit.
-    pub fn core_hours(&self, cores: usize) -> Option<f64> {
+    pub fn core_hours(&self, cores: f64) -> Option<f64> {
         let by_games =
             self.games_left.zip(self.core_seconds_a_game).map(|(games, each)| games as f64 * each);
-        let by_time = self.time_left.map(|time| time.as_secs_f64() * cores as f64);
-        let limits = by_games.into_iter().chain(by_time).chain(self.is_finished.then_some(0.0));
+        let by_time = self.time_left.map(|time| time.as_secs_f64() * cores);
+        let nothing = (self.is_finished || self.games_left == Some(0)).then_some(0.0);
+        let limits = by_games.into_iter().chain(by_time).chain(nothing);
         limits.reduce(f64::min).map(|seconds| seconds / 3600.0)
     }
 }
 
 impl Check {
+    /// The cores that a run has while it is open. Those of a sweep share them.
+    pub fn cores_of_a_run(&self) -> f64 {
+        let slots =
+            self.layout.roles.iter().enumerate().map(|(rank, role)| role.slots(Rank(rank))).sum();
+        let open =
+            self.runs.iter().filter(|run| !run.is_finished).count().min(MOST_OPEN_RUNS).min(slots);
+        self.layout.threads.iter().sum::<usize>() as f64 / open.max(1) as f64
+    }
+
     pub(super) fn new(plan: &Plan, layout: Layout, kinds: &[Kind]) -> Result<Self> {
         // Runs that differ only in their seeds cost the same.
         let setting = |index| {
@@ -96,7 +107,10 @@ impl Trial {
         mut experiment: Box<dyn AnyExperiment>,
         elapsed: Duration,
     ) -> Result<Option<f64>> {
-        while let Some(decision) = experiment.decide(elapsed) {
+        let started = Instant::now();
+        while started.elapsed() < self.time
+            && let Some(decision) = experiment.decide(elapsed)
+        {
             experiment.apply(&Line::of(decision.to_string().as_bytes())).map_err(Error::Failed)?;
         }
         let Needs { ranks, threads, all_threads, .. } = experiment.needs();
@@ -111,8 +125,8 @@ impl Trial {
                 && let Some(task) = experiment.wanted(1, &busy)?.pop()
             {
                 let mut saver = Saver::none();
-                let is_whole = (self.perform)(&task.bytes, &station, &mut saver)?.is_some();
-                games += task.games as f64 * if is_whole { 1.0 } else { saver.share_done };
+                (self.perform)(&task.bytes, &station, &mut saver)?;
+                games += task.games as f64 * saver.share_done;
                 busy.insert(task.id);
             }
             let core_seconds = started.elapsed().as_secs_f64() * (ranks * threads) as f64;

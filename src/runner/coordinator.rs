@@ -18,7 +18,7 @@ use crate::cluster::{Channel, Rank, Transport};
 use crate::error::{Error, Result};
 use crate::store::RunDirectory;
 
-const MOST_OPEN_RUNS: usize = 32;
+pub const MOST_OPEN_RUNS: usize = 32;
 /// The longest wait for a report, and the time between two looks for lost and useless tasks.
 const TICK: Duration = Duration::from_millis(250);
 
@@ -62,7 +62,7 @@ impl<'a> Coordinator<'a> {
         let reason = loop {
             self.advance_runs()?;
             let now = self.transport.now();
-            if self.open.is_empty() {
+            if self.endings.len() == self.plan.len() {
                 return Ok(self.plan.ending(self.endings));
             } else if deadline.is_some_and(|deadline| now >= deadline) {
                 break "walltime";
@@ -86,16 +86,14 @@ impl<'a> Coordinator<'a> {
         Ok(self.plan.ending(self.endings))
     }
 
-    /// Lets every open run decide, closes those that are over, and opens others in their place.
+    /// Lets every open run decide, closes those that are over, and for a tick opens others in their place.
     fn advance_runs(&mut self) -> Result<()> {
-        let mut to_advance: Vec<_> = self.open.keys().copied().collect();
+        let (started, mut to_advance) = (Instant::now(), Vec::from_iter(self.open.keys().copied()));
         loop {
             let next = self.open.len() + self.endings.len();
             if let Some(index) = to_advance.pop() {
                 self.advance(index)?;
-            } else if next < self.plan.len()
-                && self.open.len() < self.roster.slots().min(MOST_OPEN_RUNS)
-            {
+            } else if self.has_room_for_a_run() && (next == 0 || started.elapsed() < TICK) {
                 self.open_run(next)?;
                 to_advance.push(next);
             } else {
@@ -104,12 +102,17 @@ impl<'a> Coordinator<'a> {
         }
     }
 
+    fn has_room_for_a_run(&self) -> bool {
+        self.open.len() + self.endings.len() < self.plan.len()
+            && self.open.len() < self.roster.slots().min(MOST_OPEN_RUNS)
+    }
+
     fn advance(&mut self, index: usize) -> Result<()> {
         let Some(run) = self.open.get_mut(&index) else { return Ok(()) };
         for news in run.decide()? {
             self.display.say(&self.plan.about(index, &news));
         }
-        if let Some(reason) = run.state.experiment.stop_reason() {
+        if let Some(reason) = run.state.experiment.stop_reason().filter(|_| !run.is_deciding) {
             self.games_of_ended_runs += progress_of(run).1;
             let run = self.open.remove(&index).expect("it was there just now");
             self.endings.insert(index, run.close(&reason, true)?);
@@ -118,10 +121,19 @@ impl<'a> Coordinator<'a> {
     }
 
     fn open_run(&mut self, index: usize) -> Result<()> {
+        self.plan.refuse_mixing()?;
         let path = self.plan.directory(index);
         let directory = RunDirectory::open(&path, &|line| self.display.say(line))?;
         match OpenRun::open(directory, self.plan.job(index)?, self.layout.rank_infos())? {
-            Opened::Finished(ending) => drop(self.endings.insert(index, ending)),
+            Opened::Finished(reason, ending) => {
+                if self.plan.len() == 1 {
+                    self.display.say(&format!(
+                        "{} was finished already, by `{reason}`; raising a budget extends it",
+                        path.display()
+                    ));
+                }
+                self.endings.insert(index, ending);
+            }
             Opened::Unfinished(run) => {
                 let verb = if run.state.history.starts > 1 { "resuming" } else { "starting" };
                 self.display.say(&format!("{verb} {}; {}", path.display(), self.layout));
@@ -138,11 +150,11 @@ impl<'a> Coordinator<'a> {
 
     /// First each run gets up to its even share of the slots, and then whichever wants more.
     fn hand_out(&mut self) -> Result<()> {
-        let share = self.roster.slots().div_ceil(self.open.len());
+        let share = self.roster.slots().div_ceil(self.open.len().max(1));
         for most in [share, usize::MAX].into_iter().take(self.open.len()) {
             for (&index, run) in &mut self.open {
                 let count = self.roster.free_slots().min(most.saturating_sub(run.busy.len()));
-                if count == 0 {
+                if count == 0 || run.is_deciding {
                     continue;
                 }
                 for task in run.state.experiment.wanted(count, &run.busy)? {
@@ -190,7 +202,8 @@ impl<'a> Coordinator<'a> {
 
     /// Waits a moment for reports, and takes all that have come. Breaks if a rank was signalled.
     fn take_reports(&mut self) -> Result<ControlFlow<()>> {
-        let mut patience = TICK;
+        let has_work = self.has_room_for_a_run() || self.open.values().any(|run| run.is_deciding);
+        let mut patience = if has_work { Duration::ZERO } else { TICK };
         loop {
             let received =
                 self.transport.receive(Channel::Reports, std::mem::take(&mut patience))?;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Any other event is an experiment's decision.
-pub const RUNNER_EVENTS: [&str; 4] = ["start", "result", "lost", "stop"];
+pub const RUNNER_EVENTS: [&str; 5] = ["start", "result", "lost", "alive", "stop"];
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "event", rename = "start")]

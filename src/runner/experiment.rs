@@ -163,6 +163,7 @@ impl Needs {
 }
 
 /// Consecutive games of a series that count towards a run's results.
+#[derive(Clone)]
 pub struct Stretch {
     pub games: Games,
     pub names: [String; 2],

@@ -90,7 +90,8 @@ impl Job {
         let files = job.document.inputs().iter().filter(|(name, new)| {
             let differs =
                 |(old_name, old): &(String, Input)| old_name == name && old.bytes != new.bytes;
-            !name.ends_with(".toml") && earlier.document.inputs().iter().any(differs)
+            let is_an_agent = name.ends_with(".toml") && !name.contains(".book.");
+            !is_an_agent && earlier.document.inputs().iter().any(differs)
         });
         let changes: String = keys
             .map(|(path, old, new)| format!("\n  {path}: was {old}, is now {new}"))

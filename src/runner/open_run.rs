@@ -20,6 +20,8 @@ use crate::store::{FORMAT, Log, RunDirectory};
 
 /// How often the log is synced and the other files are rewritten.
 const SAVE_PERIOD: Duration = Duration::from_secs(2);
+const LONGEST_SILENCE: Duration = Duration::from_secs(5);
+const LONGEST_DECIDING: Duration = Duration::from_millis(250);
 
 pub struct OpenRun {
     directory: RunDirectory,
@@ -28,7 +30,10 @@ pub struct OpenRun {
     unfinished: Unfinished,
     /// The tasks that a worker is counted on for.
     pub busy: HashSet<TaskId>,
+    /// Whether it may have more to decide, and so must not be asked for tasks.
+    pub is_deciding: bool,
     opened: Instant,
+    last_line: Instant,
     elapsed_before: Duration,
     next_save: Instant,
     has_changed: bool,
@@ -36,7 +41,8 @@ pub struct OpenRun {
 
 pub enum Opened {
     Unfinished(Box<OpenRun>),
-    Finished(Ending),
+    /// With the reason.
+    Finished(String, Ending),
 }
 
 impl OpenRun {
@@ -48,16 +54,19 @@ impl OpenRun {
         let unfinished = Unfinished::read(&directory, &signature)?;
         directory.save_job(&document)?;
         if let Some(reason) = state.finish_reason() {
-            return conclude(&mut state, &directory, &reason, true).map(Opened::Finished);
+            return conclude(&mut state, &directory, &reason, true)
+                .map(|ending| Opened::Finished(reason, ending));
         }
         let mut run = Box::new(Self {
+            opened: Instant::now(),
             log: directory.new_log(state.end)?,
             elapsed_before: state.history.elapsed(),
             directory,
             state,
             unfinished,
             busy: HashSet::new(),
-            opened: Instant::now(),
+            is_deciding: false,
+            last_line: Instant::now(),
             next_save: Instant::now(),
             has_changed: true,
         });
@@ -79,17 +88,23 @@ impl OpenRun {
     fn append(&mut self, event: &impl Serialize) -> Result<Option<String>> {
         self.directory.check_lock()?;
         let news = self.state.take(&self.log.append(event)?).map_err(Error::Failed)?;
-        (self.state.end, self.has_changed) = (self.log.end(), true);
+        (self.state.end, self.last_line, self.has_changed) = (self.log.end(), Instant::now(), true);
         Ok(news)
     }
 
-    /// Makes every decision that the results allow, and returns the news.
+    /// Makes the decisions that the results allow, and returns the news. Some experiments can decide
+    /// for long with no task, so it breaks off now and then to let a signal be heard.
     pub fn decide(&mut self) -> Result<Vec<String>> {
-        let mut news = Vec::new();
+        let (started, mut news) = (Instant::now(), Vec::new());
+        self.is_deciding = false;
         while let Some(decision) =
             self.state.experiment.decide(self.elapsed_before + self.opened.elapsed())
         {
             news.extend(self.append(&decision)?);
+            if started.elapsed() > LONGEST_DECIDING {
+                self.is_deciding = true;
+                break;
+            }
         }
         Ok(news)
     }
@@ -124,6 +139,10 @@ impl OpenRun {
     }
 
     pub fn save_if_due(&mut self) -> Result<()> {
+        // A start that is killed is taken to have lasted until its last line.
+        if self.last_line.elapsed() > LONGEST_SILENCE {
+            self.append(&json!({ "event": "alive" }))?;
+        }
         if self.has_changed && Instant::now() >= self.next_save {
             self.sync()?;
             write_findings(&mut self.state, &self.directory, None, false)?;

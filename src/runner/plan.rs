@@ -1,6 +1,6 @@
 //! The runs that one command makes: a job's own, or those of its sweep.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use super::job::Job;
 use super::{Ending, Kind, Needs};
 use crate::config::{Document, Point, sweep};
 use crate::error::{Error, Result};
-use crate::store::{FORMAT, SweepIndex};
+use crate::store::{FORMAT, SweepIndex, stored_job};
 
 pub struct Plan<'a> {
     kinds: &'a [Kind],
@@ -38,6 +38,13 @@ impl<'a> Plan<'a> {
             }
             (Some(points), _) => {
                 let index = SweepIndex::plan(out, &points)?;
+                let wanted: HashSet<_> = points.iter().map(|point| &point.name).collect();
+                let points: Vec<_> = index
+                    .runs
+                    .iter()
+                    .filter(|point| wanted.contains(&point.name))
+                    .cloned()
+                    .collect();
                 Some((
                     element.map_or(Ok(points.clone()), |element| choose(&points, element))?,
                     index,
@@ -49,7 +56,17 @@ impl<'a> Plan<'a> {
             let job = plan.job(index)?;
             (plan.kind, plan.needs) = (job.kind, plan.needs.and(job.experiment.needs()));
         }
-        Ok(plan)
+        plan.refuse_mixing().map(|()| plan)
+    }
+
+    /// Fails if the job, or a file that it names, has changed since the sweep's first run began.
+    pub fn refuse_mixing(&self) -> Result<()> {
+        let mut runs = self.sweep.iter().flat_map(|(_, index)| &index.runs);
+        let first = runs
+            .find(|point| stored_job(&self.out.join(&point.name)).is_ok_and(|job| job.is_some()));
+        first.map_or(Ok(()), |point| {
+            Job::open(self.document.at(point)?, &self.out.join(&point.name), self.kinds).map(drop)
+        })
     }
 
     pub fn len(&self) -> usize {

@@ -75,6 +75,7 @@ impl RunState {
                 self.history.result(line.rank, games, line.core_seconds.unwrap_or_default());
             }
             "lost" => self.history.lost_tasks += 1,
+            "alive" => {}
             "stop" => self.history.stop(line.parse::<Stop>()?.reason),
             _ => news = self.experiment.apply(line)?,
         }

@@ -1,4 +1,4 @@
-//! Game records in the Smart Game Format: the main line of each game, and who played it.
+//! Game records in the Smart Game Format.
 
 mod read;
 mod syntax;
@@ -6,7 +6,7 @@ mod syntax;
 mod tests;
 mod write;
 
-pub use read::read;
+pub use read::{read, read_variations};
 
 use crate::games::{Color, Move, Size};
 
@@ -22,6 +22,16 @@ pub struct Record {
     /// Who begins, if no move says.
     pub first_to_move: Option<Color>,
     pub steps: Vec<Step>,
+    /// What follows the steps. They are written, and never read.
+    pub variations: Vec<Variation>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variation {
+    pub color: Color,
+    pub mv: Move,
+    pub comment: String,
+    pub next: Vec<Variation>,
 }
 
 /// A move, or a stone that is set up.
@@ -43,6 +53,7 @@ impl Record {
             comment: None,
             first_to_move: None,
             steps: Vec::new(),
+            variations: Vec::new(),
         }
     }
 

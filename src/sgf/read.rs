@@ -10,9 +10,20 @@ use crate::games::{Color, Move, Rules, Size};
 
 /// Many times the longest game.
 const MAX_STEPS: usize = 5000;
+/// In all the variations of a file, each counted from the root.
+const MAX_PROPERTIES: usize = 10_000_000;
 
-/// Every game in a file. There is at least one.
+/// The main line of every game in a file. There is at least one.
 pub fn read(file: &Input) -> Result<Vec<Record>> {
+    read_lines(file, 1)
+}
+
+/// Every variation of every game, each from the root.
+pub fn read_variations(file: &Input) -> Result<Vec<Record>> {
+    read_lines(file, usize::MAX)
+}
+
+fn read_lines(file: &Input, variations_a_game: usize) -> Result<Vec<Record>> {
     let (text, ..) = declared_charset(&file.bytes).unwrap_or(UTF_8).decode(&file.bytes);
     let located = |(offset, cause): Fault| {
         let before = &text[..offset];
@@ -22,9 +33,18 @@ pub fn read(file: &Input) -> Result<Vec<Record>> {
         );
         Error::Input(format!("{}:{line}:{column}: {cause}", file.path.display()))
     };
-    let (mut records, mut offset) = (Vec::new(), 0);
-    while let Some(properties) = next_game(&text, &mut offset).map_err(located)? {
-        records.push(record(&properties).map_err(located)?);
+    let (mut records, mut offset, mut count) = (Vec::new(), 0, 0);
+    while let Some(tree) = next_game(&text, &mut offset).map_err(located)? {
+        for properties in tree.variations().take(variations_a_game) {
+            count += properties.len();
+            if count > MAX_PROPERTIES {
+                return Err(located((
+                    offset,
+                    format!("the limit is {MAX_PROPERTIES} properties in all variations"),
+                )));
+            }
+            records.push(record(&properties).map_err(located)?);
+        }
     }
     if records.is_empty() {
         return Err(located((0, "this is not SGF, in which a game begins with `(;`".into())));
@@ -39,14 +59,11 @@ fn declared_charset(bytes: &[u8]) -> Option<&'static Encoding> {
     Encoding::for_label(label.split(|&byte| byte == b']').next()?)
 }
 
-fn record(properties: &[Property]) -> Result<Record, Fault> {
-    let size = match properties.iter().find(|property| property.name == "SZ") {
-        None => Size::new(19, 19),
-        Some(size) => size.value.rsplit(':').collect::<Vec<_>>().join("x").parse(),
-    };
-    let offset_of_size =
-        properties.iter().find(|property| property.name == "SZ").map_or(0, |size| size.offset);
-    let mut record = Record::new(size.map_err(|cause| (offset_of_size, format!("SZ: {cause}")))?);
+fn record(properties: &[&Property]) -> Result<Record, Fault> {
+    let size = properties.iter().find(|property| property.name == "SZ");
+    let (offset, size) = size.map_or((0, "19"), |size| (size.offset, size.value));
+    let size = size.rsplit(':').collect::<Vec<_>>().join("x").parse::<Size>();
+    let mut record = Record::new(size.map_err(|cause| (offset, format!("SZ: {cause}")))?);
     for property in properties {
         add(&mut record, property).map_err(|cause| {
             (property.offset, format!("{}[{:.20}]: {cause}", property.name, property.value))

@@ -1,4 +1,4 @@
-//! Splits SGF text into the properties of each game's main line.
+//! Splits SGF text into the properties of each game.
 //!
 //! It keeps where each value was, for error messages, and it has no recursion, for some servers nest
 //! every move in a variation of its own. The SGF crates do neither.
@@ -13,6 +13,27 @@ pub struct Property<'a> {
     /// With its escapes.
     pub value: &'a str,
     pub offset: usize,
+    /// The index of the one before it in its variation.
+    previous: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct GameTree<'a> {
+    properties: Vec<Property<'a>>,
+    /// The last property of each variation. The first is the main line's.
+    ends: Vec<Option<usize>>,
+}
+
+impl<'a> GameTree<'a> {
+    /// The properties of each variation, from the root on.
+    pub fn variations(&self) -> impl Iterator<Item = Vec<&Property<'a>>> {
+        self.ends.iter().map(|&end| {
+            let indices = std::iter::successors(end, |&index| self.properties[index].previous);
+            let mut properties: Vec<_> = indices.map(|index| &self.properties[index]).collect();
+            properties.reverse();
+            properties
+        })
+    }
 }
 
 impl Property<'_> {
@@ -33,10 +54,7 @@ impl Property<'_> {
 }
 
 /// The next game at or after `*offset`, which moves past it. Text between games is ignored.
-pub fn next_game<'a>(
-    text: &'a str,
-    offset: &mut usize,
-) -> Result<Option<Vec<Property<'a>>>, Fault> {
+pub fn next_game<'a>(text: &'a str, offset: &mut usize) -> Result<Option<GameTree<'a>>, Fault> {
     let opens_game = |&start: &usize| text[start + 1..].trim_start().starts_with(';');
     let Some(start) =
         text[*offset..].match_indices('(').map(|(at, _)| *offset + at).find(opens_game)
@@ -44,18 +62,22 @@ pub fn next_game<'a>(
         return Ok(None);
     };
     let bytes = text.as_bytes();
-    let (mut properties, mut name) = (Vec::new(), String::new());
-    // The main line takes the first branch each time, so it ends at the first `)`.
-    let (mut depth, mut on_main_line, mut at) = (0_usize, true, start);
+    let (mut tree, mut name, mut at) = (GameTree::default(), String::new(), start);
+    // For each open `(`: the property before it, and how many variations had ended by then.
+    let (mut forks, mut previous) = (Vec::new(), None);
     while let Some(&byte) = bytes.get(at) {
         let mut end = at + 1;
         match byte {
-            b'(' => depth += 1,
-            b')' if depth == 1 => {
-                *offset = end;
-                return Ok(Some(properties));
+            b'(' => forks.push((previous, tree.ends.len())),
+            b')' => {
+                let (fork, ended) = forks.pop().expect("the game ends with its last fork");
+                tree.ends.extend((ended == tree.ends.len()).then_some(previous));
+                previous = fork;
+                if forks.is_empty() {
+                    *offset = end;
+                    return Ok(Some(tree));
+                }
             }
-            b')' => (depth, on_main_line) = (depth - 1, false),
             b';' => name.clear(),
             b'[' if name.is_empty() => {
                 return Err((at, "this value has no property name in capitals".into()));
@@ -64,13 +86,13 @@ pub fn next_game<'a>(
                 while *bytes.get(end).ok_or((at, "this `[` is never closed".to_owned()))? != b']' {
                     end += if bytes[end] == b'\\' { 2 } else { 1 };
                 }
-                if on_main_line {
-                    properties.push(Property {
-                        name: name.clone(),
-                        value: &text[at + 1..end],
-                        offset: at,
-                    });
-                }
+                tree.properties.push(Property {
+                    name: name.clone(),
+                    value: &text[at + 1..end],
+                    offset: at,
+                    previous,
+                });
+                previous = Some(tree.properties.len() - 1);
                 end += 1;
             }
             _ if byte.is_ascii_alphabetic() => {

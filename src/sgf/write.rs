@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::Record;
+use super::{Record, Variation};
 use crate::games::{Color, Move};
 
 impl Display for Record {
@@ -29,21 +29,15 @@ impl Display for Record {
             ("PL", &first_to_move),
         ] {
             if let Some(text) = text {
-                write!(f, "{name}[{}]", text.replace('\\', "\\\\").replace(']', "\\]"))?;
+                write!(f, "{name}[{}]", escape(text))?;
             }
         }
 
-        let point = |mv| match mv {
-            Move::Place { row, column } => {
-                format!("[{}{}]", char::from(b'a' + column), char::from(b'a' + rows - 1 - row))
-            }
-            Move::Pass => "[]".to_owned(),
-        };
         for color in [Color::Black, Color::White] {
             let points: String = setup
                 .iter()
                 .filter(|step| step.color == color)
-                .map(|step| point(step.mv))
+                .map(|step| self.point(step.mv))
                 .collect();
             if !points.is_empty() {
                 write!(f, "A{}{points}", color.letter())?;
@@ -57,10 +51,39 @@ impl Display for Record {
                     ";{}{}{}",
                     if step.is_setup { "A" } else { "" },
                     step.color.letter(),
-                    point(step.mv)
+                    self.point(step.mv)
                 )?;
             }
         }
+        self.write_variations(f, &self.variations)?;
         writeln!(f, ")")
     }
+}
+
+impl Record {
+    fn point(&self, mv: Move) -> String {
+        match mv {
+            Move::Place { row, column } => {
+                format!(
+                    "[{}{}]",
+                    char::from(b'a' + column),
+                    char::from(b'a' + self.size.rows() - 1 - row)
+                )
+            }
+            Move::Pass => "[]".to_owned(),
+        }
+    }
+
+    fn write_variations(&self, f: &mut fmt::Formatter, variations: &[Variation]) -> fmt::Result {
+        let (open, close) = if variations.len() > 1 { ("(", ")") } else { ("", "") };
+        variations.iter().try_for_each(|Variation { color, mv, comment, next }| {
+            write!(f, "\n{open};{}{}C[{}]", color.letter(), self.point(*mv), escape(comment))?;
+            self.write_variations(f, next)?;
+            f.write_str(close)
+        })
+    }
+}
+
+fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\").replace(']', "\\]")
 }

@@ -25,6 +25,23 @@ impl Estimate {
         Self { score, low: low.clamp(0.0, score), high: high.clamp(score, 1.0), confidence, method }
     }
 
+    /// The score against a mixture, from independent pairs against each of its members and their weights.
+    pub fn of_mixture(members: impl Iterator<Item = (f64, Tally)>, confidence: f64) -> Self {
+        let (score, variance) = members.fold((0.0, 0.0), |(score, variance), (weight, pairs)| {
+            let error = weight * pairs.padded().standard_error();
+            (score + weight * pairs.mean(), variance + error * error)
+        });
+        let (radius, method) =
+            (normal_quantile(confidence) * f64::sqrt(variance), "weighted-wald-pairs".to_owned());
+        Self {
+            score,
+            low: (score - radius).max(0.0),
+            high: (score + radius).min(1.0),
+            confidence,
+            method,
+        }
+    }
+
     /// Robbins's normal-mixture confidence sequence, which holds at every number of pairs at once,
     /// and so wherever a sequential test stops. It is tightest at about a thousand pairs.
     pub fn at_any_stop(pairs: Tally, confidence: f64) -> Self {

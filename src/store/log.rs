@@ -45,6 +45,8 @@ pub struct Log {
 impl Log {
     pub(super) fn create(directory: &Path, after: Position) -> Result<Self> {
         fs::create_dir_all(directory).map_err(|cause| Error::file("make", directory, cause))?;
+        // The lines that this file follows must outlast the machine as long as it does.
+        let _ = File::open(directory.join(file_name(after.file))).and_then(|file| file.sync_data());
         let number = files(directory)?.last().map_or(1, |(number, _)| number + 1);
         let path = directory.join(file_name(number));
         Ok(Self {
@@ -195,6 +197,13 @@ impl Reader {
                 each(&line).map_err(damaged)?;
                 end = at;
             }
+            if at.line < *last_line && *last_line != u64::MAX {
+                return Err(Error::Input(format!(
+                    "{}:{}: the file is cut short here, and had {last_line} lines; nothing was changed. Restore it, or start afresh with another --out",
+                    path.display(),
+                    at.line + 1
+                )));
+            }
         }
         Ok(end)
     }
@@ -238,7 +247,7 @@ mod tests {
     }
 
     #[test]
-    fn what_a_displaced_writer_logs_never_counts_and_a_missing_file_is_reported() {
+    fn what_a_displaced_writer_logs_never_counts_and_a_short_or_missing_file_is_reported() {
         let directory = tempfile::tempdir().unwrap();
         let (directory, event) = (directory.path(), |name| json!({ "event": name }));
         let mut first = Log::create(directory, Position::default()).unwrap();
@@ -253,6 +262,13 @@ mod tests {
         assert_eq!(events(directory).unwrap(), "ab");
         let reader = Reader::open(directory).unwrap();
         assert_eq!([first, successor].map(|log| reader.contains(log.end())), [false, true]);
+        fs::write(directory.join("0001.jsonl"), "{").unwrap();
+        assert!(
+            events(directory)
+                .unwrap_err()
+                .to_string()
+                .contains("0001.jsonl:1: the file is cut short")
+        );
         fs::remove_file(directory.join("0001.jsonl")).unwrap();
         assert!(events(directory).unwrap_err().to_string().contains("0001.jsonl is missing"));
     }

@@ -84,7 +84,18 @@ pub fn refuse_foreign(path: &Path) -> Result<()> {
     let is_a_run = fs::read(path.join(JOB)).is_ok_and(|job| {
         job.starts_with(JOB_HEADER.as_bytes()) || path.join("events/0001.jsonl").exists()
     });
-    let names = [JOB, "events", "summary.json", "agent.toml", sweep::INDEX];
+    let names = [
+        JOB,
+        "events",
+        "summary.json",
+        "agent.toml",
+        "book.json",
+        "book.sgf",
+        "curves.csv",
+        "strategies.csv",
+        "member-0.toml",
+        sweep::INDEX,
+    ];
     match names.into_iter().find(|name| !is_a_run && path.join(name).exists()) {
         None => Ok(()),
         Some(sweep::INDEX) => Err(Error::Input(format!(

@@ -1,5 +1,6 @@
 //! sweep.json, which lists the run directories of a sweep.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -29,7 +30,8 @@ impl SweepIndex {
         }
     }
 
-    /// The index that `directory` will have with `points`: they, and the runs that it already holds.
+    /// The index that `directory` will have with `points`: the runs that it already holds, and then the
+    /// new ones, so that the elements of a queued array keep their numbers.
     pub fn plan(directory: &Path, points: &[Point]) -> Result<Self> {
         let refusal = |holds: String| {
             Err(Error::Input(format!(
@@ -40,15 +42,21 @@ impl SweepIndex {
         if directory.join(JOB).exists() && directory.join("events").exists() {
             return refusal("one run, and this job is a sweep".into());
         }
-        let mut earlier = Self::read(directory)?.map_or(Vec::new(), |index| index.runs);
-        earlier.retain(|old| {
-            points.iter().all(|new| new.name != old.name) && directory.join(&old.name).exists()
-        });
+        let names = |points: &[Point]| {
+            HashSet::<_>::from_iter(points.iter().map(|point| point.name.clone()))
+        };
+        let (mut runs, wanted) =
+            (Self::read(directory)?.map_or(Vec::new(), |index| index.runs), names(points));
+        runs.retain(|old| wanted.contains(&old.name) || directory.join(&old.name).exists());
         let keys = |point: &Point| point.values.keys().cloned().collect::<Vec<_>>().join(", ");
-        match earlier.first().map(keys).zip(points.first().map(keys)) {
-            Some((old, new)) if old != new => refusal(format!("a sweep over {old}, not {new}")),
-            _ => Ok(Self { format: FORMAT, runs: [points, &earlier].concat() }),
+        if let Some((old, new)) =
+            runs.first().map(keys).zip(points.first().map(keys)).filter(|(old, new)| old != new)
+        {
+            return refusal(format!("a sweep over {old}, not {new}"));
         }
+        let known = names(&runs);
+        runs.extend(points.iter().filter(|point| !known.contains(&point.name)).cloned());
+        Ok(Self { format: FORMAT, runs })
     }
 
     /// Takes no lock: the elements of an array all write the same.

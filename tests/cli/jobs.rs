@@ -114,7 +114,9 @@ fn every_job_file_is_built_in_and_starts() {
         let text = desk.succeed(&format!("gridrace example {name}")).stdout;
         assert_eq!(text, std::fs::read_to_string(&path).unwrap());
         desk.write("job.toml", text);
-        desk.expect(99, &format!("gridrace run job.toml --out runs/{name} --walltime 100ms"));
+        let output =
+            desk.feed(&format!("gridrace run job.toml --out runs/{name} --walltime 100ms"), "");
+        assert!(matches!(output.code, Some(0 | 99)), "{name}: {}", output.stderr);
     }
     assert_has(&desk.expect(2, "gridrace example quick").stderr, "the choices are quickstart");
 }

@@ -1,5 +1,6 @@
 //! The program, run as its users run it.
 
+mod coevolution;
 mod engines;
 mod gtp;
 mod input;
@@ -7,6 +8,7 @@ mod jobs;
 #[cfg(feature = "mpi")]
 mod kills;
 mod matches;
+mod matrices;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod resume;

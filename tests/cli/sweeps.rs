@@ -55,6 +55,9 @@ fn a_sweep_can_grow_but_not_become_another() {
     desk.succeed("gridrace run job.toml");
     assert_eq!(desk.events(&format!("job/{}", RUNS[0]), "start").len(), 1);
 
+    let second = desk.succeed("gridrace check --list job.toml --element 1").stdout;
+    assert_has(&second, RUNS[2]);
+
     desk.write("one.toml", SMALL_MATCH);
     desk.succeed("gridrace run one.toml");
     for (line, message) in [
@@ -63,6 +66,10 @@ fn a_sweep_can_grow_but_not_become_another() {
             "holds a sweep over rbgp.lambda, seed, not game.size,",
         ),
         ("run job.toml --set agent.playouts=9", "agent.playouts: was 20, is now 9"),
+        (
+            "run job.toml --set sweep.seed=[9] --set agent.playouts=9",
+            "agent.playouts: was 20, is now 9",
+        ),
         ("run job.toml --set seed=7", "this key is swept; use --set 'sweep.seed=[...]'"),
         ("run job.toml --element 4", "the sweep has 4 runs"),
         ("run job.toml --out runs/one", "holds one run, and this job is a sweep"),

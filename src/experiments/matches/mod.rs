@@ -14,7 +14,7 @@ use settings::{Schedule, Settings, read_players};
 use sprt::Status;
 
 use super::series::Series;
-use crate::config::{Document, require};
+use crate::config::{Document, Input, require};
 use crate::error::Result;
 use crate::games::Rules;
 use crate::play::{Contestant, Effort, Forfeit, Games, Played, read_rules};
@@ -98,9 +98,9 @@ impl Experiment for Match {
 
     fn read(job: &mut Document, seed: u64) -> Result<Self> {
         let rules = read_rules(job)?;
-        let book = job.input("match.openings")?;
+        let book = job.input("match.openings", Input::MAX_BYTES)?;
         let settings = Settings::read(job)?;
-        let (names, players): (Vec<_>, Vec<_>) = read_players(job, rules.game)?.into_iter().unzip();
+        let (names, players): (Vec<_>, Vec<_>) = read_players(job, rules)?.into_iter().unzip();
         job.check(
             "match",
             require(

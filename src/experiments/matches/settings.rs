@@ -8,9 +8,10 @@ use super::sprt::Sprt;
 use crate::config::values::{Time, Written, none, word};
 use crate::config::{Document, Fault, in_range, require, to_table};
 use crate::error::Result;
+use crate::experiments::players::read_program;
 use crate::experiments::series::check_games;
-use crate::games::GameName;
-use crate::play::{AgentFile, Contestant, Program, TimeControl};
+use crate::games::Rules;
+use crate::play::{AgentFile, Contestant, TimeControl};
 
 const MAX_PLAYERS: usize = 64;
 
@@ -88,7 +89,7 @@ impl Settings {
 }
 
 /// Each player, with its name.
-pub fn read_players(job: &mut Document, game: GameName) -> Result<Vec<(String, Contestant)>> {
+pub fn read_players(job: &mut Document, rules: Rules) -> Result<Vec<(String, Contestant)>> {
     let count = job.get::<Vec<toml::Table>>("players")?.map_or(0, |players| players.len());
     let is_a_match = (2..=MAX_PLAYERS).contains(&count);
     job.check(
@@ -115,32 +116,17 @@ pub fn read_players(job: &mut Document, game: GameName) -> Result<Vec<(String, C
             Contestant::Outside(read_program(job, &path, &name)?)
         } else {
             Contestant::BuiltIn(
-                AgentFile::read(job, &path, "agent", game, &AgentFile::baseline(game))?.agent(),
+                AgentFile::read(
+                    job,
+                    &path,
+                    &["agent", "name"],
+                    rules,
+                    &AgentFile::baseline(rules.game),
+                )?
+                .agent(),
             )
         };
         players.push((name, player));
     }
     Ok(players)
-}
-
-fn read_program(job: &mut Document, path: &str, name: &str) -> Result<Program> {
-    #[derive(Serialize, Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Table {
-        command: Vec<String>,
-        timeout: Written<Time>,
-        threads: usize,
-    }
-    let defaults =
-        Table { command: Vec::new(), timeout: Written(Time(Duration::from_secs(120))), threads: 1 };
-    let Table { command, timeout, threads } = job.section(path, to_table(&defaults), &["name"])?;
-    job.check(
-        path,
-        require("command", !command.is_empty(), "must name a program").and(in_range(
-            "threads",
-            threads,
-            1..=1024,
-        )),
-    )?;
-    Ok(Program { name: name.to_owned(), command, timeout: timeout.0.0, threads })
 }

@@ -7,6 +7,7 @@
 //! the race reaches one of its looks once every rival has fallen to the lowest promise that the
 //! candidate has shown so far. So the looks come in the order of that running minimum.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
@@ -20,7 +21,8 @@ use crate::stats::{Tally, standard_normal};
 
 const FUTURES: usize = 12;
 /// These bound the time of a forecast, and still give work to thousands of cores.
-const MOST_CANDIDATES: usize = 512;
+const MOST_CANDIDATES: usize = 1024;
+const MOST_RACES: usize = 32;
 const MOST_IMAGINED_LOOKS: usize = 10;
 
 /// Some games of a candidate.
@@ -44,30 +46,30 @@ pub struct LookAhead {
     pub looks: VecDeque<Upcoming>,
     /// The results that have come since it was made.
     pub new_games: usize,
-    is_made: bool,
+    /// Whether the workers will run short of likely games unless they begin on one more generation.
+    pub wants_a_generation: bool,
+    /// Those that it followed; none if it is yet to be made.
+    candidates: usize,
 }
 
 impl LookAhead {
-    pub fn new(looks: Vec<Upcoming>) -> Self {
-        Self { looks: looks.into(), new_games: 0, is_made: true }
-    }
-
-    /// A forecast takes about as long as λ/20 quick games, so this keeps its cost under 1%.
-    pub fn is_outdated(&self, settings: &Settings) -> bool {
+    /// A forecast takes about as long as one quick game for 30 candidates, so this keeps its cost under 1%.
+    pub fn is_outdated(&self) -> bool {
         let games_a_candidate = if self.looks.is_empty() { 1 } else { 8 };
-        !self.is_made || self.new_games >= games_a_candidate * settings.lambda.min(MOST_CANDIDATES)
+        self.new_games >= games_a_candidate * self.candidates
     }
 }
 
 /// The looks whose games are not all `known`, the likeliest to be needed first. `races` are the
-/// current one, and the one that follows if it accepts nothing.
+/// current one, and those that follow if nothing is accepted.
 pub fn forecast(
-    races: [&Race; 2],
+    races: &[Race],
     settings: &Settings,
     games_left: u64,
+    games_in_flight: u64,
     known: impl Fn(&Upcoming) -> Option<Tally>,
-) -> Vec<Upcoming> {
-    let mut paths: Vec<_> = races.into_iter().flat_map(racing).take(MOST_CANDIDATES).collect();
+) -> LookAhead {
+    let mut paths: Vec<_> = races.iter().flat_map(racing).take(MOST_CANDIDATES).collect();
     let mut certain = Vec::new();
     for path in &mut paths {
         while let Some(samples) = path.next_look(settings).and_then(|look| known(&look)) {
@@ -77,7 +79,7 @@ pub fn forecast(
     let (spread, mut rng) = (spread(&paths), Seed::new(games_left).rng());
 
     // For each look: the futures that need it, and how many games come before it in the earliest.
-    let mut ranking = BTreeMap::new();
+    let (mut ranking, mut open_ended) = (BTreeMap::new(), 0);
     for _ in 0..FUTURES {
         let mut steps = certain.clone();
         for path in &paths {
@@ -94,14 +96,25 @@ pub fn forecast(
             } else if !is_known {
                 let key = (look.generation, look.candidate, look.games.start);
                 let (needs, earliest, _) = ranking.entry(key).or_insert((0, games, look));
-                (*needs, *earliest) = (*needs + i32::from(!is_over), games.min(*earliest));
+                (*needs, *earliest) = (*needs + usize::from(!is_over), games.min(*earliest));
             }
             is_over |= is_accepted;
         }
+        open_ended += usize::from(!is_over && games <= games_left);
     }
-    let mut ranking: Vec<_> = ranking.into_values().collect();
-    ranking.sort_by_key(|&(needs, earliest, _)| (-needs, earliest));
-    ranking.into_iter().map(|(.., look)| look).collect()
+    let mut ranking: Vec<(usize, _, _)> = ranking.into_values().collect();
+    ranking.sort_by_key(|&(needs, earliest, _)| (Reverse(needs), earliest));
+    let likely = ranking.iter().take_while(|(needs, ..)| *needs == ranking[0].0);
+    let likely_games: u64 = likely.map(|(.., look)| look.games.end - look.games.start).sum();
+    let has_room = races.len() < MOST_RACES && paths.len() < MOST_CANDIDATES;
+    LookAhead {
+        looks: ranking.into_iter().map(|(.., look)| look).collect(),
+        new_games: 0,
+        wants_a_generation: has_room
+            && 2 * open_ended >= FUTURES
+            && likely_games < 2 * games_in_flight,
+        candidates: paths.len(),
+    }
 }
 
 /// The candidates still in a race, in the order of selection.

@@ -31,6 +31,7 @@ use settings::Settings;
 use summary::Ledger;
 use validation::{Round, Validation};
 
+use super::players::{STORED_GAMES, read_agent};
 use super::series::{Sample, Series};
 use crate::config::Document;
 use crate::error::Result;
@@ -41,9 +42,6 @@ use crate::runner::{Experiment, Needs, Stretch, TaskId};
 use crate::search::mcts::Budget;
 use crate::seed::Seed;
 use crate::stats::Estimate;
-
-/// The games of each series whose moves are stored. The rest can be replayed from their numbers.
-const STORED_GAMES: u64 = 2;
 
 pub struct Campaign {
     settings: Settings,
@@ -72,9 +70,12 @@ pub enum Decision {
     Generation {
         generation: u64,
         candidates: Vec<Pattern>,
-        /// The next generation's, should none of these be accepted.
-        #[serde(default)]
-        reserve: Vec<Pattern>,
+    },
+    /// A later generation, should nothing be accepted before it. Only the look-ahead depends on these,
+    /// and they are made only when there are workers to spare.
+    Reserve {
+        generation: u64,
+        candidates: Vec<Pattern>,
     },
     Look(Look),
     SearchStopped(Round),
@@ -136,24 +137,32 @@ impl Campaign {
         self.settings.max_games.unwrap_or(u64::MAX).saturating_sub(self.state.ledger.search_games)
     }
 
-    fn next_generation(&self) -> Decision {
-        let (State { population, race, .. }, baseline) = (&self.state, self.baseline());
-        let breed = |population: &Population, race: &Race, generation| {
-            let seed = Seed::new(self.seed).named("generation").child(generation);
-            population.next(race, &baseline.patterns, &self.settings, self.rules, seed)
+    /// The candidates of `generation`, should every one before it accept nothing.
+    fn breed(&self, generation: u64) -> Vec<Pattern> {
+        let State { population, race, .. } = &self.state;
+        let seed = Seed::new(self.seed).named("generation").child(generation);
+        let breed = |population: &Population, race| {
+            population.next(race, &self.baseline().patterns, &self.settings, self.rules, seed)
         };
-        let generation = race.generation + 1;
-        let candidates = match &population.reserve[..] {
-            [] => breed(population, race, generation),
-            reserve => reserve.to_vec(),
-        };
-        let reserve =
-            breed(&population.after_rejecting(&candidates), &Race::default(), generation + 1);
-        Decision::Generation { generation, candidates, reserve }
+        if race.select().is_none() {
+            breed(population, race)
+        } else {
+            breed(&population.after_rejecting_all(), &Race::default())
+        }
     }
 
     fn decide_in_search(&self) -> Option<Decision> {
-        let Some(candidate) = self.state.race.select() else { return Some(self.next_generation()) };
+        let State { population, race, .. } = &self.state;
+        let Some(candidate) = race.select() else {
+            let generation = race.generation + 1;
+            let candidates =
+                population.reserve.front().cloned().unwrap_or_else(|| self.breed(generation));
+            return Some(Decision::Generation { generation, candidates });
+        };
+        if self.look_ahead.wants_a_generation {
+            let generation = race.generation + 1 + population.reserve.len() as u64;
+            return Some(Decision::Reserve { generation, candidates: self.breed(generation) });
+        }
         let games = self.state.race.games_of_next_look(candidate, &self.settings);
         let series = self
             .state
@@ -226,12 +235,16 @@ impl Campaign {
     }
 
     /// Names the baseline too, since the same generation on another baseline plays other games.
-    fn series_prefix(&self, generation: u64) -> String {
-        format!("b{}g{generation}c", self.state.ledger.accepted.len())
+    fn series_name(&self, generation: u64, candidate: usize) -> String {
+        format!("b{}g{generation}c{candidate}", self.state.ledger.accepted.len())
     }
 
-    fn series_name(&self, generation: u64, candidate: usize) -> String {
-        format!("{}{candidate}", self.series_prefix(generation))
+    /// The generation and the candidate of a series against the current baseline.
+    fn parse_series(&self, name: &str) -> Option<(u64, usize)> {
+        let (generation, candidate) = name
+            .strip_prefix(&format!("b{}g", self.state.ledger.accepted.len()))?
+            .split_once('c')?;
+        generation.parse().ok().zip(candidate.parse().ok())
     }
 
     fn games(&self, series: String, numbers: Range<u64>, agents: [Agent; 2]) -> Games {
@@ -243,11 +256,7 @@ impl Campaign {
 
     fn race_games(&self, look: &Upcoming) -> Games {
         let (State { population, race, .. }, baseline) = (&self.state, self.baseline());
-        let patterns = if look.generation == race.generation {
-            &population.candidates
-        } else {
-            &population.reserve
-        };
+        let patterns = population.ahead(look.generation.saturating_sub(race.generation) as usize);
         let mut challenger = baseline.agent();
         challenger.patterns.extend(patterns.get(look.candidate).cloned());
         let series = self.series_name(look.generation, look.candidate);
@@ -278,23 +287,28 @@ impl Campaign {
     fn may_race(&self, generation: u64, candidate: usize) -> bool {
         let is_racing = |standing: &Standing| standing.verdict == Verdict::Racing;
         let race = &self.state.race;
-        generation > race.generation || race.standings.get(candidate).is_some_and(is_racing)
+        generation > race.generation
+            || (generation == race.generation
+                && race.standings.get(candidate).is_some_and(is_racing))
     }
 
-    fn forecast(&self) -> Vec<Upcoming> {
-        let race = &self.state.race;
-        let has_next = self.settings.max_generations.is_none_or(|most| race.generation < most);
-        let next = Race::new(
-            race.generation + 1,
-            if has_next { self.state.population.reserve.len() } else { 0 },
-        );
+    /// `games_in_flight` is as many as the workers can play at once.
+    fn forecast(&self, games_in_flight: u64) -> LookAhead {
+        let State { population, race, series, .. } = &self.state;
+        let last = self.settings.max_generations.unwrap_or(u64::MAX);
+        let later = (race.generation + 1..=last).zip(&population.reserve);
+        let later = later.map(|(generation, candidates)| Race::new(generation, candidates.len()));
+        let races: Vec<_> = std::iter::once(race.clone()).chain(later).collect();
         let known = |look: &Upcoming| {
-            let series =
-                self.state.series.get(&self.series_name(look.generation, look.candidate))?;
+            let series = series.get(&self.series_name(look.generation, look.candidate))?;
             (series.in_order() >= look.games.end)
                 .then(|| series.tally(look.games.clone(), self.settings.sample))
         };
-        forecast([race, &next], &self.settings, self.games_left(), known)
+        let mut look_ahead =
+            forecast(&races, &self.settings, self.games_left(), games_in_flight, known);
+        look_ahead.wants_a_generation &=
+            races.last().is_some_and(|race| race.generation < last && !race.standings.is_empty());
+        look_ahead
     }
 }
 
@@ -315,9 +329,7 @@ impl Experiment for Campaign {
 
     fn read(job: &mut Document, seed: u64) -> Result<Self> {
         let rules = read_rules(job)?;
-        let mut defaults = AgentFile::baseline(rules.game);
-        defaults.playouts = Some(100);
-        let baseline = AgentFile::read(job, "agent", "file", rules.game, &defaults)?;
+        let baseline = read_agent(job, "agent", rules)?;
         Ok(Self::new(Settings::read(job, rules.game)?, rules, seed, baseline))
     }
 
@@ -344,8 +356,9 @@ impl Experiment for Campaign {
             return Vec::new();
         };
         let mut tasks: Vec<_> = self.tasks(self.race_games(&next), busy).take(count).collect();
-        if tasks.len() < count && self.look_ahead.is_outdated(&self.settings) {
-            self.look_ahead = LookAhead::new(self.forecast());
+        if tasks.len() < count && self.look_ahead.is_outdated() {
+            let task_size = self.race_games(&next).natural_count();
+            self.look_ahead = self.forecast((busy.len() + count) as u64 * task_size);
         }
         while tasks.len() < count
             && let Some(mut look) = self.look_ahead.looks.pop_front()
@@ -362,17 +375,13 @@ impl Experiment for Campaign {
     }
 
     fn still_wants(&self, TaskId(series, _): &TaskId) -> bool {
-        let may_race = |generation| {
-            let candidate = series.strip_prefix(&self.series_prefix(generation)).map(str::parse);
-            matches!(candidate, Some(Ok(candidate)) if self.may_race(generation, candidate))
-        };
         match &self.state.validation {
             Some((round, _)) => {
                 (0..round.playouts.len()).any(|budget| round.series(budget) == *series)
             }
-            None => {
-                may_race(self.state.race.generation) || may_race(self.state.race.generation + 1)
-            }
+            None => self
+                .parse_series(series)
+                .is_some_and(|(generation, candidate)| self.may_race(generation, candidate)),
         }
     }
 
@@ -391,16 +400,27 @@ impl Experiment for Campaign {
 
     fn apply(&mut self, decision: Decision) -> Result<Option<String>, String> {
         match decision {
-            Decision::Generation { generation, candidates, reserve }
+            Decision::Generation { generation, candidates }
                 if generation == self.state.race.generation + 1 =>
             {
                 self.state.race = Race::new(generation, candidates.len());
-                self.state.population.start(candidates, reserve);
-                let prefix = self.series_prefix(generation);
-                self.state.series.retain(|name, _| name.starts_with(&prefix));
+                self.state.population.start(candidates);
+                let mut series = std::mem::take(&mut self.state.series);
+                series.retain(|name, _| {
+                    self.parse_series(name).is_some_and(|(own, _)| own >= generation)
+                });
+                (self.state.series, self.look_ahead) = (series, LookAhead::default());
+            }
+            Decision::Reserve { generation, candidates }
+                if generation
+                    == self.state.race.generation
+                        + 1
+                        + self.state.population.reserve.len() as u64 =>
+            {
+                self.state.population.reserve.push_back(candidates);
                 self.look_ahead = LookAhead::default();
             }
-            Decision::Generation { .. } => {
+            Decision::Generation { .. } | Decision::Reserve { .. } => {
                 return Err("this generation does not follow the last".into());
             }
             Decision::Look(look) => return self.apply_look(&look),

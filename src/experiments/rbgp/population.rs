@@ -17,8 +17,8 @@ const MEMORY: usize = 4096;
 pub struct Population {
     /// The patterns of the current race.
     pub candidates: Vec<Pattern>,
-    /// Those of the next, unless this one accepts something. Spare workers begin on them early.
-    pub reserve: Vec<Pattern>,
+    /// Those of the next ones, unless something is accepted first. Spare workers begin on them early.
+    pub reserve: VecDeque<Vec<Pattern>>,
     /// The user's patterns that have no verdict yet.
     waiting: Vec<Pattern>,
     /// The latest patterns that raced against the current baseline.
@@ -33,7 +33,7 @@ impl Population {
                 waiting.push(pattern.clone());
             }
         }
-        Self { candidates: Vec::new(), reserve: Vec::new(), waiting, tried: VecDeque::new() }
+        Self { candidates: Vec::new(), reserve: VecDeque::new(), waiting, tried: VecDeque::new() }
     }
 
     /// The λ candidates to follow `race`: the user's, then the best of those that an acceptance cut
@@ -71,18 +71,29 @@ impl Population {
         next
     }
 
-    /// The population as it will be if all of `candidates` race and none is accepted.
-    pub fn after_rejecting(&self, candidates: &[Pattern]) -> Self {
-        let mut after = self.clone();
-        after.start(candidates.to_vec(), Vec::new());
-        after.waiting.retain(|waiting| !candidates.contains(waiting));
-        after
+    /// The candidates of a generation this far after the current one, if they are known.
+    pub fn ahead(&self, generations: usize) -> &[Pattern] {
+        std::iter::once(&self.candidates)
+            .chain(&self.reserve)
+            .nth(generations)
+            .map_or(&[], Vec::as_slice)
     }
 
-    pub fn start(&mut self, candidates: Vec<Pattern>, reserve: Vec<Pattern>) {
+    /// The population as it will be if this generation and all in reserve accept nothing.
+    pub fn after_rejecting_all(&self) -> Self {
+        let mut after = self.clone();
+        loop {
+            after.waiting.retain(|waiting| !after.candidates.contains(waiting));
+            let Some(next) = after.reserve.front().cloned() else { return after };
+            after.start(next);
+        }
+    }
+
+    pub fn start(&mut self, candidates: Vec<Pattern>) {
         self.tried.extend(candidates.iter().cloned());
         self.tried.drain(..self.tried.len().saturating_sub(MEMORY));
-        (self.candidates, self.reserve) = (candidates, reserve);
+        self.reserve.pop_front();
+        self.candidates = candidates;
     }
 
     /// Takes note of a candidate's verdict.

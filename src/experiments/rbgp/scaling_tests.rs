@@ -49,8 +49,11 @@ fn efficiency(job: &str, cores: usize, charges_cpu: bool) -> f64 {
 
 #[test]
 fn a_thousand_cores_spend_four_fifths_of_their_time_on_games_that_count() {
-    let share = efficiency(&job(128, SLOW, 300_000), 1024, false);
-    assert!((0.8..1.0).contains(&share), "{share}");
+    for (playouts, games) in [(SLOW, 200_000), (QUICK, 2_000_000)] {
+        let share = efficiency(&job(128, playouts, games), 1024, false);
+        println!("{playouts} playouts: {share}");
+        assert!((0.8..1.0).contains(&share), "{share}");
+    }
 }
 
 #[test]
@@ -84,11 +87,14 @@ fn the_tasks_of_a_stalled_worker_go_to_others_and_its_late_results_count_once() 
 #[test]
 #[ignore = "takes minutes; `make scaling` runs it"]
 fn efficiency_from_one_core_to_thousands() {
-    for (lambda, playouts, games) in
-        [(128, SLOW, 1_000_000), (128, QUICK, 1_000_000), (1, SLOW, 100_000)]
-    {
+    for (lambda, playouts) in [(128, SLOW), (128, QUICK), (1, SLOW), (1, QUICK)] {
+        // Over a hundred tasks a core, or as many as can be simulated in reasonable time.
+        let most = if lambda == 1 { 200_000 } else { 4_000_000 };
+        let games = |cores: usize| {
+            (cores as u64 * if playouts == SLOW { 500 } else { 4000 }).clamp(50_000, most)
+        };
         let shares = [1, 4, 16, 64, 256, 1024, 4096]
-            .map(|cores| efficiency(&job(lambda, playouts, games), cores, true));
+            .map(|cores| efficiency(&job(lambda, playouts, games(cores)), cores, true));
         println!("λ = {lambda}, {playouts} playouts: {:.1?}", shares.map(|share| 100.0 * share));
         assert!(shares[0] > 0.99);
     }

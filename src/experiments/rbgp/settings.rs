@@ -7,7 +7,7 @@ use crate::config::{Document, Fault, in_range, require, to_table};
 use crate::error::Result;
 use crate::experiments::series::{Sample, check_games};
 use crate::games::GameName;
-use crate::patterns::{MAX_RADIUS, MAX_WEIGHT, Mutation, Pattern};
+use crate::patterns::{Mutation, Pattern};
 use crate::play::check_patterns;
 use crate::search::mcts::MAX_VISITS;
 use crate::stats::Bound;
@@ -132,16 +132,6 @@ impl Settings {
             self.random_candidates || !self.candidates.is_empty(),
             "is false, so list some [[rbgp.candidates]]",
         )?;
-
-        let mutation = &self.mutation;
-        in_range("mutation.radius", mutation.radius, 1..=MAX_RADIUS)?;
-        in_range("mutation.max_cells", mutation.max_cells, 1..=49)?;
-        in_range("mutation.min_share", mutation.min_share, 0.0..=0.4)?;
-        let are_useful = !mutation.weights.is_empty() && !mutation.weights.contains(&0);
-        require("mutation.weights", are_useful, "must list at least one weight, and no 0")?;
-        mutation
-            .weights
-            .iter()
-            .try_for_each(|&weight| in_range("mutation.weights", weight, -MAX_WEIGHT..=MAX_WEIGHT))
+        self.mutation.check()
     }
 }

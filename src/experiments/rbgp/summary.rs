@@ -156,6 +156,12 @@ impl Findings for Campaign {
         bounds.collect()
     }
 
+    fn warnings(&self) -> Vec<String> {
+        let games = self.state.ledger.search_games;
+        let passed = self.settings.max_games.filter(|&most| games > most);
+        Vec::from_iter(passed.map(|most| format!("the search has had {games} games, more than max_games now is ({most}); they all count")))
+    }
+
     fn files(&self) -> Vec<(String, String)> {
         vec![("agent.toml".into(), self.baseline().text(self.rules.game))]
     }

@@ -158,7 +158,9 @@ fn decisions(campaign: &mut Campaign, workers: usize) -> Vec<String> {
         (Vec::new(), Vec::<Games>::new(), Seed::new(workers as u64).rng());
     loop {
         while let Some(decision) = campaign.decide(Duration::ZERO) {
-            log.push(serde_json::to_string(&decision).unwrap());
+            if !matches!(decision, Decision::Reserve { .. }) {
+                log.push(serde_json::to_string(&decision).unwrap());
+            }
             campaign.apply(decision).unwrap();
         }
         if campaign.stop_reason().is_some() {
@@ -183,6 +185,18 @@ fn decisions_do_not_depend_on_the_workers_or_the_order_of_results() {
     for workers in [3, 200] {
         assert_eq!(decisions(&mut campaign(with_budget(20_000)), workers), expected);
     }
+}
+
+#[test]
+fn generations_that_are_bred_ahead_for_spare_workers_are_those_bred_in_turn() {
+    let settings = || {
+        let mut settings = Settings { lambda: 3, candidate_cap: Some(256), ..with_budget(12_000) };
+        settings.mutation.weights = vec![-1, -2, -3, -4, -5, 1];
+        settings
+    };
+    let mut crowded = campaign(settings());
+    assert_eq!(decisions(&mut crowded, 100), decisions(&mut campaign(settings()), 1));
+    assert!(crowded.state.race.generation > 10 && !crowded.state.population.reserve.is_empty());
 }
 
 #[test]

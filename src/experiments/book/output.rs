@@ -1,0 +1,119 @@
+//! A grown tree as a book to play from, as book.json, and as an SGF tree.
+
+use std::collections::HashSet;
+
+use super::Growth;
+use super::tree::{Edge, Tree};
+use crate::games::{Board, GameName, Move, game_text};
+use crate::play::{Book, BookFile, BookMove, BookPosition, Orientation};
+use crate::sgf::{Record, Step, Variation};
+
+/// A position's moves as they lie on the board: the book's own first if it has one, then the most played.
+struct Choices<'a> {
+    has_move: bool,
+    moves: Vec<(Move, &'a Edge)>,
+}
+
+/// Visits each position once, depth first, and returns the variations that lead on from `board`.
+fn walk(
+    job: &Growth,
+    tree: &Tree,
+    board: &mut Board,
+    seen: &mut HashSet<u64>,
+    visit: &mut dyn FnMut(&Board, &Choices),
+) -> Vec<Variation> {
+    let orientation = Orientation::of(board);
+    let Some(node) = tree.node(&orientation).filter(|_| seen.insert(orientation.key)) else {
+        return Vec::new();
+    };
+    let (play, color) = (node.play(&job.settings).map(|edge| edge.mv), board.to_move());
+    let mut moves: Vec<_> =
+        node.edges.iter().map(|edge| (orientation.realise(edge.mv), edge)).collect();
+    moves.retain(|&(mv, _)| board.play(color, mv).is_ok() && board.undo().is_some());
+    moves.sort_by_key(|(_, edge)| (Some(edge.mv) != play, std::cmp::Reverse(edge.games)));
+    let choices =
+        Choices { has_move: moves.first().is_some_and(|(_, edge)| Some(edge.mv) == play), moves };
+    visit(board, &choices);
+
+    let variation = |(mv, edge): (Move, &Edge)| {
+        board.play(color, mv).expect("it was tried just now");
+        let notes = [
+            (Some(edge.mv) == play).then(|| "The book's move.".to_owned()),
+            edge.is_experts.then(|| "From the expert's lines.".to_owned()),
+            edge.score().map(|score| {
+                format!("{color:?} scores {:.1}% in {} games.", 100.0 * score, edge.games)
+            }),
+            seen.contains(&Orientation::of(board).key)
+                .then(|| "It transposes to an earlier variation.".to_owned()),
+        ];
+        let next = walk(job, tree, board, seen, visit);
+        board.undo();
+        Variation {
+            color,
+            mv,
+            comment: notes.into_iter().flatten().collect::<Vec<_>>().join(" "),
+            next,
+        }
+    };
+    choices.moves.into_iter().map(variation).collect()
+}
+
+pub fn book(job: &Growth, tree: &Tree) -> Book {
+    let mut book = Book::new(job.arena.rules);
+    walk(job, tree, &mut job.start(), &mut HashSet::new(), &mut |board, choices| {
+        if choices.has_move {
+            book.insert(board, choices.moves[0].0);
+        }
+    });
+    book
+}
+
+/// The book against itself.
+pub fn main_line(job: &Growth, tree: &Tree) -> String {
+    let mut board = job.start();
+    let next = |board: &Board| {
+        let orientation =
+            Some(Orientation::of(board)).filter(|_| board.moves().len() < job.horizon())?;
+        Some(orientation.realise(tree.node(&orientation)?.play(&job.settings)?.mv))
+    };
+    while next(&board).is_some_and(|mv| board.play(board.to_move(), mv).is_ok()) {}
+    game_text(board.moves())
+}
+
+pub fn files(job: &Growth, tree: &Tree) -> Vec<(String, String)> {
+    let (rules, mut positions) = (job.arena.rules, Vec::new());
+    let variations =
+        walk(job, tree, &mut job.start(), &mut HashSet::new(), &mut |board, choices| {
+            let tried = choices.moves.iter().map(|(mv, edge)| BookMove {
+                mv: mv.to_string(),
+                games: edge.games,
+                score: edge.score(),
+            });
+            let play = choices.has_move.then(|| choices.moves[0].0.to_string());
+            positions.push(BookPosition {
+                moves: game_text(board.moves()),
+                play,
+                tried: tried.collect(),
+            });
+        });
+    let record = Record {
+        komi: (rules.game == GameName::Go).then_some(rules.komi),
+        rules: Some(rules.sgf_name().into()),
+        comment: Some("An opening book. The book's own move comes first in each position.".into()),
+        steps: rules
+            .handicap_opening()
+            .into_iter()
+            .map(|(color, mv)| Step { color, mv, is_setup: true })
+            .collect(),
+        variations,
+        ..Record::new(rules.size)
+    };
+    let mut agent = job.agent.clone();
+    agent.book = Some(("book.json".into(), Book::new(rules).into()));
+    let files = [
+        ("book.json", BookFile::text(rules, &positions)),
+        ("book.sgf", record.to_string()),
+        ("agent.toml", agent.text(rules.game)),
+    ];
+    files.map(|(name, text)| (name.to_owned(), text)).into()
+}

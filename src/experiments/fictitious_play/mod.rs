@@ -1,0 +1,181 @@
+//! Job kind `fictitious-play`: solves one matrix game with each method, at each batch size.
+//!
+//! Each solver is a task. A large matrix is also divided among the threads and ranks of its worker.
+
+mod source;
+mod summary;
+mod task;
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use source::Source;
+use task::{Solve, Solved, series};
+
+use crate::config::values::one_or_many;
+use crate::config::{Document, Fault, in_range, require, to_table};
+use crate::error::Result;
+use crate::optimize::{Goal, Method, Recipe, Solution};
+use crate::runner::{Experiment, Needs, TaskId};
+use crate::seed::Seed;
+
+/// docs/matrix-games.md describes each key.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    #[serde(deserialize_with = "one_or_many")]
+    method: Vec<Method>,
+    #[serde(deserialize_with = "one_or_many")]
+    lambda: Vec<usize>,
+    gap: f64,
+    max_evaluations: u64,
+    truncation: f64,
+    threads: usize,
+    ranks: usize,
+}
+
+impl Settings {
+    fn check(&self) -> Result<(), Fault> {
+        let Self { method, lambda, .. } = self;
+        require("method", is_a_set(method), "must list one method or more, each once")?;
+        require(
+            "lambda",
+            lambda.len() <= 64 && is_a_set(lambda),
+            "must list 1 to 64 values, each once",
+        )?;
+        lambda.iter().try_for_each(|&lambda| in_range("lambda", lambda, 1..=65_536))?;
+        in_range("gap", self.gap, 0.0..=1e100)?;
+        in_range("max_evaluations", self.max_evaluations, 1..=1 << 55)?;
+        in_range("truncation", self.truncation, 0.0..=0.99)?;
+        in_range("threads", self.threads, 1..=1024)?;
+        in_range("ranks", self.ranks, 1..=4096)
+    }
+}
+
+fn is_a_set<T: PartialEq>(list: &[T]) -> bool {
+    !list.is_empty() && list.iter().enumerate().all(|(index, item)| !list[..index].contains(item))
+}
+
+pub struct Solvers {
+    settings: Settings,
+    source: Source,
+    seed: Seed,
+    /// By series.
+    solutions: BTreeMap<String, Solution>,
+}
+
+impl Solvers {
+    fn recipes(&self) -> impl Iterator<Item = Recipe> {
+        let Settings { method, lambda, truncation, .. } = &self.settings;
+        method.iter().flat_map(move |&method| {
+            lambda.iter().map(move |&lambda| Recipe {
+                method,
+                lambda,
+                noise: self.source.noise,
+                truncation: *truncation,
+                seed: self.seed,
+            })
+        })
+    }
+
+    fn has_reached_gap(&self, solution: &Solution) -> bool {
+        self.source.problem.gap(solution.last().bounds) <= self.settings.gap
+    }
+
+    /// One that ended under a looser goal is made again, and goes the same way further.
+    fn is_done(&self, recipe: &Recipe) -> bool {
+        self.solutions.get(&series(recipe)).is_some_and(|solution| {
+            self.has_reached_gap(solution)
+                || solution.last().evaluations >= self.settings.max_evaluations
+        })
+    }
+}
+
+impl Experiment for Solvers {
+    type Task = Solve;
+    type Decision = Never;
+    type State = BTreeMap<String, Solution>;
+
+    const KIND: &str = "fictitious-play";
+    const TABLES: &[&str] = &["matrix", "fictitious_play"];
+    const BUDGETS: &[&str] = &[
+        "fictitious_play.method",
+        "fictitious_play.lambda",
+        "fictitious_play.gap",
+        "fictitious_play.max_evaluations",
+        "fictitious_play.threads",
+        "fictitious_play.ranks",
+    ];
+
+    fn read(job: &mut Document, seed: u64) -> Result<Self> {
+        let source = Source::read(job, Seed::new(seed).named("matrix"))?;
+        let defaults = Settings {
+            method: vec![Method::Kummer],
+            lambda: vec![1],
+            gap: 0.01,
+            max_evaluations: 10_000_000_000,
+            truncation: 0.7,
+            threads: 1,
+            ranks: 1,
+        };
+        let settings: Settings = job.section("fictitious_play", to_table(&defaults), &[])?;
+        job.check("fictitious_play", settings.check())?;
+        Ok(Self {
+            settings,
+            source,
+            seed: Seed::new(seed).named("solver"),
+            solutions: BTreeMap::new(),
+        })
+    }
+
+    fn needs(&self) -> Needs {
+        let Settings { threads, ranks, .. } = self.settings;
+        Needs { threads, ranks, all_threads: ranks > 1, ..Needs::ONE_THREAD }
+    }
+
+    fn state(&mut self) -> &mut Self::State {
+        &mut self.solutions
+    }
+
+    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Solve> {
+        let goal = Goal {
+            problem: self.source.problem,
+            gap: self.settings.gap,
+            max_evaluations: self.settings.max_evaluations,
+        };
+        let left = self
+            .recipes()
+            .filter(|recipe| !self.is_done(recipe) && !busy.contains(&TaskId(series(recipe), 0)));
+        left.take(count)
+            .map(|recipe| Solve { matrix: Arc::clone(&self.source.matrix), recipe, goal })
+            .collect()
+    }
+
+    fn record(&mut self, Solved { series, solution }: Solved) -> Result<(), String> {
+        let shape = self.source.matrix.shape();
+        if [0, 1].iter().any(|&side| {
+            solution.strategies[side].iter().any(|&(strategy, _)| strategy >= shape[side])
+        }) {
+            return Err("the matrix has no such strategy".into());
+        }
+        let kept = self.solutions.entry(series).or_default();
+        if solution.last().rounds > kept.last().rounds {
+            *kept = solution;
+        }
+        Ok(())
+    }
+
+    fn decide(&self, _: Duration) -> Option<Never> {
+        None
+    }
+
+    fn apply(&mut self, decision: Never) -> Result<Option<String>, String> {
+        match decision {}
+    }
+}
+
+/// The results are all that there is.
+#[derive(Serialize, Deserialize)]
+pub enum Never {}

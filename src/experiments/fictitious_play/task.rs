@@ -1,0 +1,64 @@
+//! One solver, from its first round to its last.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::optimize::{Goal, Lines, Matrix, Payoffs, Recipe, Solution, Solver};
+use crate::play::{Saver, Station};
+use crate::runner::{Task, TaskId};
+
+#[derive(Serialize, Deserialize)]
+pub struct Solve {
+    pub matrix: Arc<Matrix>,
+    pub recipe: Recipe,
+    pub goal: Goal,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Solved {
+    pub series: String,
+    pub solution: Solution,
+}
+
+pub fn series(recipe: &Recipe) -> String {
+    format!("{}-{}", recipe.method.name(), recipe.lambda)
+}
+
+/// An evaluation is a game between two pure strategies, and counts as one.
+impl Task for Solve {
+    type Output = Solved;
+
+    fn id(&self) -> TaskId {
+        TaskId(series(&self.recipe), 0)
+    }
+
+    fn perform(&self, station: &Station, saver: &mut Saver) -> Result<Option<Solved>> {
+        let payoffs = Payoffs::new(&self.matrix);
+        let mut solver = saver.earlier().unwrap_or_else(|| Solver::new(&payoffs, self.recipe));
+        // An error of `None` is a halt.
+        let mut evaluate =
+            |lines: &Lines| station.evaluate(&payoffs, lines).map_err(Some)?.ok_or(None);
+        while !station.halt.is_raised() && !saver.is_cancelled() {
+            let solution = match solver.round(&payoffs, &self.goal, &mut evaluate) {
+                Ok(solution) => solution,
+                Err(error) => return error.map_or(Ok(None), Err),
+            };
+            saver.share_done = solver.evaluations as f64 / self.goal.max_evaluations as f64;
+            if let Some(solution) = solution {
+                return Ok(Some(Solved { series: series(&self.recipe), solution }));
+            }
+            saver.offer(|| &solver);
+        }
+        Ok(None)
+    }
+
+    fn games(&self) -> u64 {
+        self.goal.max_evaluations
+    }
+
+    fn games_of(solved: &Solved) -> u64 {
+        solved.solution.last().evaluations
+    }
+}
