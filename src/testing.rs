@@ -6,11 +6,16 @@ use std::path::{Path, PathBuf};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
-use crate::games::Move;
+use crate::games::{GameName, Move, Rules};
 
 /// Property tests draw the same cases on every run.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// For moves in GTP's notation, on any board.
+pub fn go_notation() -> Rules {
+    Rules::new(GameName::Go, GameName::Go.usual_size())
 }
 
 pub fn moves(list: &Value) -> Vec<Move> {
@@ -29,11 +34,15 @@ pub fn reference_path(name: &str) -> PathBuf {
 
 /// The lines of a JSON-lines file of outside reference data, or none where it is absent.
 pub fn reference(name: &str) -> Vec<Value> {
+    reference_lines(name).iter().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn reference_lines(name: &str) -> Vec<String> {
     let path = reference_path(name);
     let Ok(text) = std::fs::read_to_string(&path) else {
         // Written past the test harness, which would swallow `eprintln!`.
         writeln!(std::io::stderr(), "skipped: {} is absent", path.display()).unwrap();
         return Vec::new();
     };
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.lines().map(str::to_owned).collect()
 }

@@ -13,8 +13,16 @@ use crate::play::{Agent, Player, signature};
 use crate::search::mcts::Budget;
 use crate::seed::Seed;
 
-const DEFAULT_NAMES: [&str; 5] =
-    ["nogo9.playouts", "nogo9.search", "go9.playouts", "go9.search", "go19.search"];
+const DEFAULT_NAMES: [&str; 8] = [
+    "nogo9.playouts",
+    "nogo9.search",
+    "go9.playouts",
+    "go9.search",
+    "go19.search",
+    "hex11.playouts",
+    "hex11.search",
+    "connect4.search",
+];
 const SEARCH_PLAYOUTS: u32 = 50_000;
 
 #[derive(clap::Args)]
@@ -62,20 +70,26 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     print(&format!("{:18}{}", "kernels", Simd::chosen().name()))?;
     games.into_iter().try_for_each(|game| {
-        print(&format!("{:18}{}", format!("{game} signature"), signature(game)?))
+        print(&format!("{:17} {}", format!("{game} signature"), signature(game)?))
     })
 }
 
 fn parse(name: &str) -> Result<(Rules, Work)> {
     let parsed = || {
         let (board, work) = name.split_once('.')?;
-        let (game, size) = board.split_at(board.find(|c: char| c.is_ascii_digit())?);
+        let rules = match board.parse::<GameName>() {
+            Ok(game) => Rules::new(game, game.usual_size()),
+            Err(_) => {
+                let (game, size) = board.split_at(board.find(|c: char| c.is_ascii_digit())?);
+                Rules::new(game.parse().ok()?, size.parse().ok()?)
+            }
+        };
         let work = match work {
             "playouts" => Work::Playouts,
             "search" => Work::Search,
             _ => return None,
         };
-        Some((Rules::new(game.parse::<GameName>().ok()?, size.parse().ok()?), work))
+        Some((rules, work))
     };
     parsed().ok_or_else(|| {
         Error::Input(format!("there is no benchmark `{name}`; try {}", DEFAULT_NAMES.join(", ")))

@@ -76,7 +76,7 @@ fn costs(check @ Check { layout, runs, .. }: &Check) -> String {
             rough(hours),
             time(hours * 3600.0 / cores as f64)
         ),
-        None => "no estimate of core-hours: a budget has no limit in games or time, or a move outlasts the trial".into(),
+        None => "no estimate of core-hours: a budget has no limit in games or time, or the trial saw no move of a game".into(),
     };
     format!(
         "{}\n{total}",

@@ -26,6 +26,13 @@ const EXAMPLES: &[(&str, &str)] = &jobs![
     "book",
     "tune",
     "tune-sphere",
+    "hex-rbgp",
+    "scaling",
+    "scaling-emulated",
+    "scaling-connect4",
+    "scaling-hex-paper",
+    "scaling-connect4-paper",
+    "scaling-ranks",
     "sweep"
 ];
 
@@ -41,7 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             |text: &'static str| text.lines().next().unwrap_or_default().trim_start_matches("# ");
         return EXAMPLES
             .iter()
-            .try_for_each(|(name, text)| print(&format!("{name:17}{}", title(text))));
+            .try_for_each(|(name, text)| print(&format!("{name:24}{}", title(text))));
     };
     let stem = name.trim_start_matches("jobs/").trim_end_matches(".toml");
     let (_, text) =

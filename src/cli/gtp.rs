@@ -16,18 +16,21 @@ use crate::search::mcts::{Budget, MAX_VISITS};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The game: nogo or go
+    /// The game: nogo, go, hex or connect4
     #[arg(long, value_name = "NAME")]
     game: GameName,
-    /// The board to start with: 9, or 3x5 for rows and columns
-    #[arg(long, value_name = "N", default_value = "9")]
-    size: Size,
+    /// The board to start with: 9, or 3x5 for rows and columns [default: 9; 11 in Hex; 6x7 in Connect Four]
+    #[arg(long, value_name = "N")]
+    size: Option<Size>,
     /// Go: simple, positional or situational
     #[arg(long, value_name = "RULE", default_value = "positional")]
     ko: Ko,
     /// NoGo: the 9x9 board that lacks eight points
     #[arg(long)]
     hollow: bool,
+    /// Hex: White's first move may be swap-pieces
+    #[arg(long)]
+    swap: bool,
     /// An agent file [default: the baseline]
     #[arg(long, value_name = "FILE")]
     agent: Option<PathBuf>,
@@ -62,10 +65,14 @@ pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
         let rules = Rules {
             ko: arguments.ko,
             hollow: arguments.hollow,
-            ..Rules::new(arguments.game, arguments.size)
+            swap: arguments.swap,
+            ..Rules::new(arguments.game, arguments.size.unwrap_or(arguments.game.usual_size()))
         };
         if rules.hollow && (rules.game != GameName::NoGo || rules.size != Size::new(9, 9)?) {
             return Err(Error::Input("--hollow is a 9x9 NoGo board".into()));
+        }
+        if rules.swap && rules.game != GameName::Hex {
+            return Err(Error::Input("--swap is a rule of Hex".into()));
         }
         let has_budget = arguments.playouts.is_some() || arguments.time.is_some();
         let mut engine = Engine::new(rules, player, has_budget, &station);
@@ -89,7 +96,7 @@ fn player(arguments: &Arguments, ranks: usize) -> Result<Player> {
     let budget = asked.unwrap_or(agent.budget);
     let clock = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
     Ok(Player::new(
-        Agent { threads: None, ranks, ..agent.with_budget(budget) },
+        Agent { threads: None, emulate: false, ranks, ..agent.with_budget(budget) },
         arguments.seed.unwrap_or_else(clock),
     ))
 }

@@ -37,3 +37,8 @@ pub fn in_range<T: PartialOrd + std::fmt::Display>(
 pub fn require(key: &str, holds: bool, message: impl Into<String>) -> Result<(), Fault> {
     if holds { Ok(()) } else { Err((key.to_owned(), message.into())) }
 }
+
+/// Whether a list has something in it, and nothing twice.
+pub fn is_a_set<T: PartialEq>(list: &[T]) -> bool {
+    !list.is_empty() && list.iter().enumerate().all(|(index, item)| !list[..index].contains(item))
+}

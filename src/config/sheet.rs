@@ -35,7 +35,7 @@ impl Sheet {
         let separator = separator(&text);
         let records = records(&text, separator).map_err(|(line, cause)| fault(line, cause))?;
 
-        let has_number = |record: &Record| record.cells.iter().any(|cell| number(cell).is_some());
+        let has_number = |record: &Record| record.cells.iter().any(is_a_value);
         let first = records
             .iter()
             .position(has_number)
@@ -50,8 +50,10 @@ impl Sheet {
                 .collect::<Option<Vec<_>>>()
                 .is_some_and(|all| all.is_sorted_by(|a, b| a < b))
         };
+        let has_text_below =
+            records[first + 1..].iter().all(|record| !is_a_value(&record.cells[margin]));
         let is_numbered = indent(&records[first]) == margin + 1
-            && is_counting(&mut records[first].cells.iter().skip(margin + 1));
+            && (has_text_below || is_counting(&mut records[first].cells.iter().skip(margin + 1)));
         let (header, body) = records.split_at(first + usize::from(is_numbered));
         let header = header.last().filter(|header| {
             body.last().is_some_and(|row| {
@@ -60,19 +62,27 @@ impl Sheet {
         });
 
         let mut firsts = body.iter().map(|record| &record.cells[margin]);
-        let has_names = firsts.clone().all(|cell| number(cell).is_none())
-            || (header.is_some_and(|header| indent(header) == margin + 1)
-                && (!is_numbered || is_counting(&mut firsts)));
+        let is_over_names = |header: &Record| {
+            indent(header) == margin + 1
+                && body.iter().all(|row| row.cells.len() <= header.cells.len())
+        };
+        let has_names = !firsts.clone().any(is_a_value)
+            || (header.is_some_and(is_over_names) && (!is_numbered || is_counting(&mut firsts)));
         if is_numbered && !has_names {
             return Err(fault(records[first].line, format!("column {} is empty", margin + 1)));
         }
         let skip = margin + usize::from(has_names);
         let cells = || body.iter().flat_map(|record| record.cells.iter().skip(skip));
-        let has_decimal_commas =
-            separator == b';' || cells().any(|cell| cell.contains(',') && !may_be_thousands(cell));
+        let has_decimal_commas = separator == b';'
+            || cells().any(|cell| cell.contains(',') && !may_be_thousands(cell, ','));
+        let doubtful_mark = if !has_decimal_commas {
+            Some(',')
+        } else {
+            cells().any(|cell| cell.contains(',')).then_some('.')
+        };
         let row = |record: &Record| {
             let numbers = record.cells.iter().zip(1..).skip(skip).map(|(cell, column)| match number(cell) {
-                Some(_) if !has_decimal_commas && may_be_thousands(cell) => {
+                Some(_) if doubtful_mark.is_some_and(|mark| may_be_thousands(cell, mark)) => {
                     Err(format!("column {column}: `{cell}` may be a decimal or thousands; save the file with no thousands separator"))
                 }
                 Some(number) => Ok(number),
@@ -144,9 +154,16 @@ fn number(cell: &str) -> Option<f64> {
     cell.parse().ok().or_else(spelled_otherwise).filter(|number| number.abs() <= 1e100)
 }
 
-fn may_be_thousands(cell: &str) -> bool {
+/// Also a cell that was meant as a number, so that it is refused and not taken for a name.
+fn is_a_value(cell: &str) -> bool {
+    const ERRORS: [&str; 8] =
+        ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "NaN", "nan"];
+    ERRORS.contains(&cell) || number(cell.trim_matches(['$', '€', '£', ' '])).is_some()
+}
+
+fn may_be_thousands(cell: &str, mark: char) -> bool {
     cell.trim_start_matches(['-', '−'])
-        .split_once(',')
+        .split_once(mark)
         .is_some_and(|(whole, rest)| whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3)
 }
 
@@ -181,6 +198,7 @@ mod tests {
             ("\"a\" \"b\"\n\"x\" 0.5 -1\n\"y\" 2 3", "a b x y"),
             ("a,b\n0.5,-1\n2,3", "a b"),
             (",0,1\n0,0.5,-1\n1,2,3", "0 1 0 1"),
+            (",10,5\nx,0.5,-1\ny,2,3", "10 5 x y"),
             (",a,b\n7,0.5,-1\n3,2,3", "a b 7 3"),
         ] {
             let Sheet { rows, mut column_names } = read(text).unwrap();
@@ -203,6 +221,9 @@ mod tests {
             (",2,3\n0.5,1,1", "m.csv:1: column 1 is empty"),
             ("1,NaN\n2,3", "`NaN` is not a number"),
             ("1,\"1,500\"\n2,3", "may be a decimal or thousands"),
+            ("1.234;5\n2;3,5", "may be a decimal or thousands"),
+            ("#N/A,1\n#N/A,2", "`#N/A` is not a number"),
+            ("$1,$2\n3,4", "m.csv:1: column 1: `$1` is not a number"),
             ("a,b\n", "has no numbers"),
         ] {
             let error = read(text).err().unwrap_or_else(|| panic!("{text}")).to_string();

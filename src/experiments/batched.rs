@@ -102,6 +102,7 @@ pub struct State<S> {
     search_games: u64,
     validation_games: u64,
     validation_rounds: u64,
+    forfeits: u64,
     /// While the search is stopped.
     stop: Option<(Stop, Option<Validation>)>,
 }
@@ -213,6 +214,7 @@ impl<S: Search> Experiment for Batched<S> {
             search_games: 0,
             validation_games: 0,
             validation_rounds: 0,
+            forfeits: 0,
             stop,
         };
         Ok(Self { search, budgets, state, batch: OnceCell::new() })
@@ -246,10 +248,11 @@ impl<S: Search> Experiment for Batched<S> {
 
     fn record(&mut self, played: Played) -> Result<(), String> {
         let Results { series, moves } = &mut self.state.results;
-        if series.entry(played.series.clone()).or_default().record(&played)?
-            && S::READS_MOVES
-            && self.state.stop.is_none()
-        {
+        if !series.entry(played.series.clone()).or_default().record(&played)? {
+            return Ok(());
+        }
+        self.state.forfeits += played.forfeits.len() as u64;
+        if S::READS_MOVES && self.state.stop.is_none() {
             let kept = moves.entry(played.series).or_default();
             (played.first..)
                 .zip(played.moves)
@@ -342,8 +345,7 @@ impl<S: Search> Findings for Batched<S> {
     }
 
     fn results(&self) -> Value {
-        let mut results =
-            json!({ "search_games": self.state.search_games, "validation": self.validation() });
+        let mut results = json!({ "search_games": self.state.search_games, "forfeits": self.state.forfeits, "validation": self.validation() });
         results[S::ITERATIONS.0] = self.search.iterations(&self.state.search).into();
         if let Value::Object(own) = self.search.results(&self.state.search) {
             own.into_iter().for_each(|(key, value)| results[key] = value);
@@ -371,6 +373,15 @@ impl<S: Search> Findings for Batched<S> {
             estimate: result.estimate.clone(),
         });
         validation.into_iter().chain(self.search.bounds(&self.state.search)).collect()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let forfeits = Some(self.state.forfeits).filter(|&forfeits| forfeits > 0);
+        Vec::from_iter(forfeits.map(|forfeits| {
+            format!(
+                "{forfeits} games were forfeited, and count as losses; the log's results say why"
+            )
+        }))
     }
 
     fn files(&self) -> Vec<(String, String)> {

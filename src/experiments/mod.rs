@@ -8,6 +8,7 @@ mod fictitious_play;
 mod matches;
 mod players;
 mod rbgp;
+mod scaling;
 mod series;
 mod tune;
 
@@ -24,6 +25,7 @@ pub const KINDS: &[Kind] = &[
     Kind::of::<Batched<coevolve::Coevolution>>(),
     Kind::of::<Batched<book::Growth>>(),
     Kind::of::<Batched<tune::Tuning>>(),
+    Kind::of::<scaling::Scaling>(),
 ];
 
 impl Run {

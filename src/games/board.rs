@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::notation::COLUMNS;
-use super::{Color, Game, Ko, Move, Outcome, PointSet, Points, Rules, Status, WithGame};
+use super::{Color, Game, GameName, Ko, Move, Outcome, PointSet, Points, Rules, Status, WithGame};
 use crate::error::Error;
 
 /// The positions of a game so far.
@@ -174,7 +174,8 @@ impl Board {
 
     pub(crate) fn captured_by(&self, color: Color) -> usize {
         let placed = self.moves().iter().filter(|&&(mover, mv)| mover != color && mv != Move::Pass);
-        placed.count() - self.stones(!color).len()
+        // A swap gives White a stone that it never placed.
+        if self.rules.game == GameName::Go { placed.count() - self.stones(!color).len() } else { 0 }
     }
 
     pub(crate) fn empty_points(&self) -> usize {
@@ -215,8 +216,27 @@ impl Board {
         if self.referee.play(color, mv) {
             Ok(())
         } else {
-            Err(Error::Input(format!("{mv} is illegal for {color:?}")))
+            Err(Error::Input(format!("{} is illegal for {color:?}", self.rules.move_text(mv))))
         }
+    }
+
+    /// Reads a move as the game writes it. In Connect Four a column will do, as `4` or `D`.
+    pub fn parse_move(&self, text: &str) -> Result<Move, Error> {
+        let by_letter = || {
+            format!("{text}1").parse().ok().and_then(|mv| {
+                if let Move::Place { column, row: 0 } = mv { Some(column) } else { None }
+            })
+        };
+        let column =
+            text.parse::<u8>().ok().and_then(|number| number.checked_sub(1)).or_else(by_letter);
+        let Some(column) = column.filter(|_| self.rules.game == GameName::Connect4) else {
+            return self.rules.parse_move(text);
+        };
+        let discs = [Color::Black, Color::White].into_iter().flat_map(|color| self.stones(color));
+        let height = discs
+            .filter(|disc| matches!(disc, Move::Place { column: own, .. } if *own == column))
+            .count();
+        Ok(Move::Place { row: height as u8, column })
     }
 
     /// Takes back the last move, if there is one.
@@ -230,6 +250,15 @@ impl Board {
 impl Display for Board {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let size = self.rules.size;
+        if self.rules.game == GameName::Hex {
+            f.write_str("  ")?;
+            (0..size.columns())
+                .try_for_each(|column| write!(f, " {}", char::from(b'a' + column)))?;
+            let mut rows = (0..size.rows()).rev().enumerate();
+            return rows.try_for_each(|(indent, row)| {
+                write!(f, "\n{:indent$}{:2} {}", "", indent + 1, self.row_text(row))
+            });
+        }
         for row in (0..size.rows()).rev() {
             writeln!(f, "{:2} {}", row + 1, self.row_text(row))?;
         }

@@ -3,7 +3,10 @@
 mod board;
 #[cfg(test)]
 mod conformance;
+mod connect4;
 pub(crate) mod go;
+pub(crate) mod hex;
+mod move_text;
 pub(crate) mod nogo;
 mod notation;
 mod plane;
@@ -11,7 +14,7 @@ mod points;
 mod rules;
 
 pub use board::{Board, History};
-pub use notation::{Color, Move, Outcome, Size, game_text, move_list, parse_game};
+pub use notation::{Color, Move, Outcome, Size};
 pub use points::{PointSet, Points, RING, Slot};
 pub use rules::{GameName, Ko, Rules, WithGame};
 

@@ -98,7 +98,7 @@ impl Outcome {
     }
 }
 
-/// A move, written as in GTP: `A1` is the bottom left point.
+/// A move, written as in GTP: `A1` is the bottom left point. [`Rules::move_text`](crate::Rules::move_text) has Hex's way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Move {
@@ -109,7 +109,7 @@ pub enum Move {
         /// From 0, at the left.
         column: u8,
     },
-    /// No stone.
+    /// No stone: a pass in Go, and the swap in Hex.
     Pass,
 }
 
@@ -140,32 +140,6 @@ impl FromStr for Move {
         pass.or_else(point)
             .ok_or_else(|| Error::Input(format!("`{text}` is not a move such as D4")))
     }
-}
-
-/// Words for `moves`, split by spaces.
-pub fn move_list(moves: impl IntoIterator<Item = Move>) -> String {
-    moves.into_iter().map(|mv| mv.to_string()).collect::<Vec<_>>().join(" ")
-}
-
-/// A game as words split by spaces. A move out of turn has its colour in front, as in `B:D4`.
-pub fn game_text(moves: &[(Color, Move)]) -> String {
-    let turns = std::iter::once(Color::Black).chain(moves.iter().map(|&(color, _)| !color));
-    let word = |(&(color, mv), turn): (&(Color, Move), Color)| {
-        if color == turn { mv.to_string() } else { format!("{}:{mv}", color.letter()) }
-    };
-    moves.iter().zip(turns).map(word).collect::<Vec<_>>().join(" ")
-}
-
-/// Reads [`game_text`].
-pub fn parse_game(text: &str) -> Result<Vec<(Color, Move)>, Error> {
-    let mut last = Color::White;
-    let parse = |word: &str| {
-        let (color, mv) =
-            word.split_once(':').map_or((Ok(!last), word), |(color, mv)| (color.parse(), mv));
-        last = color?;
-        Ok((last, mv.parse()?))
-    };
-    text.split_whitespace().map(parse).collect()
 }
 
 /// The size of a board, written `9` or `3x5` (rows, then columns).
@@ -235,13 +209,6 @@ mod tests {
         for bad in ["", "I3", "A0", "A", "é1", "A999"] {
             assert!(bad.parse::<Move>().is_err(), "{bad}");
         }
-    }
-
-    #[test]
-    fn a_game_names_a_colour_only_out_of_turn() {
-        let moves = parse_game("C3 B:G7 E5 pass").unwrap();
-        assert_eq!(moves.iter().map(|(color, _)| color.letter()).collect::<String>(), "BBWB");
-        assert_eq!(game_text(&moves), "C3 B:G7 E5 pass");
     }
 
     #[test]

@@ -198,6 +198,35 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
         all_diagonal |[_, a, _, b, _, c, _, d]| a & b & c & d;
     }
 
+    /// The lowest point in each of `columns`, of sets that reach from there to their top.
+    #[inline(always)]
+    pub fn lowest_in_columns(mut self, columns: L) -> Self {
+        let rows = self.0;
+        each_row!(row, {
+            self.0[row] = rows[row] & columns & !if row > 0 { rows[row - 1] } else { L::zero() };
+        });
+        self
+    }
+
+    /// Nonzero in the lanes whose set has four points in a line.
+    #[inline(always)]
+    pub fn lines_of_four(self) -> L {
+        let mut found = L::zero();
+        each_row!(row, {
+            let (a, twos) = (self.0[row], self.0[row] & (self.0[row] >> 1));
+            found = found | (twos & (twos >> 2));
+            if row + 3 < N {
+                let (b, c, d) =
+                    (self.0[(row + 1) % N], self.0[(row + 2) % N], self.0[(row + 3) % N]);
+                found = found
+                    | (a & ((b & c & d)
+                        | ((b >> 1) & (c >> 2) & (d >> 3))
+                        | ((b << 1) & (c << 2) & (d << 3))));
+            }
+        });
+        found
+    }
+
     /// A uniformly random point of each set, and the mask of the lanes that had one.
     #[inline(always)]
     pub fn pick_point(self, random: &mut Streams<L>) -> (Self, L) {

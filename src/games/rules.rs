@@ -5,7 +5,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::connect4::Connect4;
 use super::go::Go;
+use super::hex::Hex;
 use super::nogo::NoGo;
 use super::{Color, Game, Move, PointSet, Size};
 use crate::error::Error;
@@ -18,6 +20,28 @@ pub enum GameName {
     NoGo,
     /// Go with area scoring and no suicide.
     Go,
+    /// Black joins the top and the bottom, and White the left and the right.
+    Hex,
+    /// Discs fall to the bottom of their columns, and four in a line win.
+    Connect4,
+}
+
+impl GameName {
+    /// The board that a job has unless it says.
+    pub(crate) fn usual_size(self) -> Size {
+        let (rows, columns) = [(9, 9), (9, 9), (11, 11), (6, 7)][self as usize];
+        Size::new(rows, columns).expect("these are sizes")
+    }
+
+    /// The maps of the grid that keep its neighbours. In each, bit 0 flips the rows, bit 1 flips the
+    /// columns, and bit 2 exchanges the two.
+    pub(crate) fn symmetries(self) -> &'static [u8] {
+        match self {
+            Self::NoGo | Self::Go => &[0, 1, 2, 3, 4, 5, 6, 7],
+            Self::Hex => &[0, 3, 4, 7],
+            Self::Connect4 => &[0, 2],
+        }
+    }
 }
 
 /// Which repetitions Go forbids.
@@ -54,7 +78,7 @@ macro_rules! names {
     };
 }
 
-names!(GameName, "a game": NoGo "nogo", Go "go");
+names!(GameName, "a game": NoGo "nogo", Go "go", Hex "hex", Connect4 "connect4");
 names!(Ko, "a ko rule": Simple "simple", Positional "positional", Situational "situational");
 
 /// The points that the hollow 9x9 NoGo board lacks, as rows and columns from 0.
@@ -74,6 +98,9 @@ pub struct Rules {
     pub ko: Ko,
     /// NoGo on 9x9: B5, C5, G5, H5, E2, E3, E7 and E8 are neither playable nor liberties.
     pub hollow: bool,
+    /// Hex on a square board: White's first move may take over Black's stone.
+    #[serde(default)]
+    pub swap: bool,
     /// Go: the fixed handicap that a job's referee places before each game.
     pub(crate) handicap: usize,
 }
@@ -88,7 +115,7 @@ pub trait WithGame {
 impl Rules {
     /// The usual rules of `game`.
     pub fn new(game: GameName, size: Size) -> Self {
-        Self { game, size, komi: 7.5, ko: Ko::Positional, hollow: false, handicap: 0 }
+        Self { game, size, komi: 7.5, ko: Ko::Positional, hollow: false, swap: false, handicap: 0 }
     }
 
     /// The largest komi of either sign.
@@ -100,6 +127,9 @@ impl Rules {
             GameName::Go => "Chinese",
             GameName::NoGo if self.hollow => "Hollow NoGo",
             GameName::NoGo => "NoGo",
+            GameName::Hex if self.swap => "Hex with swap",
+            GameName::Hex => "Hex",
+            GameName::Connect4 => "Connect Four",
         }
     }
 
@@ -159,6 +189,12 @@ impl Rules {
             (GameName::Go, ..=9) => code.call::<Go<9, 2>>(),
             (GameName::Go, 10..=13) => code.call::<Go<13, 3>>(),
             (GameName::Go, 14..) => code.call::<Go<19, 6>>(),
+            (GameName::Hex, ..=7) => code.call::<Hex<7, 1>>(),
+            (GameName::Hex, 8..=11) => code.call::<Hex<11, 3>>(),
+            (GameName::Hex, 12..=13) => code.call::<Hex<13, 3>>(),
+            (GameName::Hex, 14..) => code.call::<Hex<19, 6>>(),
+            (GameName::Connect4, ..=7) => code.call::<Connect4<7, 1>>(),
+            (GameName::Connect4, 8..) => code.call::<Connect4<19, 6>>(),
         }
     }
 }

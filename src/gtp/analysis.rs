@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::Engine;
 use crate::error::{Error, Result};
-use crate::games::{Color, move_list};
+use crate::games::{Color, Rules};
 use crate::play::Line;
 
 /// The longest that an analysis goes without looking for the next command.
@@ -45,7 +45,7 @@ impl Analysis {
     pub fn advance(&mut self, engine: &mut Engine) -> Result<(String, bool)> {
         if self.plays {
             let (answer, lines) = engine.genmove(self.color)?;
-            return Ok((format!("{}play {answer}\n", report(&lines)), true));
+            return Ok((format!("{}play {answer}\n", report(&lines, engine.board.rules())), true));
         }
         let lines = engine.analyse(self.color, SLICE.min(self.interval))?;
         if lines.is_empty() {
@@ -56,21 +56,21 @@ impl Analysis {
             return Ok((String::new(), false));
         }
         self.last_report = Instant::now();
-        Ok((report(&lines), false))
+        Ok((report(&lines, engine.board.rules()), false))
     }
 }
 
 /// Rates are in ten-thousandths. There is no policy network, so `prior` is the share of visits.
-fn report(lines: &[Line]) -> String {
+fn report(lines: &[Line], rules: Rules) -> String {
     let all_visits: f64 = lines.iter().map(|line| f64::from(line.visits)).sum();
     let info = |(order, Line { visits, score, moves }): (usize, &Line)| {
         let low = (score - 1.0 / f64::from(*visits).sqrt()).max(0.0);
         let [winrate, prior, lcb] =
             [*score, f64::from(*visits) / all_visits, low].map(|rate| (1e4 * rate).round());
-        let pv = move_list(moves.iter().copied());
+        let pv = rules.move_list(moves.iter().copied());
         format!(
             "info move {} visits {visits} winrate {winrate} prior {prior} lcb {lcb} order {order} pv {pv}",
-            moves[0]
+            rules.move_text(moves[0])
         )
     };
     let infos: Vec<_> = lines.iter().take(MOST_LINES).enumerate().map(info).collect();

@@ -7,7 +7,7 @@ use super::Engine;
 use super::analysis::Analysis;
 use super::engine::refusal;
 use crate::error::Result;
-use crate::games::{Board, Color, GameName, Move, Rules, Size, Status, move_list};
+use crate::games::{Board, Color, GameName, Move, Rules, Size, Status};
 use crate::play::TimeControl;
 
 /// An `Error::Input` is a failure response, and any other error ends the session.
@@ -42,7 +42,7 @@ const COMMANDS: &[(&str, Command)] = &[
     ("final_score", |engine, _| engine.board.result_text().ok_or_else(|| refusal("cannot score"))),
     ("final_status_list", final_status_list),
     ("all_legal", |engine, words| {
-        Ok(move_list(
+        Ok(engine.board.rules().move_list(
             engine
                 .board
                 .legal_moves(argument(words, 0)?)
@@ -50,7 +50,9 @@ const COMMANDS: &[(&str, Command)] = &[
                 .filter(|&mv| mv != Move::Pass),
         ))
     }),
-    ("list_stones", |engine, words| Ok(move_list(engine.board.stones(argument(words, 0)?)))),
+    ("list_stones", |engine, words| {
+        Ok(engine.board.rules().move_list(engine.board.stones(argument(words, 0)?)))
+    }),
     ("lz-analyze", |engine, words| analyse(engine, words, false)),
     ("lz-genmove_analyze", |engine, words| analyse(engine, words, true)),
     ("gogui-rules_game_id", |engine, _| Ok(format!("{:?}", engine.board.rules().game))),
@@ -58,7 +60,7 @@ const COMMANDS: &[(&str, Command)] = &[
     ("gogui-rules_board", |engine, _| Ok(gogui_board(&engine.board))),
     ("gogui-rules_side_to_move", |engine, _| Ok(["black", "white"][engine.board.to_move()].into())),
     ("gogui-rules_legal_moves", |Engine { board, .. }, _| {
-        Ok(move_list(
+        Ok(board.rules().move_list(
             board.legal_moves(board.to_move()).into_iter().filter(|_| board.outcome().is_none()),
         ))
     }),
@@ -73,7 +75,8 @@ const COMMANDS: &[(&str, Command)] = &[
 const GO_COMMANDS: &[(&str, Command)] = &[
     ("fixed_handicap", fixed_handicap),
     ("place_free_handicap", |engine, words| {
-        engine.place_free_handicap(argument(words, 0)?).map(move_list)
+        let stones = engine.place_free_handicap(argument(words, 0)?)?;
+        Ok(engine.board.rules().move_list(stones))
     }),
     ("set_free_handicap", |engine, words| {
         let stones =
@@ -121,12 +124,11 @@ fn size(words: &[&str]) -> Result<Size> {
 }
 
 fn play(engine: &mut Engine, words: &[&str]) -> Result<String> {
-    done(
-        engine
-            .board
-            .play(argument(words, 0)?, argument(words, 1)?)
-            .map_err(|_| refusal("illegal move")),
-    )
+    let mv = engine
+        .board
+        .parse_move(&argument::<String>(words, 1)?)
+        .map_err(|_| refusal("syntax error"))?;
+    done(engine.board.play(argument(words, 0)?, mv).map_err(|_| refusal("illegal move")))
 }
 
 fn time_settings(engine: &mut Engine, words: &[&str]) -> Result<String> {
@@ -164,7 +166,7 @@ fn final_status_list(engine: &mut Engine, words: &[&str]) -> Result<String> {
         "seki" => Status::Seki,
         _ => return Err(refusal("syntax error")),
     };
-    Ok(move_list(engine.board.stones_with_status(status)))
+    Ok(engine.board.rules().move_list(engine.board.stones_with_status(status)))
 }
 
 fn fixed_handicap(engine: &mut Engine, words: &[&str]) -> Result<String> {
@@ -173,7 +175,7 @@ fn fixed_handicap(engine: &mut Engine, words: &[&str]) -> Result<String> {
         .rules()
         .handicap_stones(argument(words, 0)?)
         .ok_or_else(|| refusal("invalid number of stones"))?;
-    engine.set_handicap(&stones).map(|()| move_list(stones))
+    engine.set_handicap(&stones).map(|()| engine.board.rules().move_list(stones))
 }
 
 fn analyse(engine: &mut Engine, words: &[&str], plays: bool) -> Result<String> {

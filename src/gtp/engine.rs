@@ -151,9 +151,10 @@ impl<'a> Engine<'a> {
         };
         let choice = self.player.choose_as(&agent, self.station, &self.board, color)?;
         let answer = match choice.filter(|choice| !choice.resigns) {
-            Some(choice) => {
-                self.board.play(color, choice.chosen).map(|()| choice.chosen.to_string())?
-            }
+            Some(choice) => self
+                .board
+                .play(color, choice.chosen)
+                .map(|()| self.board.rules().move_text(choice.chosen))?,
             None => "resign".into(),
         };
         if let Some(clocks) = &mut self.clocks {

@@ -113,7 +113,8 @@ impl FictitiousPlay {
             self.steps.sqrt() / 4.0
         } else {
             self.steps / recipe.lambda as f64
-        };
+        }
+        .min(1e12);
         for step in 0..recipe.lambda as u64 {
             let best = gains.each_ref().map(|gains| highest(gains));
             let slopes = [0, 1].map(|side| {

@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::games::GameName;
+
 /// The farthest that a cell may be from the move, in rows and in columns.
 pub const MAX_RADIUS: i8 = 3;
 
@@ -68,8 +70,8 @@ pub type Offset = (i8, i8);
 pub struct Diagram(pub(super) BTreeMap<Offset, Cell>);
 
 impl Diagram {
-    /// The distinct rotations and reflections, this one included.
-    pub fn symmetries(&self) -> Vec<Self> {
+    /// The distinct rotations and reflections that `game` has, this one included.
+    pub fn symmetries(&self, game: GameName) -> Vec<Self> {
         let image = |symmetry: u8| {
             let turn = |(row, column): Offset| {
                 let (row, column) = if symmetry & 4 == 0 { (row, column) } else { (column, row) };
@@ -80,7 +82,7 @@ impl Diagram {
             };
             Self(self.0.iter().map(|(&offset, &cell)| (turn(offset), cell)).collect())
         };
-        let mut images: Vec<_> = (0..8).map(image).collect();
+        let mut images: Vec<_> = game.symmetries().iter().copied().map(image).collect();
         images.sort();
         images.dedup();
         images
@@ -206,7 +208,8 @@ mod tests {
 
     #[test]
     fn equal_images_count_once() {
-        let counts = ["*", "X*X", "X*", "XO/?*"].map(|text| diagram(text).symmetries().len());
+        let counts =
+            ["*", "X*X", "X*", "XO/?*"].map(|text| diagram(text).symmetries(GameName::Go).len());
         assert_eq!(counts, [1, 2, 4, 8]);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Pattern;
 use super::diagram::{Cell, Diagram, Offset};
-use crate::games::{Game, Move, PointSet, Rules};
+use crate::games::{Game, GameName, Move, PointSet, Rules};
 
 /// Patterns, compiled for one board.
 pub struct Matcher<G: Game> {
@@ -27,7 +27,10 @@ impl<G: Game> Matcher<G> {
             .flat_map(|pattern| pattern.diagram.0.values())
             .any(|cell| cell.counts_liberties());
         Self {
-            patterns: patterns.iter().map(|pattern| Compiled::new(pattern, board)).collect(),
+            patterns: patterns
+                .iter()
+                .map(|pattern| Compiled::new(pattern, board, rules.game))
+                .collect(),
             counts_liberties,
         }
     }
@@ -66,9 +69,9 @@ impl<G: Game> Matcher<G> {
 }
 
 impl<P: PointSet> Compiled<P> {
-    fn new(pattern: &Pattern, board: P) -> Self {
+    fn new(pattern: &Pattern, board: P, game: GameName) -> Self {
         let images = if pattern.symmetric {
-            pattern.diagram.symmetries()
+            pattern.diagram.symmetries(game)
         } else {
             vec![pattern.diagram.clone()]
         };
@@ -126,7 +129,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::games::{GameName, Size, WithGame, random_game};
+    use crate::games::{Size, WithGame, random_game};
     use crate::patterns::Mutation;
     use crate::seed::Seed;
     use crate::testing::seeded;
@@ -169,7 +172,7 @@ mod tests {
         let mut moves = position.legal(mover).moves();
         moves.retain(|&mv| {
             let Move::Place { row, column } = mv else { return false };
-            let mut images = pattern.diagram.symmetries();
+            let mut images = pattern.diagram.symmetries(GameName::Go);
             images.retain(|image| pattern.symmetric || *image == pattern.diagram);
             images.iter().any(|image| {
                 image

@@ -50,6 +50,7 @@ impl Mutation {
     pub fn for_game(game: GameName) -> Self {
         match game {
             GameName::NoGo => Self::default(),
+            GameName::Hex | GameName::Connect4 => Self { legality: false, ..Self::default() },
             GameName::Go => {
                 Self { legality: false, liberties: true, min_share: 0.005, ..Self::default() }
             }

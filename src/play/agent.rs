@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::games::{Board, GameName, Move};
 use crate::lanes::MAX_LANES;
 use crate::patterns::Pattern;
-use crate::search::mcts::{Budget, Settings};
+use crate::search::mcts::{Budget, Scheme, Settings, Sharing, Team};
 
 /// Search settings and patterns, as an agent file holds them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,10 +28,15 @@ pub struct Agent {
     pub(crate) patterns: Vec<Pattern>,
     #[serde(default)]
     pub(crate) book: Option<Arc<Book>>,
-    /// The threads that share a rank's tree. `None` is all that the rank has.
+    /// The workers of a rank. `None` is all the threads that it has.
     pub(crate) threads: Option<usize>,
     pub(crate) ranks: usize,
-    pub(crate) merge_period: Option<Duration>,
+    pub(crate) scheme: Scheme,
+    pub(crate) leaf_playouts: Option<usize>,
+    /// Whether one thread stands in for all the workers.
+    pub(crate) emulate: bool,
+    pub(crate) sharing: Sharing,
+    pub(crate) times_phases: bool,
 }
 
 impl Agent {
@@ -52,9 +57,11 @@ impl Agent {
         if self.auto_leaves {
             // A leaf in flight is a result that the next choice lacks, which a short search feels.
             const PLAYOUTS_FOR_A_LEAF: u32 = 250;
+            let shares_a_tree = self.scheme == Scheme::Tree && !self.emulate;
+            let workers = if shares_a_tree { 1 } else { self.team(1).width() as u32 };
             self.settings.leaves = match budget {
                 Budget::Playouts(playouts) => {
-                    (playouts / PLAYOUTS_FOR_A_LEAF).clamp(1, MAX_LANES as u32)
+                    (playouts / workers / PLAYOUTS_FOR_A_LEAF).clamp(1, MAX_LANES as u32)
                 }
                 Budget::Time(_) => MAX_LANES as u32,
             };
@@ -72,11 +79,20 @@ impl Agent {
 
     /// Whether its moves depend on the seed alone.
     pub(crate) fn is_reproducible(&self) -> bool {
-        !self.is_timed() && self.threads == Some(1) && self.ranks == 1
+        !self.is_timed() && self.real_threads() == Some(1) && self.ranks == 1
+    }
+
+    pub(crate) fn real_threads(&self) -> Option<usize> {
+        if self.emulate { Some(1) } else { self.threads }
+    }
+
+    /// On a rank that has `threads` to give.
+    pub(crate) fn team(&self, threads: usize) -> Team {
+        Team::new(self.scheme, self.threads.unwrap_or(threads).max(1), self.leaf_playouts)
     }
 
     /// How many games it should play side by side to fill the lanes.
     pub(crate) fn games_at_once(&self) -> usize {
-        MAX_LANES.div_ceil(self.settings.leaves as usize).next_power_of_two()
+        MAX_LANES.div_ceil(self.settings.leaves as usize * self.team(1).width()).next_power_of_two()
     }
 }

@@ -13,7 +13,7 @@ use crate::config::{Document, Fault, Input, entry, in_range, require, to_table};
 use crate::error::{Error, Result};
 use crate::games::{GameName, PlayoutPolicy, Rules};
 use crate::patterns::{MAX_WEIGHT, Pattern};
-use crate::search::mcts::{Budget, MAX_VISITS, Settings};
+use crate::search::mcts::{Budget, MAX_VISITS, Period, Scheme, Settings, Sharing};
 
 const FORMAT: u32 = 1;
 const MAX_PATTERNS: usize = 10_000;
@@ -41,7 +41,14 @@ pub struct AgentFile {
     threads: Option<usize>,
     ranks: usize,
     #[serde(with = "none")]
-    merge_period: Option<Written<Time>>,
+    merge_period: Option<Written<Period>>,
+    share_depth: u32,
+    share_visits: f64,
+    #[serde(deserialize_with = "word")]
+    scheme: Scheme,
+    #[serde(with = "auto")]
+    leaf_playouts: Option<usize>,
+    emulate: bool,
     pub patterns: Vec<Pattern>,
     /// With the name of its file in the run directory.
     #[serde(skip)]
@@ -68,10 +75,24 @@ impl AgentFile {
                 reuse_tree: true,
                 threads: None,
                 ranks: 1,
-                merge_period: Some(Written(Time(Duration::from_millis(20)))),
+                merge_period: Some(Written(Period::Time(Duration::from_millis(20)))),
+                share_depth: 0,
+                share_visits: 0.05,
+                scheme: Scheme::Tree,
+                leaf_playouts: None,
+                emulate: false,
                 patterns: Vec::new(),
                 book: None,
             },
+            GameName::Hex => Self {
+                rave: 3000.0,
+                rave_prior: 8,
+                expand_after: 8,
+                ..Self::baseline(GameName::NoGo)
+            },
+            GameName::Connect4 => {
+                Self { exploration: 0.6, rave: 0.0, ..Self::baseline(GameName::NoGo) }
+            }
             GameName::Go => Self {
                 rave: 3000.0,
                 rave_prior: 10,
@@ -155,7 +176,7 @@ impl AgentFile {
         Ok(agent)
     }
 
-    /// The text of an agent file. It leaves out the threads and ranks, which belong to a job.
+    /// The text of an agent file. It leaves out how the search is spread, which belongs to a job.
     pub fn text(&self, game: GameName) -> String {
         let mut table = Table::from_iter([
             ("format".into(), FORMAT.into()),
@@ -163,7 +184,17 @@ impl AgentFile {
         ]);
         table.extend(self.book.iter().map(|(name, _)| ("book".into(), name.as_str().into())));
         table.extend(to_table(self));
-        table.retain(|key, _| !["threads", "ranks", "merge_period"].contains(&key));
+        let spread = [
+            "threads",
+            "ranks",
+            "merge_period",
+            "share_depth",
+            "share_visits",
+            "scheme",
+            "leaf_playouts",
+            "emulate",
+        ];
+        table.retain(|key, _| !spread.contains(&key));
         table.to_string()
     }
 
@@ -193,7 +224,15 @@ impl AgentFile {
             book: self.book.as_ref().map(|(_, book)| book.clone()),
             threads: self.threads.or((self.ranks == 1).then_some(1)),
             ranks: self.ranks,
-            merge_period: self.merge_period.map(|period| period.0.0),
+            scheme: self.scheme,
+            leaf_playouts: self.leaf_playouts,
+            emulate: self.emulate,
+            sharing: Sharing {
+                period: self.merge_period.map(|period| period.0),
+                depth: self.share_depth,
+                least_share: self.share_visits,
+            },
+            times_phases: false,
         }
         .with_budget(budget)
     }
@@ -258,6 +297,21 @@ impl AgentFile {
         in_range("tree_mb", self.tree_mb, 1..=1 << 20)?;
         in_range("threads", self.threads.unwrap_or(1), 1..=1024)?;
         in_range("ranks", self.ranks, 1..=4096)?;
+        in_range("leaf_playouts", self.leaf_playouts.unwrap_or(1), 1..=1024)?;
+        in_range("share_depth", self.share_depth, 0..=16)?;
+        in_range("share_visits", self.share_visits, 0.001..=1.0)?;
+        require(
+            "emulate",
+            !self.emulate || (self.time.is_none() && self.ranks == 1),
+            "needs a budget of playouts, and one rank",
+        )?;
+        let has_clock = self.scheme.has_private_trees()
+            && matches!(self.merge_period, Some(Written(Period::Time(_))));
+        require(
+            "merge_period",
+            !self.emulate || !has_clock,
+            "emulated workers have no clock: give playouts, or \"none\"",
+        )?;
         check_patterns("patterns", &self.patterns)
     }
 }

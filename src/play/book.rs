@@ -9,7 +9,7 @@ use super::Orientation;
 use crate::config::Input;
 use crate::config::values::Written;
 use crate::error::{Error, Result};
-use crate::games::{Board, GameName, Move, Rules, Size, parse_game};
+use crate::games::{Board, GameName, Move, Rules, Size};
 
 const FORMAT: u32 = 1;
 pub const MAX_BOOK_BYTES: u64 = 64 << 20;
@@ -24,6 +24,8 @@ pub struct BookFile {
     komi: Option<f64>,
     #[serde(default)]
     hollow: bool,
+    #[serde(default)]
+    swap: bool,
     positions: Vec<BookPosition>,
 }
 
@@ -50,8 +52,15 @@ impl BookFile {
     pub fn text(rules: Rules, positions: &[BookPosition]) -> String {
         let komi = (rules.game == GameName::Go).then_some(rules.komi);
         let (game, size) = (Written(rules.game), Written(rules.size));
-        let empty =
-            Self { format: FORMAT, game, size, komi, hollow: rules.hollow, positions: Vec::new() };
+        let empty = Self {
+            format: FORMAT,
+            game,
+            size,
+            komi,
+            hollow: rules.hollow,
+            swap: rules.swap,
+            positions: Vec::new(),
+        };
         let lines: Vec<_> =
             positions.iter().map(|position| serde_json::json!(position).to_string()).collect();
         serde_json::json!(empty)
@@ -110,6 +119,7 @@ impl Book {
         let mut book = Self::new(Rules {
             komi: file.komi.unwrap_or(usual.komi),
             hollow: file.hollow,
+            swap: file.swap,
             ..usual
         });
         for (number, position) in (1..).zip(file.positions) {
@@ -120,8 +130,12 @@ impl Book {
     }
 
     fn add(&mut self, position: &BookPosition) -> Result<()> {
-        let Some(mv) = position.play.as_deref().map(str::parse).transpose()? else { return Ok(()) };
-        let mut board = Board::replay(self.rules, &parse_game(&position.moves)?)?;
+        let Some(mv) =
+            position.play.as_deref().map(|text| self.rules.parse_move(text)).transpose()?
+        else {
+            return Ok(());
+        };
+        let mut board = Board::replay(self.rules, &self.rules.parse_game(&position.moves)?)?;
         board.play(board.to_move(), mv)?;
         board.undo();
         self.insert(&board, mv);
@@ -132,7 +146,10 @@ impl Book {
     pub fn misfit(&self, rules: Rules) -> Option<String> {
         let describe = |rules: Rules| match rules.game {
             GameName::Go => format!("size {} with komi {}", rules.size, rules.komi),
-            _ => format!("size {}{}", rules.size, if rules.hollow { ", hollow" } else { "" }),
+            _ if rules.hollow || rules.swap => {
+                format!("size {} ({})", rules.size, rules.sgf_name())
+            }
+            _ => format!("size {}", rules.size),
         };
         (!self.fits(rules))
             .then(|| format!("this book is for {}, not {}", describe(self.rules), describe(rules)))
@@ -140,7 +157,8 @@ impl Book {
 
     fn fits(&self, rules: Rules) -> bool {
         let own = self.rules;
-        (own.game, own.size, own.hollow) == (rules.game, rules.size, rules.hollow)
+        (own.game, own.size, own.hollow, own.swap)
+            == (rules.game, rules.size, rules.hollow, rules.swap)
             && (own.game != GameName::Go || own.komi == rules.komi)
     }
 

@@ -23,14 +23,38 @@ struct GoTable {
     handicap: usize,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct HexTable {
+    size: Written<Size>,
+    swap: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Connect4Table {
+    size: Written<Size>,
+}
+
 pub fn read_rules(job: &mut Document) -> Result<Rules> {
-    let usual = Rules::new(job.value("game.name", Written(GameName::NoGo))?.0, Size::new(9, 9)?);
+    let Written(game) = job.value("game.name", Written(GameName::NoGo))?;
+    let usual = Rules::new(game, game.usual_size());
     let size = Written(usual.size);
     let rules = match usual.game {
         GameName::NoGo => {
             let table: NoGoTable =
                 job.section("game", to_table(&NoGoTable { size, hollow: false }), &["name"])?;
             Rules { size: table.size.0, hollow: table.hollow, ..usual }
+        }
+        GameName::Hex => {
+            let table: HexTable =
+                job.section("game", to_table(&HexTable { size, swap: false }), &["name"])?;
+            Rules { size: table.size.0, swap: table.swap, ..usual }
+        }
+        GameName::Connect4 => {
+            let table: Connect4Table =
+                job.section("game", to_table(&Connect4Table { size }), &["name"])?;
+            Rules { size: table.size.0, ..usual }
         }
         GameName::Go => {
             let defaults = GoTable { size, komi: usual.komi, ko: Written(usual.ko), handicap: 0 };
@@ -50,6 +74,11 @@ pub fn read_rules(job: &mut Document) -> Result<Rules> {
         !rules.hollow || rules.size == usual.size,
         "the hollow board is 9x9",
     )
+    .and(require(
+        "swap",
+        !rules.swap || rules.size.rows() == rules.size.columns(),
+        "needs a square board",
+    ))
     .and(in_range("komi", rules.komi, -Rules::MAX_KOMI..=Rules::MAX_KOMI))
     .and(require(
         "handicap",

@@ -8,7 +8,7 @@ use super::referee::{Side, play_in_step};
 use super::table::{SavedGame, Table};
 use super::{Agent, Program, Saver, Station, TimeControl};
 use crate::error::Result;
-use crate::games::{Board, Color, Move, PlayoutPolicy, Rules, game_text};
+use crate::games::{Board, Color, Move, PlayoutPolicy, Rules};
 use crate::search::mcts::Budget;
 use crate::seed::Seed;
 
@@ -224,7 +224,7 @@ impl Games {
             played.results.push(['L', 'D', 'W'][half_points as usize]);
             played.forfeits.extend(table.forfeit);
             if table.number < self.store_below {
-                played.moves.push(game_text(table.board.moves()));
+                played.moves.push(self.rules.game_text(table.board.moves()));
                 played.endings.extend(table.ending);
             }
         }

@@ -27,6 +27,7 @@ pub struct Choice {
     pub(crate) merges: u32,
     /// This search's share of the CPU time of those made with it.
     pub(crate) cpu: Duration,
+    pub(crate) phases: [Duration; 4],
 }
 
 /// What the last search found for one move.
@@ -84,7 +85,8 @@ struct Trees<G: Game> {
     rules: Rules,
     patterns: Vec<Pattern>,
     policy: Policy<G>,
-    tables: Vec<(History<G>, Tree<G>)>,
+    /// Each game, with the trees of the agent's team. The first tree has the answer.
+    tables: Vec<(History<G>, Vec<Tree<G>>)>,
 }
 
 impl<G: Game> Searcher for Trees<G> {
@@ -95,7 +97,7 @@ impl<G: Game> Searcher for Trees<G> {
         station: &Station,
     ) -> Result<Vec<Option<Choice>>> {
         let tables = turns.last().map_or(0, |turn| turn.table + 1).max(self.tables.len());
-        self.tables.resize_with(tables, || (History::new(&self.rules), Tree::default()));
+        self.tables.resize_with(tables, || (History::new(&self.rules), Vec::new()));
         self.policy.settings = agent.settings;
 
         let mut search = Search::new(&self.policy, agent.budget, station.crew(agent)?);
@@ -103,11 +105,11 @@ impl<G: Game> Searcher for Trees<G> {
         let mut legal_moves = Vec::new();
         let mut tables = self.tables.iter_mut().enumerate();
         for turn in turns {
-            let (_, (history, tree)) =
+            let (_, (history, trees)) =
                 tables.find(|(table, _)| *table == turn.table).expect("turns are in order");
             history.follow(turn.moves);
             if turn.is_fresh {
-                tree.clear();
+                trees.iter_mut().for_each(Tree::clear);
             }
             let position = history.position_for(turn.color);
             let legal = position.legal(turn.color);
@@ -116,7 +118,7 @@ impl<G: Game> Searcher for Trees<G> {
             let legal = from_book.map_or(legal, G::Points::single);
             if legal.len() > 1 {
                 station.enlist(agent, self.rules, turn)?;
-                search.add(tree, position, turn.seed);
+                search.add(trees, position, turn.seed);
             }
             legal_moves.push(legal);
         }
@@ -124,8 +126,9 @@ impl<G: Game> Searcher for Trees<G> {
 
         let searches = legal_moves.iter().filter(|legal| legal.len() > 1).count() as u32;
         let choice = |(turn, legal): (&Turn, G::Points)| {
-            let best = if legal.len() > 1 { self.tables[turn.table].1.best_move() } else { None };
-            let Spent { playouts, merges, cpu } = best.map(|_| spent).unwrap_or_default();
+            let best =
+                if legal.len() > 1 { self.tables[turn.table].1[0].best_move() } else { None };
+            let Spent { playouts, merges, cpu, phases } = best.map(|_| spent).unwrap_or_default();
             Some(Choice {
                 chosen: G::Points::move_at(best.map(|best| best.slot).or(legal.first())?),
                 score: best.map(|best| best.score),
@@ -135,13 +138,14 @@ impl<G: Game> Searcher for Trees<G> {
                 playouts,
                 merges,
                 cpu: cpu / searches.max(1),
+                phases,
             })
         };
         Ok(turns.iter().zip(legal_moves).map(choice).collect())
     }
 
     fn lines(&self) -> Vec<Line> {
-        let (_, tree) = &self.tables[0];
+        let tree = &self.tables[0].1[0];
         let visited = tree.root_moves().into_iter().filter(|found| found.visits > 0);
         visited
             .map(|found| Line {
@@ -153,7 +157,7 @@ impl<G: Game> Searcher for Trees<G> {
     }
 
     fn forget(&mut self) {
-        self.tables.iter_mut().for_each(|(_, tree)| tree.clear());
+        self.tables.iter_mut().flat_map(|(_, trees)| trees).for_each(Tree::clear);
     }
 
     fn has_patterns_of(&self, agent: &Agent) -> bool {
@@ -193,7 +197,7 @@ impl Player {
         }
         self.choose_as(
             &self.agent.clone(),
-            &Station::alone(self.agent.threads.unwrap_or(1)),
+            &Station::alone(self.agent.real_threads().unwrap_or(1)),
             board,
             board.to_move(),
         )

@@ -16,7 +16,7 @@ use crate::cluster::{Channel, Group, Halt, Local};
 use crate::error::{Error, Result};
 use crate::games::{Color, Move, Rules};
 use crate::lanes::Simd;
-use crate::search::mcts::{Crew, Merging};
+use crate::search::mcts::Crew;
 use crate::seed::Seed;
 
 pub struct Station<'a> {
@@ -139,15 +139,20 @@ impl<'a> Station<'a> {
 
     /// The threads and ranks for one of `agent`'s searches.
     pub(super) fn crew(&self, agent: &Agent) -> Result<Crew<'_>> {
-        let helpers = match agent.threads.unwrap_or(self.threads) {
+        let helpers = match agent.real_threads().unwrap_or(self.threads) {
             0 | 1 => None,
             threads => Some((self.helpers()?, threads - 1)),
         };
         let group = self.group.map(|group| Group { size: agent.ranks.min(group.size), ..group });
-        let merging = group
-            .filter(|group| group.size > 1)
-            .map(|group| Merging { group, period: agent.merge_period });
-        Ok(Crew { simd: Simd::chosen(), halt: &self.halt, helpers, merging })
+        Ok(Crew {
+            simd: Simd::chosen(),
+            halt: &self.halt,
+            team: agent.team(self.threads),
+            helpers,
+            group: group.filter(|group| group.size > 1),
+            sharing: agent.sharing,
+            times_phases: agent.times_phases,
+        })
     }
 
     pub(super) fn helpers(&self) -> Result<&ThreadPool> {

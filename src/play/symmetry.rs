@@ -1,6 +1,6 @@
 //! One name for a position and its rotations and reflections.
 
-use crate::games::{Board, Color, Move, Size};
+use crate::games::{Board, Color, GameName, Move, Size};
 use crate::seed::Seed;
 
 /// A position, and how it lies relative to the standard one of its images.
@@ -36,9 +36,15 @@ impl Orientation {
                 }
             })
         };
-        let count = if size.rows() == size.columns() { 8 } else { 4 };
+        // In Hex, exchanging rows and columns would exchange the sides' goals.
+        let (game, is_square) = (board.rules().game, size.rows() == size.columns());
+        let maps = game
+            .symmetries()
+            .iter()
+            .copied()
+            .filter(|&map| map < 4 || (is_square && game != GameName::Hex));
         let images: Vec<_> =
-            (0..count).map(Symmetry).map(|symmetry| (hash(symmetry), symmetry)).collect();
+            maps.map(Symmetry).map(|symmetry| (hash(symmetry), symmetry)).collect();
         let key = images.iter().fold(u64::MAX, |least, &(hash, _)| least.min(hash));
         let symmetries =
             images.into_iter().filter(|&(hash, _)| hash == key).map(|(_, symmetry)| symmetry);
@@ -75,12 +81,12 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
-    use crate::games::{GameName, Rules, parse_game};
+    use crate::games::Rules;
 
     fn board(size: &str, moves: &str) -> Board {
         Board::replay(
             Rules::new(GameName::NoGo, size.parse().unwrap()),
-            &parse_game(moves).unwrap(),
+            &crate::testing::go_notation().parse_game(moves).unwrap(),
         )
         .unwrap()
     }

@@ -8,7 +8,7 @@ use super::outside::Fault;
 use super::player::Turn;
 use super::{Agent, Clock, Forfeit, TimeControl};
 use crate::error::Result;
-use crate::games::{Board, Color, Move, Outcome, game_text, parse_game};
+use crate::games::{Board, Color, Move, Outcome};
 use crate::seed::Seed;
 
 /// A game of Go that goes on for this many moves a point is scored as it stands.
@@ -55,7 +55,7 @@ impl Table {
         let kept = moves.len() - stride.map_or(0, |stride| moves.len() % stride);
         SavedGame {
             number: self.number,
-            moves: game_text(&moves[..kept]),
+            moves: self.board.rules().game_text(&moves[..kept]),
             clocks: self.clocks,
             ending: self.ending.clone(),
             forfeit: self.forfeit.clone(),
@@ -63,7 +63,7 @@ impl Table {
     }
 
     pub fn restore(&mut self, saved: SavedGame) -> Result<()> {
-        let moves = parse_game(&saved.moves)?;
+        let moves = self.board.rules().parse_game(&saved.moves)?;
         // Fewer moves are only a part of the opening.
         if moves.len() >= self.board.moves().len() {
             self.board = Board::replay(self.board.rules(), &moves)?;
@@ -115,7 +115,10 @@ impl Table {
             Ok(None) => ('R', None),
             Ok(Some(mv)) => match self.board.play(color, mv) {
                 Ok(()) => return self.score_if_over(),
-                Err(_) => ('F', Some(format!("played {mv}, which is illegal"))),
+                Err(_) => (
+                    'F',
+                    Some(format!("played {}, which is illegal", self.board.rules().move_text(mv))),
+                ),
             },
         };
         self.ending = Some(format!("{}+{how}", (!color).letter()));

@@ -11,7 +11,7 @@ use super::Selection;
 use crate::config::as_text;
 use crate::error::{Error, Result};
 use crate::experiments::KINDS;
-use crate::games::{Color, GameName, parse_game};
+use crate::games::Color;
 use crate::play::{Games, Played, Saver, Station, signature};
 use crate::runner::{Start, Stretch, games_counted};
 use crate::sgf::{Record, Step};
@@ -63,7 +63,11 @@ pub fn export(run: &Path, out: &Path, selection: Option<&Selection>) -> Result<E
     let read = read_log(run)?.replay(Position::default(), |line| {
         match line.event {
             "start" => plays_alike = Some(line.parse::<Start>()?.signature) == own_signature,
-            "result" if games > 0 => failure = exporter.take(&line.parse()?, plays_alike).err(),
+            // Other results are not games. Damage was found by the first reading.
+            "result" => {
+                failure =
+                    line.parse().ok().and_then(|played| exporter.take(&played, plays_alike).err())
+            }
             _ => {}
         }
         if failure.is_some() { Err(String::new()) } else { Ok(()) }
@@ -161,14 +165,13 @@ impl<'a> Exporter<'a> {
         index: usize,
     ) -> Result<()> {
         let (rules, in_series) = (stretch.games.rules, played.first + index as u64);
-        let moves = parse_game(&played.moves[index])?.into_iter().enumerate();
+        let moves = rules.parse_game(&played.moves[index])?.into_iter().enumerate();
         let forfeit = played.forfeits.iter().find(|forfeit| forfeit.game == in_series);
         let forfeit = forfeit
             .map(|forfeit| format!("; {} {}", stretch.names[forfeit.player % 2], forfeit.cause));
         let record = Record {
-            komi: (rules.game == GameName::Go).then_some(rules.komi),
             names: by_color(stretch, in_series).map(|name| Some(name.to_owned())),
-            rules: Some(rules.sgf_name().into()),
+
             result: played.endings.get(index).cloned(),
             comment: Some(format!(
                 "Game {in_series} of series {}{}",
@@ -178,7 +181,7 @@ impl<'a> Exporter<'a> {
             steps: moves
                 .map(|(ply, (color, mv))| Step { color, mv, is_setup: ply < rules.handicap })
                 .collect(),
-            ..Record::new(rules.size)
+            ..Record::under(rules)
         };
         let path = self.out.join(format!("game-{number:06}.sgf"));
         fs::write(&path, record.to_string()).map_err(|cause| Error::file("write", &path, cause))

@@ -122,7 +122,7 @@ impl Trial {
             let (time, _ended) = (self.time, ended);
             scope.spawn(move || end.recv_timeout(time).map_err(|_| halt.raise()));
             while !station.halt.is_raised()
-                && let Some(task) = experiment.wanted(1, &busy)?.pop()
+                && let Some(task) = experiment.wanted(1, &busy)?.pop().filter(|task| task.games > 0)
             {
                 let mut saver = Saver::none();
                 (self.perform)(&task.bytes, &station, &mut saver)?;

@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::play::{Saver, Station};
 use crate::store::Line;
 
-/// [`Task::perform`], from bytes to bytes.
-pub type Perform = fn(&[u8], &Station, &mut Saver) -> Result<Option<Vec<u8>>>;
+/// [`Task::perform`], from bytes to JSON.
+pub type Perform = fn(&[u8], &Station, &mut Saver) -> Result<Option<String>>;
 
 /// An [`Experiment`] type, as an entry of a registry.
 pub struct Kind {
@@ -33,7 +33,9 @@ impl Kind {
             budgets: E::BUDGETS,
             read: |job, seed| Ok(Box::new(E::read(job, seed)?)),
             perform: |task, station, saver| {
-                decode::<E::Task>(task)?.perform(station, saver)?.as_ref().map(encode).transpose()
+                Ok(decode::<E::Task>(task)?
+                    .perform(station, saver)?
+                    .map(|output| serde_json::json!(output).to_string()))
             },
         }
     }
@@ -51,8 +53,6 @@ pub trait AnyExperiment: Findings {
     fn needs(&self) -> Needs;
     fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Result<Vec<AnyTask>>;
     fn still_wants(&self, task: &TaskId) -> bool;
-    /// A task's output, as the log holds it.
-    fn output_fields(&self, output: &[u8]) -> Result<Value>;
     /// Returns the number of games in the line.
     fn record(&mut self, line: &Line) -> Result<u64, String>;
     fn decide(&self, elapsed: Duration) -> Option<Value>;
@@ -81,10 +81,6 @@ impl<E: Experiment> AnyExperiment for E {
 
     fn still_wants(&self, task: &TaskId) -> bool {
         Experiment::still_wants(self, task)
-    }
-
-    fn output_fields(&self, output: &[u8]) -> Result<Value> {
-        Ok(serde_json::json!(decode::<<E::Task as Task>::Output>(output)?))
     }
 
     fn record(&mut self, line: &Line) -> Result<u64, String> {

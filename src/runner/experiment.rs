@@ -58,6 +58,10 @@ pub trait Experiment: Findings + Sized + 'static {
     }
 }
 
+/// The decision of an experiment that makes none: its results are all that there is.
+#[derive(Serialize, Deserialize)]
+pub enum Never {}
+
 /// What an experiment tells the user.
 pub trait Findings {
     /// Why the experiment is over, if it is. Asked only when there is nothing to decide.
@@ -83,7 +87,7 @@ pub trait Findings {
 
 /// Work that any worker can do with no other knowledge of the job.
 pub trait Task: Serialize + DeserializeOwned {
-    /// Serialises as an object.
+    /// Serialises as a JSON object.
     type Output: Serialize + DeserializeOwned;
 
     fn id(&self) -> TaskId;
@@ -142,8 +146,8 @@ impl Needs {
             Contestant::BuiltIn(agent) => Self {
                 game: None,
                 ranks: agent.ranks,
-                threads: agent.threads.unwrap_or(1),
-                all_threads: agent.threads.is_none(),
+                threads: agent.real_threads().unwrap_or(1),
+                all_threads: agent.real_threads().is_none(),
                 timed: agent.is_timed(),
             },
         });

@@ -1,5 +1,7 @@
 //! Which ranks form which workers, and how many tasks each does at once.
 
+use std::collections::HashSet;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -87,14 +89,20 @@ impl Layout {
 
     /// What the user should know of a layout that fits the job badly.
     pub fn misfits(&self) -> Vec<String> {
-        let Self { needs, roles, threads, .. } = self;
+        let Self { needs, roles, threads, hosts } = self;
+        let crowded = hosts.iter().filter(|_| needs.timed).find(|host| {
+            let neighbours = hosts.iter().zip(threads).filter(|(other, _)| other.name == host.name);
+            let cpus: HashSet<_> = neighbours.clone().flat_map(|(other, _)| &other.cpus).collect();
+            neighbours.map(|(_, threads)| threads).sum::<usize>() > cpus.len()
+        });
         let count = |role| roles.iter().filter(|&&other| other == role).count();
         let (ranks, hosting, idle) = (needs.ranks, count(Role::Hosting), count(Role::Idle));
         let warnings = [
+crowded.map(|host| format!("{} runs more threads than it has cores, which slows what is timed", host.name)),
         (hosting > 0).then(|| format!("a player spans {ranks} ranks, so {hosting} of the processes run the ranks that they lack as threads")),
         (idle > 0).then(|| format!("a player spans {ranks} ranks, which leaves {idle} idle; start a multiple of {ranks}")),
         (needs.timed && threads.iter().any(|&threads| threads < needs.threads))
-            .then(|| format!("a player on a clock has {} threads, which is more than some rank has cores", needs.threads)),
+            .then(|| format!("a timed player has {} threads, which is more than some rank has cores", needs.threads)),
         (ranks > 1 && !needs.all_threads && threads.iter().any(|&threads| threads > needs.threads))
             .then(|| "some cores are idle: start more ranks, or give the players threads = \"auto\"".to_owned()),
     ];

@@ -28,7 +28,7 @@ mod worker;
 pub use check::Check;
 pub use erased::Kind;
 pub use events::Start;
-pub use experiment::{Bounds, Experiment, Findings, Needs, Progress, Stretch, Task, TaskId};
+pub use experiment::{Bounds, Experiment, Findings, Needs, Never, Progress, Stretch, Task, TaskId};
 pub use layout::gather_hosts;
 pub use run::{Ending, Run};
 pub use state::games_counted;

@@ -122,11 +122,11 @@ impl OpenRun {
     pub fn record(
         &mut self,
         task: &TaskId,
-        output: &[u8],
+        output: &str,
         rank: Rank,
         core_seconds: f64,
     ) -> Result<()> {
-        let output = self.state.experiment.output_fields(output)?;
+        let output = output.parse().expect("a task's output is JSON");
         let core_seconds = (core_seconds * 1e3).round() / 1e3;
         self.unfinished.tasks.remove(task);
         self.append(&Finished { output, rank: rank.0, core_seconds }).map(drop)

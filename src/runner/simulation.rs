@@ -36,7 +36,10 @@ impl Simulation<'_> {
         let actors: Actors = &|rank, order| {
             let Order::Perform { ticket, task, .. } = decode(order).unwrap() else { return None };
             let (played, time) = (self.play)(&decode(&task).unwrap(), rank);
-            Some((time, encode(&Report::Done(ticket, encode(&played).unwrap())).unwrap()))
+            Some((
+                time,
+                encode(&Report::Done(ticket, serde_json::to_string(&played).unwrap())).unwrap(),
+            ))
         };
         let network = Simulated::new(ranks, actors, self.charges_cpu);
         for rank in 0..ranks {

@@ -50,7 +50,8 @@ pub enum Order {
 
 #[derive(Serialize, Deserialize)]
 pub enum Report {
-    Done(Ticket, Vec<u8>),
+    /// With the output, as JSON.
+    Done(Ticket, String),
     Saved(Ticket, String),
     /// The answer to a cancellation that came in time.
     Dropped(Ticket),

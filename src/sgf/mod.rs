@@ -8,10 +8,12 @@ mod write;
 
 pub use read::{read, read_variations};
 
-use crate::games::{Color, Move, Size};
+use crate::games::{Color, GameName, Move, Rules, Size};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
+    /// Hex has its own way to write a move. The other games are all written as Go is.
+    pub is_hex: bool,
     pub size: Size,
     pub komi: Option<f64>,
     /// Black's and White's.
@@ -45,6 +47,7 @@ pub struct Step {
 impl Record {
     pub fn new(size: Size) -> Self {
         Self {
+            is_hex: false,
             size,
             komi: None,
             names: [None, None],
@@ -54,6 +57,17 @@ impl Record {
             first_to_move: None,
             steps: Vec::new(),
             variations: Vec::new(),
+        }
+    }
+
+    /// An empty record of a game under `rules`.
+    pub fn under(rules: Rules) -> Self {
+        let komi = (rules.game == GameName::Go).then_some(rules.komi);
+        Self {
+            is_hex: rules.game == GameName::Hex,
+            komi,
+            rules: Some(rules.sgf_name().into()),
+            ..Self::new(rules.size)
         }
     }
 

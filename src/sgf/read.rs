@@ -6,7 +6,7 @@ use super::syntax::{Fault, Property, next_game};
 use super::{Record, Step};
 use crate::config::Input;
 use crate::error::{Error, Result};
-use crate::games::{Color, Move, Rules, Size};
+use crate::games::{Color, GameName, Move, Rules, Size};
 
 /// Many times the longest game.
 const MAX_STEPS: usize = 5000;
@@ -76,7 +76,15 @@ fn add(record: &mut Record, property: &Property) -> Result<(), String> {
     let value = property.value.trim();
     let color = if property.name.ends_with('B') { Color::Black } else { Color::White };
     match property.name.as_str() {
-        "GM" if value != "1" => return Err("this is not a record of Go or NoGo".into()),
+        "GM" if value == "11" => record.is_hex = true,
+        "GM" if value != "1" => return Err("this is not a record of Go, NoGo or Hex".into()),
+        "B" | "W" | "AB" | "AW" if record.is_hex && !value.eq_ignore_ascii_case("resign") => {
+            let mv = Rules::new(GameName::Hex, record.size)
+                .parse_move(value)
+                .map_err(|cause| cause.to_string())?;
+            record.steps.push(Step { color, mv, is_setup: property.name.starts_with('A') });
+        }
+        "B" | "W" if record.is_hex => {}
         "KM" if !value.is_empty() => {
             let komi = value
                 .replace(',', ".")

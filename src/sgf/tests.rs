@@ -1,7 +1,7 @@
 use super::*;
 use crate::config::Input;
 use crate::error::Result;
-use crate::games::{Board, GameName, Rules, game_text};
+use crate::games::{Board, GameName, Rules};
 use crate::testing::{reference, reference_path, sorted_moves};
 
 fn parse(text: impl Into<Vec<u8>>) -> Result<Vec<Record>> {
@@ -52,7 +52,9 @@ fn a_name_stays_text() {
 
 #[test]
 fn setup_stones_leave_the_right_side_to_move() {
-    let plays = |text: &str, moves| game_text(&parse(text).unwrap()[0].plays(moves));
+    let plays = |text: &str, moves| {
+        crate::testing::go_notation().game_text(&parse(text).unwrap()[0].plays(moves))
+    };
     assert_eq!(plays("A title (of sorts)\r\n(;SZ[3]AW[aa]AB[bb:bc]AE[bc])", 9), "B2 A3");
     assert_eq!(plays("(;SZ[3]AB[bb]AW[aa]PL[W])", 9), "W:A3 B2");
     assert_eq!(plays("(;SZ[3]AB[bb][cc](;W[aa];B[tt];W[ab])(;W[ac]))", 2), "B2 B:C1 A3 pass");
@@ -67,7 +69,7 @@ fn a_fault_is_named_with_its_place() {
         ("(;C[é\\", "a.sgf:1:4: this `[` is never closed"),
         ("(;B[aa]", "a.sgf:1:1: this game has no closing `)`"),
         ("(;b[aa])", "a.sgf:1:4: this value has no property name"),
-        ("(;GM[11])", "not a record of Go"),
+        ("(;GM[3])", "not a record of Go"),
         (
             &format!("(;{}", "(;B[]".repeat(200_000) + &")".repeat(200_001)),
             "the limit is 5000 moves",

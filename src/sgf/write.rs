@@ -3,13 +3,18 @@
 use std::fmt::{self, Display};
 
 use super::{Record, Variation};
-use crate::games::{Color, Move};
+use crate::games::{Color, GameName, Move, Rules};
 
 impl Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (rows, columns) = (self.size.rows(), self.size.columns());
         let size = if rows == columns { rows.to_string() } else { format!("{columns}:{rows}") };
-        write!(f, "(;FF[4]GM[1]CA[UTF-8]AP[gridrace:{}]SZ[{size}]", env!("CARGO_PKG_VERSION"))?;
+        let game = if self.is_hex { 11 } else { 1 };
+        write!(
+            f,
+            "(;FF[4]GM[{game}]CA[UTF-8]AP[gridrace:{}]SZ[{size}]",
+            env!("CARGO_PKG_VERSION")
+        )?;
 
         let (setup, rest) =
             self.steps.split_at(self.steps.iter().take_while(|step| step.is_setup).count());
@@ -63,6 +68,7 @@ impl Display for Record {
 impl Record {
     fn point(&self, mv: Move) -> String {
         match mv {
+            _ if self.is_hex => format!("[{}]", Rules::new(GameName::Hex, self.size).move_text(mv)),
             Move::Place { row, column } => {
                 format!(
                     "[{}{}]",

@@ -116,7 +116,12 @@ fn every_job_file_is_built_in_and_starts() {
         desk.write("job.toml", text);
         let output =
             desk.feed(&format!("gridrace run job.toml --out runs/{name} --walltime 100ms"), "");
-        assert!(matches!(output.code, Some(0 | 99)), "{name}: {}", output.stderr);
+        let needs_a_cluster = output.stderr.contains("use `mpirun -n 32`");
+        assert!(
+            matches!(output.code, Some(0 | 99)) || needs_a_cluster,
+            "{name}: {}",
+            output.stderr
+        );
     }
     assert_has(&desk.expect(2, "gridrace example quick").stderr, "the choices are quickstart");
 }

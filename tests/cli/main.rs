@@ -12,6 +12,7 @@ mod matrices;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod resume;
+mod schemes;
 mod status;
 mod storage;
 mod support;

@@ -19,7 +19,7 @@ use super::budgets::Budgets;
 use super::players::{Arena, read_agent};
 use crate::config::{Document, Fault, Input, in_range, require, to_table};
 use crate::error::{Error, Result};
-use crate::games::{Board, Color, game_text, parse_game};
+use crate::games::{Board, Color};
 use crate::play::{Agent, AgentFile, Contestant, Games, read_rules};
 use crate::runner::{Needs, Stretch};
 use crate::seed::Seed;
@@ -124,7 +124,7 @@ impl Search for Growth {
             require(
                 "book",
                 agent.book.is_none(),
-                "a book grows from an agent that has none; give its book.sgf as book.lines",
+                "a book grows from an agent that has none; to grow one further, raise the budget of its own run",
             ),
         )?;
         let lines = job.input("book.lines", Input::MAX_BYTES)?;
@@ -179,10 +179,14 @@ impl Search for Growth {
         let games = &batch[0].games;
         let line = |(&number, moves): (&u64, &String)| {
             let (moves, half_points) =
-                (parse_game(moves).ok()?, results.of(games).half_points(number)?);
+                (self.arena.rules.parse_game(moves).ok()?, results.of(games).half_points(number)?);
             let given = games.openings.get(number as usize / 2)?.len();
             let for_black = if number % 2 == 0 { half_points } else { 2 - half_points };
-            Some((game_text(&moves[..moves.len().min(self.horizon())]), given, for_black))
+            Some((
+                self.arena.rules.game_text(&moves[..moves.len().min(self.horizon())]),
+                given,
+                for_black,
+            ))
         };
         Step::BookGeneration {
             generation: state.generations + 1,
@@ -200,7 +204,7 @@ impl Search for Growth {
         }
         state.generations = generation;
         for (moves, given, for_black) in lines {
-            let moves = parse_game(&moves).map_err(|cause| cause.to_string())?;
+            let moves = self.arena.rules.parse_game(&moves).map_err(|cause| cause.to_string())?;
             state.tree.count(self.start(), &moves, given, for_black.min(2))?;
         }
         Ok(None)

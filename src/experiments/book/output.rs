@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Growth;
 use super::tree::{Edge, Tree};
-use crate::games::{Board, GameName, Move, game_text};
+use crate::games::{Board, Move};
 use crate::play::{Book, BookFile, BookMove, BookPosition, Orientation};
 use crate::sgf::{Record, Step, Variation};
 
@@ -77,7 +77,7 @@ pub fn main_line(job: &Growth, tree: &Tree) -> String {
         Some(orientation.realise(tree.node(&orientation)?.play(&job.settings)?.mv))
     };
     while next(&board).is_some_and(|mv| board.play(board.to_move(), mv).is_ok()) {}
-    game_text(board.moves())
+    job.arena.rules.game_text(board.moves())
 }
 
 pub fn files(job: &Growth, tree: &Tree) -> Vec<(String, String)> {
@@ -85,20 +85,18 @@ pub fn files(job: &Growth, tree: &Tree) -> Vec<(String, String)> {
     let variations =
         walk(job, tree, &mut job.start(), &mut HashSet::new(), &mut |board, choices| {
             let tried = choices.moves.iter().map(|(mv, edge)| BookMove {
-                mv: mv.to_string(),
+                mv: rules.move_text(*mv),
                 games: edge.games,
                 score: edge.score(),
             });
-            let play = choices.has_move.then(|| choices.moves[0].0.to_string());
+            let play = choices.has_move.then(|| rules.move_text(choices.moves[0].0));
             positions.push(BookPosition {
-                moves: game_text(board.moves()),
+                moves: job.arena.rules.game_text(board.moves()),
                 play,
                 tried: tried.collect(),
             });
         });
     let record = Record {
-        komi: (rules.game == GameName::Go).then_some(rules.komi),
-        rules: Some(rules.sgf_name().into()),
         comment: Some("An opening book. The book's own move comes first in each position.".into()),
         steps: rules
             .handicap_opening()
@@ -106,7 +104,7 @@ pub fn files(job: &Growth, tree: &Tree) -> Vec<(String, String)> {
             .map(|(color, mv)| Step { color, mv, is_setup: true })
             .collect(),
         variations,
-        ..Record::new(rules.size)
+        ..Record::under(rules)
     };
     let mut agent = job.agent.clone();
     agent.book = Some(("book.json".into(), Book::new(rules).into()));

@@ -1,5 +1,5 @@
 //! The positions of a growing book, with the scores of their moves. Symmetric positions are one, and
-//! so are those that two orders of moves reach. A pass ends a line.
+//! so are those that two orders of moves reach. A pass in Go ends a line.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
-use crate::games::{Board, Color, Move};
+use crate::games::{Board, Color, GameName, Move};
 use crate::play::{Opening, Orientation};
 use crate::stats::standard_normal;
 
@@ -145,7 +145,7 @@ impl Tree {
         for (ply, &(color, mv)) in moves.iter().enumerate().skip(board.moves().len()) {
             let orientation = Orientation::of(&board);
             board.play(color, mv).map_err(|cause| cause.to_string())?;
-            let Some(edge) = self.edge(&orientation, mv) else { break };
+            let Some(edge) = self.edge(&board, &orientation, mv) else { break };
             let is_new = edge.games == 0 && !edge.is_experts;
             edge.games += 1;
             edge.half_points +=
@@ -164,7 +164,7 @@ impl Tree {
             if color != board.to_move() {
                 return Err(format!("move {number} is out of turn"));
             }
-            let Some(edge) = self.edge(&Orientation::of(&board), mv) else { break };
+            let Some(edge) = self.edge(&board, &Orientation::of(&board), mv) else { break };
             edge.is_experts = true;
             board.play(color, mv).map_err(|cause| cause.to_string())?;
         }
@@ -172,10 +172,11 @@ impl Tree {
     }
 
     /// Made if need be, and if there is room.
-    fn edge(&mut self, orientation: &Orientation, mv: Move) -> Option<&mut Edge> {
+    fn edge(&mut self, board: &Board, orientation: &Orientation, mv: Move) -> Option<&mut Edge> {
         let has_room =
             self.nodes.len() < MAX_POSITIONS || self.nodes.contains_key(&orientation.key);
-        (mv != Move::Pass && has_room).then(|| {
+        let is_a_pass = mv == Move::Pass && board.rules().game == GameName::Go;
+        (has_room && !is_a_pass).then(|| {
             self.nodes.entry(orientation.key).or_default().edge(orientation.standardise(mv))
         })
     }

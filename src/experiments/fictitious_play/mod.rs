@@ -15,10 +15,10 @@ use source::Source;
 use task::{Solve, Solved, series};
 
 use crate::config::values::one_or_many;
-use crate::config::{Document, Fault, in_range, require, to_table};
+use crate::config::{Document, Fault, in_range, is_a_set, require, to_table};
 use crate::error::Result;
 use crate::optimize::{Goal, Method, Recipe, Solution};
-use crate::runner::{Experiment, Needs, TaskId};
+use crate::runner::{Experiment, Needs, Never, TaskId};
 use crate::seed::Seed;
 
 /// docs/matrix-games.md describes each key.
@@ -54,10 +54,6 @@ impl Settings {
     }
 }
 
-fn is_a_set<T: PartialEq>(list: &[T]) -> bool {
-    !list.is_empty() && list.iter().enumerate().all(|(index, item)| !list[..index].contains(item))
-}
-
 pub struct Solvers {
     settings: Settings,
     source: Source,
@@ -84,9 +80,9 @@ impl Solvers {
         self.source.problem.gap(solution.last().bounds) <= self.settings.gap
     }
 
-    /// One that ended under a looser goal is made again, and goes the same way further.
+    /// One that ended under a smaller budget is made again, and goes the same way further.
     fn is_done(&self, recipe: &Recipe) -> bool {
-        self.solutions.get(&series(recipe)).is_some_and(|solution| {
+        self.solutions.get(&series(recipe, self.settings.gap)).is_some_and(|solution| {
             self.has_reached_gap(solution)
                 || solution.last().evaluations >= self.settings.max_evaluations
         })
@@ -145,9 +141,9 @@ impl Experiment for Solvers {
             gap: self.settings.gap,
             max_evaluations: self.settings.max_evaluations,
         };
-        let left = self
-            .recipes()
-            .filter(|recipe| !self.is_done(recipe) && !busy.contains(&TaskId(series(recipe), 0)));
+        let left = self.recipes().filter(|recipe| {
+            !self.is_done(recipe) && !busy.contains(&TaskId(series(recipe, self.settings.gap), 0))
+        });
         left.take(count)
             .map(|recipe| Solve { matrix: Arc::clone(&self.source.matrix), recipe, goal })
             .collect()
@@ -175,7 +171,3 @@ impl Experiment for Solvers {
         match decision {}
     }
 }
-
-/// The results are all that there is.
-#[derive(Serialize, Deserialize)]
-pub enum Never {}

@@ -27,7 +27,9 @@ struct Row {
 
 impl Solvers {
     fn ended(&self) -> impl Iterator<Item = (Recipe, &Solution)> {
-        self.recipes().filter_map(|recipe| Some((recipe, self.solutions.get(&series(&recipe))?)))
+        self.recipes().filter_map(|recipe| {
+            Some((recipe, self.solutions.get(&series(&recipe, self.settings.gap))?))
+        })
     }
 
     fn rows(&self) -> Vec<Row> {
@@ -44,7 +46,7 @@ impl Solvers {
             };
             let base = self
                 .solutions
-                .get(&series(&smallest))
+                .get(&series(&smallest, self.settings.gap))
                 .filter(|base| reached && self.has_reached_gap(base));
             Row {
                 method: recipe.method.name(),

@@ -22,8 +22,9 @@ pub struct Solved {
     pub solution: Solution,
 }
 
-pub fn series(recipe: &Recipe) -> String {
-    format!("{}-{}", recipe.method.name(), recipe.lambda)
+/// It names the gap, since rounds to one gap say nothing of those to another.
+pub fn series(recipe: &Recipe, gap: f64) -> String {
+    format!("{}-{}-{gap:e}", recipe.method.name(), recipe.lambda)
 }
 
 /// An evaluation is a game between two pure strategies, and counts as one.
@@ -31,7 +32,7 @@ impl Task for Solve {
     type Output = Solved;
 
     fn id(&self) -> TaskId {
-        TaskId(series(&self.recipe), 0)
+        TaskId(series(&self.recipe, self.goal.gap), 0)
     }
 
     fn perform(&self, station: &Station, saver: &mut Saver) -> Result<Option<Solved>> {
@@ -47,7 +48,7 @@ impl Task for Solve {
             };
             saver.share_done = solver.evaluations as f64 / self.goal.max_evaluations as f64;
             if let Some(solution) = solution {
-                return Ok(Some(Solved { series: series(&self.recipe), solution }));
+                return Ok(Some(Solved { series: series(&self.recipe, self.goal.gap), solution }));
             }
             saver.offer(|| &solver);
         }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Match, Pairing};
-use crate::play::{Effort, Forfeit};
+use crate::play::{Contestant, Effort, Forfeit};
 use crate::runner::{Bounds, Findings, Progress};
 use crate::stats::{self, Estimate, Tally, elo, normal_quantile};
 
@@ -132,7 +132,13 @@ impl Findings for Match {
         let cut = is_cut.then(|| {
             "the log has more games than match.games, and those past it do not count".to_owned()
         });
-        repeats.into_iter().chain(cut).chain(forfeits).collect()
+        let emulated =
+            self.names.iter().zip(&self.players).filter(
+                |(_, player)| matches!(player, Contestant::BuiltIn(agent) if agent.emulate),
+            );
+        let emulated =
+            emulated.map(|(name, _)| format!("the workers of {name} are emulated on one core"));
+        repeats.into_iter().chain(cut).chain(forfeits).chain(emulated).collect()
     }
 
     fn bounds(&self) -> Vec<Bounds> {

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::playout::play_to_the_end;
 use super::*;
-use crate::games::{Board, GameName, Move, Size, move_list, parse_game, random_game};
+use crate::games::{Board, GameName, Move, Size, random_game};
 use crate::seed::Seed;
 use crate::testing::{reference, seeded, sorted_moves};
 
@@ -26,7 +26,8 @@ fn reference_games_agree_under_every_ko_rule() {
                 komi: case["komi"].as_f64().unwrap(),
                 ..rules(case["size"].as_u64().unwrap())
             };
-            let moves = parse_game(case["moves"].as_str().unwrap()).unwrap();
+            let moves =
+                crate::testing::go_notation().parse_game(case["moves"].as_str().unwrap()).unwrap();
             for check in case["checks"].as_array().unwrap() {
                 let board = Board::replay(rules, &moves[..check["ply"].as_u64().unwrap() as usize])
                     .unwrap();
@@ -50,7 +51,8 @@ fn reference_games_agree_under_every_ko_rule() {
 #[test]
 fn reference_superko_positions_agree() {
     for case in reference("go/superko.jsonl") {
-        let moves = parse_game(case["moves"].as_str().unwrap()).unwrap();
+        let moves =
+            crate::testing::go_notation().parse_game(case["moves"].as_str().unwrap()).unwrap();
         let mut history = crate::games::History::<Small>::new(&Rules {
             ko: Ko::Simple,
             ..rules(case["size"].as_u64().unwrap())
@@ -216,5 +218,5 @@ fn playouts_tell_dead_stones_from_live_ones() {
         ".XXO...",
         "..XO.O.",
     ]);
-    assert_eq!(move_list(position.stones_with_status(Status::Dead).moves()), "F5 B6");
+    assert_eq!(crate::testing::go_notation().move_list(position.stones_with_status(Status::Dead).moves()), "F5 B6");
 }

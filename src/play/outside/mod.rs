@@ -138,7 +138,7 @@ impl Engine {
     /// Tells it the moves that it has not seen, and its time.
     pub fn catch_up(&mut self, board: &Board, clock: Option<&Clock>) -> Result<(), Fault> {
         for (color, mv) in &board.moves()[self.moves_known..] {
-            self.order(&format!("play {} {mv}", color.letter()))?;
+            self.order(&format!("play {} {}", color.letter(), board.rules().move_text(*mv)))?;
         }
         self.moves_known = board.moves().len();
         clock.map_or(Ok(()), |clock| {
@@ -161,7 +161,7 @@ impl Engine {
         self.moves_known += 1;
         match answer.split_whitespace().next().unwrap_or_default() {
             word if word.eq_ignore_ascii_case("resign") => Ok(None),
-            word => word.parse().map(Some).map_err(|_| {
+            word => board.parse_move(word).map(Some).map_err(|_| {
                 Fault::Other(format!("answered `{command}` with {word:.40?}, which is not a move"))
             }),
         }

@@ -1,47 +1,56 @@
 //! Runs descents in batches, so that their playouts fill the vector lanes.
 //!
-//! A batch takes `leaves` leaves from each of some trees. Sixteen trees with one leaf each waste no
+//! A batch takes `leaves` leaves from each of some trees. Sixteen games with one leaf each waste no
 //! search, which suits many short games. One tree with sixteen leaves, kept apart by virtual loss,
 //! suits one strong player. A tree grows the same whichever trees share its batches.
+//!
+//! A [`Team`] with no helper threads is emulated: one batch then holds the descents of all its workers.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Barrier, Mutex};
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
 
-use super::merge::{Merger, Merging, Outbox};
+use super::batch::{BackUp, Batch, Plant, Select, Stand};
+use super::merge::{MOST_SHARED_NODES, Merger, Sharing};
 use super::steps::{Access, Walker};
-use super::tree::{NodeId, Step, Tree};
-use super::{Budget, MAX_VISITS, Policy};
-use crate::cluster::{Halt, thread_cpu_time};
+use super::tree::{Apart, NodeId, Step, Tree};
+use super::{Budget, MAX_VISITS, Policy, Team};
+use crate::cluster::{Group, Halt, thread_cpu_time};
 use crate::error::Result;
-use crate::games::{Game, Playout, Slot, Start};
-use crate::lanes::{Isa, Kernel, Simd};
+use crate::games::{Game, Slot};
+use crate::lanes::Simd;
 use crate::seed::Seed;
 
 /// The threads and ranks that make a search.
 pub struct Crew<'a> {
     pub simd: Simd,
     pub halt: &'a Halt,
+    pub team: Team,
     /// A pool, and how many of its threads join the calling one.
     pub helpers: Option<(&'a ThreadPool, usize)>,
-    /// Only for a search of one tree.
-    pub merging: Option<Merging<'a>>,
+    /// The ranks that search the same position. Only for a search of one game.
+    pub group: Option<Group<'a>>,
+    pub sharing: Sharing,
+    pub times_phases: bool,
 }
 
 /// What a search spent.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Spent {
-    /// In each tree, on all ranks together.
+    /// In each game, on all ranks together.
     pub playouts: u64,
     pub merges: u32,
-    /// On all threads and ranks, for all trees together.
+    /// On all threads and ranks, for all games together.
     pub cpu: Duration,
+    /// This rank's time in selection, expansion, playouts and backup, if the crew times them.
+    pub phases: [Duration; 4],
 }
 
-/// A search of one or more trees.
+/// A search of one position in each of some games.
 pub struct Search<'a, G: Game> {
     policy: &'a Policy<G>,
     budget: Budget,
@@ -49,10 +58,15 @@ pub struct Search<'a, G: Game> {
     pub time_limit: Option<Duration>,
     crew: Crew<'a>,
     started: Instant,
-    roots: Vec<(&'a Tree<G>, Seed)>,
-    claimed: AtomicU32,
+    /// The team's trees for each game.
+    forests: Vec<(&'a [Tree<G>], Seed)>,
+    /// The playouts taken for each of the team's trees.
+    claimed: Vec<Apart<AtomicU32>>,
+    /// Trees merge while no descent is in flight.
+    is_paused: AtomicBool,
     cpu_at_start: Duration,
-    helpers_nanoseconds: AtomicU64,
+    /// The phases, and the CPU time of the helpers.
+    times: Mutex<([Duration; 4], Duration)>,
 }
 
 impl<'a, G: Game> Search<'a, G> {
@@ -61,183 +75,228 @@ impl<'a, G: Game> Search<'a, G> {
             policy,
             budget,
             time_limit: None,
+            claimed: (0..crew.team.trees).map(|_| Apart::default()).collect(),
             crew,
             started: Instant::now(),
-            roots: Vec::new(),
-            claimed: 0.into(),
+            forests: Vec::new(),
+            is_paused: false.into(),
             cpu_at_start: thread_cpu_time(),
-            helpers_nanoseconds: 0.into(),
+            times: Mutex::default(),
         }
     }
 
-    /// Adds a tree to the search, with `position` as its root.
-    pub fn add(&mut self, tree: &'a mut Tree<G>, position: G, seed: Seed) {
-        let settings = &self.policy.settings;
-        if settings.reuse_tree {
-            tree.keep_only(&position)
-        } else {
-            tree.clear()
-        }
-        // A descent adds at most one node, and takes a thread more than a microsecond.
-        let threads = 1 + self.crew.helpers.map_or(0, |(_, helpers)| helpers);
+    /// Adds a game to the search, with `position` as the root of its trees.
+    pub fn add(&mut self, trees: &'a mut Vec<Tree<G>>, position: G, seed: Seed) {
+        let (settings, team) = (&self.policy.settings, self.crew.team);
+        trees.resize_with(team.trees, Tree::default);
+        // A descent adds at most one node, and takes a thread about a microsecond or more.
         let most_nodes = match self.budget {
-            Budget::Playouts(playouts) => playouts as usize,
-            Budget::Time(time) => time.as_micros() as usize * threads,
+            Budget::Playouts(_) => self.most_playouts(0) as usize,
+            Budget::Time(time) => time.as_micros() as usize * team.sharers,
         };
-        tree.reserve(
-            most_nodes + 1,
-            ((settings.tree_mb as usize) << 20) / Tree::<G>::BYTES_PER_NODE,
-        );
-        if tree.len() == 0 {
-            let walker = Walker { tree, policy: self.policy, access: Access::Alone, outbox: None };
-            self.crew.simd.run(Plant(walker, position));
+        let for_merging = if self.merges() { MOST_SHARED_NODES } else { 1 };
+        let cap = ((settings.tree_mb as usize) << 20) / team.trees / Tree::<G>::BYTES_PER_NODE;
+        for tree in trees.iter_mut() {
+            if settings.reuse_tree {
+                tree.keep_only(&position)
+            } else {
+                tree.clear()
+            }
+            tree.reserve(most_nodes + for_merging, cap.max(1));
+            if tree.len() == 0 {
+                self.plant(tree, position, Step { node: NodeId::ROOT, slot: Slot(0) });
+            }
         }
-        self.roots.push((tree, seed));
+        self.forests.push((trees, seed));
     }
 
-    /// Searches until the budget is spent or the crew is halted.
+    /// Searches until the budget is spent or the crew is halted. The first tree of each game then has the answer.
     pub fn run(self) -> Result<Spent> {
-        if self.roots.is_empty() {
+        if self.forests.is_empty() {
             return Ok(Spent::default());
         }
-        let outbox = self.crew.merging.map(|_| Outbox::new::<G::Points>());
-        let outbox = outbox.as_ref();
-        let mut merger = self
-            .crew
-            .merging
-            .zip(outbox)
-            .map(|(merging, outbox)| Merger::new(merging, self.roots[0].0, outbox));
-        let mut between_batches = || merger.as_mut().map_or(Ok(()), Merger::poll);
-        match self.crew.helpers {
-            None => self.work(Access::Alone, outbox, &mut between_batches)?,
-            Some((pool, helpers)) => pool.in_place_scope(|scope| {
-                for _ in 0..helpers {
-                    scope.spawn(|_| self.help(outbox));
-                }
-                self.work(Access::Shared, outbox, &mut between_batches)
-            })?,
-        }
-        let own = Spent {
-            playouts: self.claimed.load(Relaxed).min(self.most_playouts()).into(),
-            merges: 0,
-            cpu: thread_cpu_time() - self.cpu_at_start
-                + Duration::from_nanos(self.helpers_nanoseconds.load(Relaxed)),
+        let expand = |tree: &Tree<G>, step: Step| {
+            let child = self.plant(tree, tree.position(step.node).after(step.slot), step)?;
+            Some(tree.link(step, child))
         };
-        merger.map_or(Ok(own), |merger| merger.finish(own.cpu, self.crew.halt))
-    }
-
-    fn help(&self, outbox: Option<&Outbox>) {
-        let started = thread_cpu_time();
-        self.work(Access::Shared, outbox, &mut || Ok(())).expect("only merging can fail");
-        self.helpers_nanoseconds
-            .fetch_add((thread_cpu_time() - started).as_nanos() as u64, Relaxed);
-    }
-
-    fn most_playouts(&self) -> u32 {
-        match self.budget {
-            Budget::Playouts(playouts) => playouts.min(MAX_VISITS),
-            Budget::Time(_) => MAX_VISITS,
+        let merger = |&(trees, _): &(&'a [Tree<G>], Seed)| {
+            Merger::new(trees, self.crew.group, self.crew.sharing, &expand)
+        };
+        let mut mergers: Vec<_> =
+            self.forests.iter().filter(|_| self.merges()).map(merger).collect();
+        loop {
+            self.work_until_paused(&mut || {
+                if let Some(merger) = mergers.first_mut()
+                    && merger.is_due(self.claimed[0].load(Relaxed))?
+                {
+                    self.is_paused.store(true, Relaxed);
+                }
+                Ok(())
+            })?;
+            if !self.is_paused.swap(false, Relaxed) {
+                break;
+            }
+            mergers
+                .iter_mut()
+                .try_for_each(|merger| merger.exchange(self.claimed[0].load(Relaxed)))?;
         }
+
+        let (phases, helpers_cpu) = *self.times.lock().expect("no panic under this lock");
+        let played =
+            |tree: usize| u64::from(self.claimed[tree].load(Relaxed).min(self.most_playouts(tree)));
+        let cpu = thread_cpu_time() - self.cpu_at_start + helpers_cpu;
+        let mut spent =
+            Spent { playouts: (0..self.claimed.len()).map(played).sum(), merges: 0, cpu, phases };
+        for merger in mergers {
+            spent = Spent { phases, ..merger.finish(cpu, self.crew.halt)? };
+        }
+        Ok(spent)
     }
 
-    /// The numbers of the next batch's playouts. A search makes one batch however short its time.
-    fn claim(&self) -> Option<Range<u32>> {
+    fn merges(&self) -> bool {
+        self.crew.team.trees > 1 || self.crew.group.is_some()
+    }
+
+    fn plant(&self, tree: &Tree<G>, position: G, parent: Step) -> Option<NodeId> {
+        self.crew.simd.run(Plant(
+            Walker::new(tree, self.policy, Access::Alone, false),
+            position,
+            parent,
+        ))
+    }
+
+    /// Only the calling thread calls `between_batches`.
+    fn work_until_paused(&self, between_batches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        let (Team { trees, sharers, leaf_playouts }, leaves) =
+            (self.crew.team, self.policy.settings.leaves);
+        let Some((pool, _)) = self.crew.helpers else {
+            return self.work(0..trees, leaves * sharers as u32, Access::Alone, between_batches);
+        };
+        let access = if sharers > 1 { Access::Shared } else { Access::Alone };
+        // A thread that waits for its leaf's playouts takes other jobs meanwhile, and must not find a whole tree's.
+        let all_begun = &Barrier::new(if leaf_playouts > 1 { trees } else { 1 });
+        pool.in_place_scope(|scope| {
+            for tree in (1..trees * sharers).map(|worker| worker % trees) {
+                let work = move || {
+                    self.work(tree..tree + 1, leaves, access, &mut || Ok(()))
+                        .expect("only merging can fail")
+                };
+                scope.spawn(move |_| {
+                    all_begun.wait();
+                    self.as_helper(work);
+                });
+            }
+            all_begun.wait();
+            self.work(0..1, leaves, access, between_batches)
+        })
+    }
+
+    fn as_helper(&self, work: impl FnOnce()) {
+        let started = thread_cpu_time();
+        work();
+        self.times.lock().expect("no panic under this lock").1 += thread_cpu_time() - started;
+    }
+
+    /// The trees divide a budget of playouts evenly, and each gets one at least.
+    fn most_playouts(&self, tree: usize) -> u32 {
+        let (all, trees) = (
+            if let Budget::Playouts(playouts) = self.budget { playouts } else { MAX_VISITS },
+            self.claimed.len() as u32,
+        );
+        ((all.min(MAX_VISITS) + (trees - 1 - tree as u32)) / trees).max(1)
+    }
+
+    /// The numbers of a tree's next playouts. A search makes one batch however short its time.
+    fn claim(&self, tree: usize, descents: u32) -> Range<u32> {
         let is_past = |time| self.started.elapsed() >= time;
         let out_of_time = matches!(self.budget, Budget::Time(time) if is_past(time))
             || self.time_limit.is_some_and(is_past);
-        let is_full = self.roots[0].0.visits.load(Relaxed) >= MAX_VISITS;
-        if self.crew.halt.is_raised() || is_full || (out_of_time && self.claimed.load(Relaxed) > 0)
+        let (claimed, most) = (self.claimed[tree].load(Relaxed), self.most_playouts(tree));
+        let is_full = self.forests[0].0[tree].visits.load(Relaxed) >= MAX_VISITS;
+        if self.crew.halt.is_raised()
+            || self.is_paused.load(Relaxed)
+            || is_full
+            || claimed >= most
+            || (out_of_time && claimed > 0)
         {
-            return None;
+            return 0..0;
         }
-        let leaves = self.policy.settings.leaves;
-        let first = self.claimed.fetch_add(leaves, Relaxed);
-        Some(first..self.most_playouts().min(first + leaves)).filter(|numbers| !numbers.is_empty())
+        let count = descents * self.crew.team.leaf_playouts as u32;
+        let first = self.claimed[tree].fetch_add(count, Relaxed);
+        first.min(most)..most.min(first + count)
     }
 
+    /// Grows the trees numbered `trees` of every game, by `descents` in each batch.
     fn work(
         &self,
+        trees: Range<usize>,
+        descents: u32,
         access: Access,
-        outbox: Option<&Outbox>,
         between_batches: &mut dyn FnMut() -> Result<()>,
     ) -> Result<()> {
-        let walker = |&(tree, seed)| (Walker { tree, policy: self.policy, access, outbox }, seed);
-        let mut batch = Batch {
-            walkers: self.roots.iter().map(walker).collect(),
-            steps: Vec::new(),
-            paths: Vec::new(),
-            starts: Vec::new(),
-            playouts: Vec::new(),
+        let stand = |tree: usize, &(forest, seed): &(&'a [Tree<G>], Seed)| Stand {
+            walker: Walker::new(&forest[tree], self.policy, access, self.crew.times_phases),
+            seed: if tree == 0 { seed } else { seed.named("tree").child(tree as u64) },
+            numbers: 0..0,
         };
-        while let Some(numbers) = self.claim() {
-            self.crew.simd.run(Select(&mut batch, numbers));
-            G::play_out(
-                self.crew.simd,
-                self.policy.settings.policy,
-                &batch.starts,
-                &mut batch.playouts,
-            );
+        let stands = trees
+            .clone()
+            .flat_map(|tree| self.forests.iter().map(move |forest| stand(tree, forest)));
+        let (mut batch, mut phases) =
+            (Batch::new(stands.collect(), self.crew.team.leaf_playouts), [Duration::ZERO; 4]);
+        let mut last_lap = self.crew.times_phases.then(Instant::now);
+        let mut lap = |phase: usize| {
+            if let Some(last) = &mut last_lap {
+                let now = Instant::now();
+                phases[phase] += now - std::mem::replace(last, now);
+            }
+        };
+        loop {
+            for (tree, stands) in trees.clone().zip(batch.stands.chunks_mut(self.forests.len())) {
+                let numbers = self.claim(tree, descents);
+                stands.iter_mut().for_each(|stand| stand.numbers = numbers.clone());
+            }
+            if batch.stands.iter().all(|stand| stand.numbers.is_empty()) {
+                break;
+            }
+            self.crew.simd.run(Select(&mut batch));
+            lap(0);
+            self.play_out(&mut batch);
+            lap(2);
             self.crew.simd.run(BackUp(&mut batch));
             between_batches()?;
+            lap(3);
         }
+        while !batch.deferred.is_empty() {
+            std::thread::yield_now();
+            self.crew.simd.run(BackUp(&mut batch));
+        }
+        phases[1] = batch.stands.iter().map(|stand| stand.walker.time_expanding()).sum();
+        phases[0] = phases[0].saturating_sub(phases[1]);
+        let totals = &mut self.times.lock().expect("no panic under this lock").0;
+        totals.iter_mut().zip(phases).for_each(|(total, time)| *total += time);
         Ok(())
     }
-}
 
-/// One thread's descents in flight.
-struct Batch<'a, G: Game> {
-    walkers: Vec<(Walker<'a, G>, Seed)>,
-    steps: Vec<Step>,
-    /// For each descent, its walker and its part of `steps`.
-    paths: Vec<(usize, Range<usize>)>,
-    starts: Vec<Start<G>>,
-    playouts: Vec<Playout<G::Points>>,
-}
-
-struct Plant<'a, G: Game>(Walker<'a, G>, G);
-
-impl<G: Game> Kernel for Plant<'_, G> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<I: Isa>(self) {
-        self.0.add_node::<I::Wide>(self.1, Step { node: NodeId::ROOT, slot: Slot(0) });
-    }
-}
-
-struct Select<'a, 'b, G: Game>(&'a mut Batch<'b, G>, Range<u32>);
-
-impl<G: Game> Kernel for Select<'_, '_, G> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<I: Isa>(self) {
-        let Self(batch, numbers) = self;
-        for (index, (walker, seed)) in batch.walkers.iter().enumerate() {
-            for number in numbers.clone() {
-                let first_step = batch.steps.len();
-                batch
-                    .starts
-                    .push(walker.select::<I::Wide>(seed.child(number.into()), &mut batch.steps));
-                batch.paths.push((index, first_step..batch.steps.len()));
+    /// The threads that descend no tree share in the playouts of those that do.
+    fn play_out(&self, Batch { starts, playouts, .. }: &mut Batch<G>) {
+        let (simd, policy, team) = (self.crew.simd, self.policy.settings.policy, self.crew.team);
+        let fan = self
+            .crew
+            .helpers
+            .map(|(pool, helpers)| (pool, (1 + helpers) / (team.trees * team.sharers)));
+        let Some((pool, threads @ 2..)) = fan else {
+            return G::play_out(simd, policy, starts, playouts);
+        };
+        let mut shares = starts.chunks(starts.len().div_ceil(threads));
+        let own = shares.next().unwrap_or_default();
+        let mut others = vec![Vec::new(); shares.len()];
+        pool.in_place_scope(|scope| {
+            for (share, results) in shares.zip(&mut others) {
+                scope.spawn(move |_| self.as_helper(|| G::play_out(simd, policy, share, results)));
             }
-        }
-    }
-}
-
-struct BackUp<'a, 'b, G: Game>(&'a mut Batch<'b, G>);
-
-impl<G: Game> Kernel for BackUp<'_, '_, G> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<I: Isa>(self) {
-        let batch = self.0;
-        for ((walker, steps), playout) in batch.paths.drain(..).zip(&batch.playouts) {
-            batch.walkers[walker].0.back_up::<I::Wide>(&batch.steps[steps], playout);
-        }
-        batch.steps.clear();
-        batch.starts.clear();
-        batch.playouts.clear();
+            G::play_out(simd, policy, own, playouts);
+        });
+        playouts.extend(others.into_iter().flatten());
     }
 }

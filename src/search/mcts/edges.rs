@@ -42,6 +42,7 @@ pub struct Edges<'a, P> {
 
 impl<'a, P: PointSet> Edges<'a, P> {
     pub const BLOCKS: usize = 5 * P::BYTES;
+    pub const COUNTS: usize = 8 * Column::Child as usize * P::BYTES;
 
     #[inline(always)]
     pub fn new(blocks: &'a [Block]) -> Self {

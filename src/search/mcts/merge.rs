@@ -1,136 +1,261 @@
-//! Makes the searches of several ranks one, by merging the statistics of their roots.
+//! Makes the searches of several trees one, on one rank or on many, by merging their statistics.
 //!
-//! Each finished playout is counted in the rank's tree and in its outbox. A merge empties every
-//! outbox into a sum over the group, and each rank adds the total, less its own part, to its root.
-//! Nothing else enters an outbox, so priors, virtual losses and other ranks' counts are never sent,
-//! and no visit is counted twice. The search goes on while a sum is under way.
+//! A merge begins and ends while no descent is in flight, so it never sees a virtual loss. Each tree
+//! gives what its shared nodes have gained since the last merge, and takes the total less its own part.
+//! So priors and other trees' counts are never sent, and no visit is counted twice. Across ranks the
+//! search goes on while the sum is under way.
+//!
+//! The root is always shared. A node below is shared from the merge at which the totals show that it
+//! has enough of the visits. All ranks see the same totals, so they agree on that with no message.
 //!
 //! The sum also counts the ranks that are still searching. All stop at the sum where that is zero,
 //! so they agree on the last merge whatever their clocks say.
 
+use std::fmt::{self, Display};
+use std::str::FromStr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::driver::Spent;
 use super::edges::Edges;
-use super::tree::{NodeId, Tree, Writer};
+use super::tree::{NodeId, Step, Tree};
 use crate::cluster::{Group, Halt, Sum};
+use crate::config::values::Time;
 use crate::error::Result;
-use crate::games::{Game, PointSet};
-use crate::lanes::Block;
+use crate::games::{Game, Slot};
 
-/// Who merges, and how often.
-#[derive(Clone, Copy)]
-pub struct Merging<'a> {
-    pub group: Group<'a>,
-    /// With none, the ranks merge only at the end.
-    pub period: Option<Duration>,
+pub const MOST_SHARED_NODES: usize = 64;
+
+/// How often trees merge, and how much.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sharing {
+    /// With none, they merge only at the end.
+    pub period: Option<Period>,
+    /// The root has depth 0.
+    pub depth: u32,
+    /// The least share of the root's visits that a node below it needs.
+    pub least_share: f64,
 }
 
-/// This rank's results at the root since the last merge.
-pub struct Outbox {
-    blocks: Vec<Block>,
-    pub writer: Writer,
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Period {
+    Time(Duration),
+    /// Of each tree.
+    Playouts(u32),
 }
 
-impl Outbox {
-    pub fn new<P: PointSet>() -> Self {
-        Self {
-            blocks: (0..Edges::<P>::BLOCKS).map(|_| Block::default()).collect(),
-            writer: Writer::default(),
+impl Display for Period {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Time(time) => Time(time).fmt(f),
+            Self::Playouts(playouts) => playouts.fmt(f),
         }
     }
+}
 
-    #[inline(always)]
-    pub fn edges<P: PointSet>(&self) -> Edges<'_, P> {
-        Edges::new(&self.blocks)
-    }
+impl FromStr for Period {
+    type Err = String;
 
-    fn take<P: PointSet>(&self) -> Vec<u32> {
-        self.writer.acquire();
-        let counts =
-            self.edges::<P>().counts().iter().map(|count| count.swap(0, Relaxed)).collect();
-        self.writer.release();
-        counts
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.parse() {
+            Ok(playouts @ 1..) => Ok(Self::Playouts(playouts)),
+            _ => text
+                .parse()
+                .map(|Time(time)| Self::Time(time))
+                .map_err(|cause| format!("{cause}, or a number of playouts")),
+        }
     }
 }
 
+/// One position, in every tree.
+struct SharedNode {
+    depth: u32,
+    /// Each tree's node, with its counts that are not news. A tree that is full may lack it.
+    copies: Vec<Option<(NodeId, Vec<u32>)>>,
+    /// By slot: the visits of all trees since it was first shared, and whether the child is shared.
+    moves: Vec<(u32, bool)>,
+}
+
+struct Round<'a> {
+    /// Each tree's part.
+    parts: Vec<Vec<u32>>,
+    sum: Option<Sum<'a>>,
+    total: Option<Vec<u32>>,
+}
+
+/// Makes and links the child of a step, unless the tree is full.
+pub type Expand<'a, G> = &'a dyn Fn(&Tree<G>, Step) -> Option<NodeId>;
+
 pub struct Merger<'a, G: Game> {
-    merging: Merging<'a>,
-    tree: &'a Tree<G>,
-    outbox: &'a Outbox,
-    last_start: Instant,
-    /// The sum under way, and this rank's part of it.
-    round: Option<(Sum<'a>, Vec<u32>)>,
+    trees: &'a [Tree<G>],
+    group: Option<Group<'a>>,
+    sharing: Sharing,
+    expand: Expand<'a, G>,
+    shared: Vec<SharedNode>,
+    /// When the last round began, and a tree's playouts by then.
+    last_start: (Instant, u32),
+    round: Option<Round<'a>>,
     spent: Spent,
 }
 
 impl<'a, G: Game> Merger<'a, G> {
-    pub fn new(merging: Merging<'a>, tree: &'a Tree<G>, outbox: &'a Outbox) -> Self {
-        Self {
-            merging,
-            tree,
-            outbox,
-            last_start: Instant::now(),
-            round: None,
-            spent: Spent::default(),
-        }
+    const COUNTS: usize = Edges::<G::Points>::COUNTS;
+    /// Visits are the first quarter of a node's counts.
+    const SLOTS: usize = Self::COUNTS / 4;
+
+    pub fn new(
+        trees: &'a [Tree<G>],
+        group: Option<Group<'a>>,
+        sharing: Sharing,
+        expand: Expand<'a, G>,
+    ) -> Self {
+        let (shared, round, spent) = Default::default();
+        let mut merger = Self {
+            trees,
+            group,
+            sharing,
+            expand,
+            shared,
+            last_start: (Instant::now(), 0),
+            round,
+            spent,
+        };
+        merger.share(0, trees.iter().map(|_| Some(NodeId::ROOT)).collect());
+        merger
     }
 
-    /// Starts or advances a merge, without waiting.
-    pub fn poll(&mut self) -> Result<()> {
-        if self.round.is_none()
-            && self.merging.period.is_some_and(|period| self.last_start.elapsed() >= period)
-        {
-            self.start_round([1, 0, 0]);
+    /// Whether the search should pause for an [`exchange`](Self::exchange). It does not wait.
+    pub fn is_due(&mut self, playouts: u32) -> Result<bool> {
+        Ok(match (&mut self.round, self.sharing.period) {
+            (Some(round), _) => round.has_total(Duration::ZERO)?,
+            (None, Some(Period::Time(period))) => self.last_start.0.elapsed() >= period,
+            (None, Some(Period::Playouts(period))) => playouts - self.last_start.1 >= period,
+            (None, None) => false,
+        })
+    }
+
+    /// Begins a round if there is none, and ends it if its total has come.
+    pub fn exchange(&mut self, playouts: u32) -> Result<()> {
+        if self.round.is_none() {
+            self.last_start = (Instant::now(), playouts);
         }
-        self.advance(Duration::ZERO).map(drop)
+        self.advance([1, 0, 0], Duration::ZERO).map(drop)
     }
 
     /// Goes on merging until every rank has finished.
     pub fn finish(mut self, cpu: Duration, halt: &Halt) -> Result<Spent> {
-        while !halt.is_raised() {
-            if self.round.is_none() {
-                self.start_round([0, cpu.as_secs() as u32, cpu.subsec_micros()]);
-            }
-            if self.advance(Halt::PATIENCE)? == Some(0) {
-                break;
-            }
-        }
+        let status = [0, cpu.as_secs() as u32, cpu.subsec_micros()];
+        while !halt.is_raised() && self.advance(status, Halt::PATIENCE)? != Some(0) {}
         Ok(self.spent)
     }
 
     /// `status` is whether this rank is still searching, and if not its CPU seconds and microseconds.
-    fn start_round(&mut self, status: [u32; 3]) {
-        let own = self.outbox.take::<G::Points>();
-        let sum = Sum::start(self.merging.group, own.iter().copied().chain(status).collect());
-        (self.round, self.last_start) = (Some((sum, own)), Instant::now());
-    }
-
     /// If the round ends, returns the number of ranks that were still searching.
-    fn advance(&mut self, patience: Duration) -> Result<Option<u32>> {
-        let Some((sum, own)) = &mut self.round else { return Ok(None) };
-        let Some(total) = sum.poll(patience)? else { return Ok(None) };
-
-        let writer = self.tree.writer(NodeId::ROOT);
-        writer.acquire();
-        for ((count, total), own) in
-            self.tree.edges(NodeId::ROOT).counts().iter().zip(&total).zip(&*own)
-        {
-            count.fetch_add(total - own, Relaxed);
+    fn advance(&mut self, status: [u32; 3], patience: Duration) -> Result<Option<u32>> {
+        let mut round = self.round.take().unwrap_or_else(|| self.start_round(status));
+        if !round.has_total(patience)? {
+            self.round = Some(round);
+            return Ok(None);
         }
-        writer.release();
-
-        // Visits are the first quarter of the counts.
-        let visits = |counts: &[u32]| counts[..own.len() / 4].iter().sum::<u32>();
-        self.tree.visits.fetch_add(visits(&total) - visits(own), Relaxed);
-        self.spent.playouts += u64::from(visits(&total));
+        let total = round.total.unwrap_or_default();
+        let (counts, &[searching, seconds, microseconds]) =
+            total.split_last_chunk().expect("the sum ends with the status");
+        self.take_in(counts, &round.parts);
+        self.spent.playouts += u64::from(counts[..Self::SLOTS].iter().sum::<u32>());
         self.spent.merges += 1;
-        let [searching, seconds, microseconds] =
-            *total.last_chunk().expect("the sum ends with the status");
         self.spent.cpu =
             Duration::from_secs(seconds.into()) + Duration::from_micros(microseconds.into());
-        self.round = None;
+        if searching > 0 {
+            self.share_more(counts);
+        }
         Ok(Some(searching))
+    }
+
+    fn start_round(&mut self, status: [u32; 3]) -> Round<'a> {
+        let mut sum = vec![0; self.shared.len() * Self::COUNTS];
+        let mut parts = vec![sum.clone(); self.trees.len()];
+        for (index, (tree, part)) in self.trees.iter().zip(&mut parts).enumerate() {
+            for (node, news) in self.shared.iter_mut().zip(part.chunks_mut(Self::COUNTS)) {
+                let Some((id, known)) = &mut node.copies[index] else { continue };
+                for ((count, known), news) in tree.edges(*id).counts().iter().zip(known).zip(news) {
+                    let count = count.load(Relaxed);
+                    *news = count.wrapping_sub(std::mem::replace(known, count));
+                }
+            }
+            sum.iter_mut().zip(&*part).for_each(|(sum, news)| *sum += news);
+        }
+        sum.extend(status);
+        match self.group {
+            Some(group) => Round { parts, sum: Some(Sum::start(group, sum)), total: None },
+            None => Round { parts, sum: None, total: Some(sum) },
+        }
+    }
+
+    fn take_in(&mut self, total: &[u32], parts: &[Vec<u32>]) {
+        for (index, (tree, part)) in self.trees.iter().zip(parts).enumerate() {
+            let foreign: Vec<_> = total.iter().zip(part).map(|(total, own)| total - own).collect();
+            tree.visits.fetch_add(foreign[..Self::SLOTS].iter().sum(), Relaxed);
+            for (node, foreign) in self.shared.iter_mut().zip(foreign.chunks(Self::COUNTS)) {
+                let Some((id, known)) = &mut node.copies[index] else { continue };
+                for ((count, known), &foreign) in
+                    tree.edges(*id).counts().iter().zip(known).zip(foreign)
+                {
+                    count.store(count.load(Relaxed).wrapping_add(foreign), Relaxed);
+                    *known = known.wrapping_add(foreign);
+                }
+            }
+        }
+    }
+
+    fn share_more(&mut self, total: &[u32]) {
+        let least_visits = (self.sharing.least_share * self.spent.playouts as f64).max(1.0);
+        for (parent, visits) in total.chunks(Self::COUNTS).enumerate() {
+            let depth = self.shared[parent].depth + 1;
+            for (slot, &new_visits) in visits[..Self::SLOTS]
+                .iter()
+                .enumerate()
+                .filter(|_| depth <= self.sharing.depth)
+                .collect::<Vec<_>>()
+            {
+                let has_room = self.shared.len() < MOST_SHARED_NODES;
+                let (visits, is_shared) = &mut self.shared[parent].moves[slot];
+                *visits += new_visits;
+                if has_room
+                    && f64::from(*visits) >= least_visits
+                    && !std::mem::replace(is_shared, true)
+                {
+                    let child = |(tree, copy): (&Tree<G>, &Option<(NodeId, _)>)| {
+                        let step = Step { node: copy.as_ref()?.0, slot: Slot(slot as u16) };
+                        tree.child(step).or_else(|| (self.expand)(tree, step))
+                    };
+                    self.share(
+                        depth,
+                        self.trees.iter().zip(&self.shared[parent].copies).map(child).collect(),
+                    );
+                }
+            }
+        }
+    }
+
+    /// What the nodes hold already stays their own.
+    fn share(&mut self, depth: u32, nodes: Vec<Option<NodeId>>) {
+        let copy = |(tree, node): (&Tree<G>, Option<NodeId>)| {
+            node.map(|node| {
+                (node, tree.edges(node).counts().iter().map(|count| count.load(Relaxed)).collect())
+            })
+        };
+        let copies = self.trees.iter().zip(nodes).map(copy).collect();
+        self.shared.push(SharedNode { depth, copies, moves: vec![(0, false); Self::SLOTS] });
+    }
+}
+
+impl Round<'_> {
+    fn has_total(&mut self, patience: Duration) -> Result<bool> {
+        if let (None, Some(sum)) = (&self.total, &mut self.sum) {
+            self.total = sum.poll(patience)?;
+        }
+        Ok(self.total.is_some())
     }
 }

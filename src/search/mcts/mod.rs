@@ -1,13 +1,15 @@
 //! Monte Carlo tree search, with UCT, RAVE and pattern priors.
 //!
 //! `steps` has the algorithm: select a leaf, play it out, back it up. `driver` runs the steps in
-//! batches that fill the vector lanes, on one thread or several, and `merge` joins the searches of
-//! several ranks. `tree` and `edges` are the storage.
+//! a `batch` that fills the vector lanes, for each worker of a `team`, and `merge` joins the searches
+//! of several trees and ranks. `tree` and `edges` are the storage.
 
+mod batch;
 mod driver;
 mod edges;
 mod merge;
 mod steps;
+mod team;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -15,8 +17,9 @@ mod tree;
 use std::time::Duration;
 
 pub use driver::{Crew, Search, Spent};
-pub use merge::Merging;
+pub use merge::{Period, Sharing};
 use serde::{Deserialize, Serialize};
+pub use team::{Scheme, Team};
 pub use tree::Tree;
 
 use crate::games::{Game, PlayoutPolicy, Rules};

@@ -1,13 +1,14 @@
 //! One descent of a tree: select a leaf, and later back up its playout.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use super::Policy;
-use super::edges::{Column, Edges, Formula};
-use super::merge::Outbox;
-use super::tree::{NodeId, Step, Tree, Writer};
-use crate::games::{Game, Playout, PointSet, Slot, Start};
+use super::edges::{Column, Formula};
+use super::tree::{NodeId, Step, Tree};
+use crate::games::{Game, Playout, PointSet, Start};
 use crate::lanes::Counts;
 use crate::seed::Seed;
 
@@ -35,21 +36,47 @@ impl Access {
 
 /// One thread's view of one search.
 pub struct Walker<'a, G: Game> {
-    pub tree: &'a Tree<G>,
-    pub policy: &'a Policy<G>,
-    pub access: Access,
-    /// Where results at the root are also counted, for the other ranks.
-    pub outbox: Option<&'a Outbox>,
+    tree: &'a Tree<G>,
+    policy: &'a Policy<G>,
+    access: Access,
+    /// The time that it has spent expanding, if it keeps that.
+    expanding: Option<Cell<Duration>>,
 }
 
-impl<G: Game> Walker<'_, G> {
-    /// Walks down to a leaf, leaving a virtual loss on each move and appending it to `path`.
+/// A playout's result, as the side to move at one node sees it.
+pub struct RaveUpdate<P> {
+    node: NodeId,
+    played: P,
+    half_points: u32,
+}
+
+impl<'a, G: Game> Walker<'a, G> {
+    pub fn new(
+        tree: &'a Tree<G>,
+        policy: &'a Policy<G>,
+        access: Access,
+        times_expansion: bool,
+    ) -> Self {
+        Self { tree, policy, access, expanding: times_expansion.then(Cell::default) }
+    }
+
+    pub fn time_expanding(&self) -> Duration {
+        self.expanding.as_ref().map(Cell::get).unwrap_or_default()
+    }
+
+    /// Counts a batch's visits to the root, and returns how many came before.
     #[inline(always)]
-    pub fn select<C: Counts>(&self, seed: Seed, path: &mut Vec<Step>) -> Start<G> {
+    pub fn count_visits(&self, count: u32) -> u32 {
+        self.access.add(&self.tree.visits, count)
+    }
+
+    /// Walks down to a leaf, leaving a virtual loss on each move and appending it to `path`.
+    /// `visits` are the root's so far.
+    #[inline(always)]
+    pub fn select<C: Counts>(&self, seed: Seed, mut visits: u32, path: &mut Vec<Step>) -> Start<G> {
         let (tree, settings) = (self.tree, &self.policy.settings);
         let bias = if settings.rave > 0.0 { 1.0 / settings.rave } else { 0.0 };
-        let (mut node, mut visits) = (NodeId::ROOT, self.access.add(&tree.visits, 1));
-        let mut salt = seed.child(0).bits();
+        let (mut node, mut salt) = (NodeId::ROOT, seed.child(0).bits());
         loop {
             let exploration = match settings.exploration {
                 0.0 => 0.0,
@@ -76,7 +103,11 @@ impl<G: Game> Walker<'_, G> {
 
     #[inline(always)]
     fn expand<C: Counts>(&self, step: Step) -> Option<NodeId> {
+        let started = self.expanding.as_ref().map(|total| (total, Instant::now()));
         let child = self.add_node::<C>(self.tree.position(step.node).after(step.slot), step)?;
+        if let Some((total, started)) = started {
+            total.set(total.get() + started.elapsed());
+        }
         Some(self.tree.link(step, child))
     }
 
@@ -105,64 +136,63 @@ impl<G: Game> Walker<'_, G> {
         Some(node)
     }
 
-    /// Turns each virtual loss on `path` into the playout's result. For RAVE, a node also credits
-    /// every move that its side was the first to play from there on.
+    /// Adds a playout's result along `path`. The first of a descent also takes its virtual losses
+    /// back. For RAVE, a node credits every move that its side was the first to play from there on.
     #[inline(always)]
-    pub fn back_up<C: Counts>(&self, path: &[Step], playout: &Playout<G::Points>) {
-        let mut played = playout.played;
-        let surplus_losses = self.policy.settings.virtual_loss - 1;
+    pub fn back_up<C: Counts>(
+        &self,
+        path: &[Step],
+        playout: &Playout<G::Points>,
+        is_first: bool,
+        deferred: &mut Vec<RaveUpdate<G::Points>>,
+    ) {
+        let (mut played, settings) = (playout.played, &self.policy.settings);
+        let visits = 1_u32.wrapping_sub(if is_first { settings.virtual_loss } else { 0 });
         for &Step { node, slot } in path.iter().rev() {
-            let mover = self.tree.position(node).to_move();
-            played[mover] = played[mover] | G::Points::single(slot);
-            played[!mover] = played[!mover] - G::Points::single(slot);
-            let credit = Credit {
-                slot,
-                played: played[mover],
-                half_points: playout.outcome.half_points(mover),
-            };
-            self.credit::<C>(
-                self.tree.edges(node),
-                self.tree.writer(node),
-                surplus_losses.wrapping_neg(),
-                &credit,
-            );
-            if let (NodeId::ROOT, Some(outbox)) = (node, self.outbox) {
-                self.credit::<C>(outbox.edges(), &outbox.writer, 1, &credit);
+            let (mover, edges) = (self.tree.position(node).to_move(), self.tree.edges(node));
+            let half_points = playout.outcome.half_points(mover);
+            // Visits first, so that another thread never sees more wins than games.
+            if visits != 0 {
+                self.access.add(edges.cell(Column::Visits, slot), visits);
+            }
+            if self.access == Access::Alone || half_points != 0 {
+                self.access.add(edges.cell(Column::Wins, slot), half_points);
+            }
+            if settings.rave > 0.0 {
+                played[mover] = played[mover] | G::Points::single(slot);
+                played[!mover] = played[!mover] - G::Points::single(slot);
+                let update = RaveUpdate {
+                    node,
+                    played: played[mover] - G::Points::single(G::Points::PASS),
+                    half_points,
+                };
+                if !self.try_write::<C>(&update) {
+                    deferred.push(update);
+                }
+            }
+        }
+    }
+
+    /// Keeps those whose nodes are still being written.
+    #[inline(always)]
+    pub fn write_deferred<C: Counts>(&self, deferred: &mut Vec<RaveUpdate<G::Points>>) {
+        for index in (0..deferred.len()).rev() {
+            if self.try_write::<C>(&deferred[index]) {
+                deferred.swap_remove(index);
             }
         }
     }
 
     #[inline(always)]
-    fn credit<C: Counts>(
-        &self,
-        edges: Edges<G::Points>,
-        writer: &Writer,
-        visits: u32,
-        credit: &Credit<G::Points>,
-    ) {
-        if self.access == Access::Shared {
-            writer.acquire();
+    fn try_write<C: Counts>(&self, update: &RaveUpdate<G::Points>) -> bool {
+        let is_shared = self.access == Access::Shared;
+        if is_shared && !self.tree.writer(update.node).try_acquire() {
+            return false;
         }
-        if visits != 0 {
-            self.access.add(edges.cell(Column::Visits, credit.slot), visits);
+        self.tree.edges(update.node).add_rave::<C>(update.played, 1, update.half_points);
+        if is_shared {
+            self.tree.writer(update.node).release();
         }
-        Access::Alone.add(edges.cell(Column::Wins, credit.slot), credit.half_points);
-        if self.policy.settings.rave > 0.0 {
-            edges.add_rave::<C>(
-                credit.played - G::Points::single(G::Points::PASS),
-                1,
-                credit.half_points,
-            );
-        }
-        if self.access == Access::Shared {
-            writer.release();
-        }
+        true
     }
-}
-
-/// A playout's result, as the side to move at one node sees it.
-struct Credit<P> {
-    slot: Slot,
-    played: P,
-    half_points: u32,
 }

@@ -6,10 +6,12 @@ use super::edges::Column;
 use super::tree::{NodeId, Step};
 use super::*;
 use crate::cluster::{Group, Halt, Local};
+use crate::games::hex::Hex;
 use crate::games::nogo::NoGo;
-use crate::games::{GameName, PointSet, move_list};
+use crate::games::{GameName, PointSet};
 use crate::lanes::Simd;
 use crate::seed::Seed;
+use crate::testing::reference_lines;
 
 type Position = NoGo<7, 1>;
 
@@ -44,12 +46,34 @@ impl Bench {
     }
 
     fn alone(&self) -> Crew<'_> {
-        Crew { simd: Simd::best(), halt: &self.halt, helpers: None, merging: None }
+        let (team, sharing) = (Team::new(Scheme::Tree, 1, None), Sharing::default());
+        Crew {
+            simd: Simd::best(),
+            halt: &self.halt,
+            team,
+            helpers: None,
+            group: None,
+            sharing,
+            times_phases: false,
+        }
     }
 
     fn search(&self, tree: &mut Tree<Position>, budget: Budget, crew: Crew, seed: u64) -> Spent {
+        let mut trees = vec![std::mem::take(tree)];
+        let spent = self.search_all(&mut trees, budget, crew, seed);
+        *tree = trees.swap_remove(0);
+        spent
+    }
+
+    fn search_all(
+        &self,
+        trees: &mut Vec<Tree<Position>>,
+        budget: Budget,
+        crew: Crew,
+        seed: u64,
+    ) -> Spent {
         let mut search = Search::new(&self.policy, budget, crew);
-        search.add(tree, self.position, Seed::new(seed));
+        search.add(trees, self.position, Seed::new(seed));
         search.run().unwrap()
     }
 
@@ -94,7 +118,12 @@ fn finds_the_only_winning_moves_on_solved_boards() {
         for (size, winners) in [("1x3", "B1"), ("1x6", "B1 E1")] {
             let bench = Bench::new(size, settings, &[]);
             let best = bench.grow(5000, bench.alone(), 1).best_move().unwrap();
-            assert!(winners.contains(&move_list([<Position as Game>::Points::move_at(best.slot)])));
+            assert!(
+                winners.contains(
+                    &crate::testing::go_notation()
+                        .move_list([<Position as Game>::Points::move_at(best.slot)])
+                )
+            );
             assert!(best.score > 0.9);
         }
     }
@@ -123,7 +152,7 @@ fn a_patterns_weight_draws_or_repels_the_search() {
 #[test]
 fn a_tree_is_the_same_on_any_instruction_set_and_beside_any_others() {
     let bench = Bench::new("7", Settings { leaves: 3, ..RAVE }, &[]);
-    let mut trees: Vec<_> = (0..7).map(|_| Tree::default()).collect();
+    let mut trees: Vec<_> = (0..7).map(|_| Vec::new()).collect();
     let mut search = Search::new(&bench.policy, Budget::Playouts(1000), bench.alone());
     for (tree, seed) in trees.iter_mut().zip(0..) {
         search.add(tree, bench.position, Seed::new(seed));
@@ -131,7 +160,7 @@ fn a_tree_is_the_same_on_any_instruction_set_and_beside_any_others() {
     assert_eq!(search.run().unwrap().playouts, 1000);
     for (tree, seed) in trees.iter().zip(0..) {
         let portable = bench.grow(1000, Crew { simd: Simd::Portable, ..bench.alone() }, seed);
-        assert_eq!(root_counts(tree), root_counts(&portable));
+        assert_eq!(root_counts(&tree[0]), root_counts(&portable));
     }
 }
 
@@ -162,13 +191,118 @@ fn a_full_tree_stays_under_its_cap_and_the_search_goes_on() {
 }
 
 #[test]
-fn threads_on_one_tree_lose_no_update_and_leave_no_virtual_loss() {
+fn many_more_threads_than_cores_on_one_tree_lose_no_update_and_leave_no_virtual_loss() {
     let bench = Bench::new("5", RAVE, &[]);
-    let pool = ThreadPoolBuilder::new().num_threads(15).build().unwrap();
-    let mut tree = bench.grow(200_001, Crew { helpers: Some((&pool, 15)), ..bench.alone() }, 1);
-    assert_eq!(root_visits(&tree), 200_001);
+    let pool = ThreadPoolBuilder::new().num_threads(63).build().unwrap();
+    let crew = Crew {
+        helpers: Some((&pool, 63)),
+        team: Team::new(Scheme::Tree, 64, None),
+        ..bench.alone()
+    };
+    let mut tree = bench.grow(400_001, crew, 1);
+    assert_eq!((root_visits(&tree), tree.visits.load(Relaxed)), (400_001, 400_001));
     tree.keep_only(&bench.position);
-    assert_eq!(check_subtree(&tree, NodeId::ROOT, 200_001), tree.len());
+    assert_eq!(check_subtree(&tree, NodeId::ROOT, 400_001), tree.len());
+}
+
+/// On a Hex board every playout gives the mover exactly half the empty cells, so all sums are known.
+#[test]
+fn no_rave_count_or_win_is_lost_between_threads() {
+    let rules = Rules::new(GameName::Hex, "7".parse().unwrap());
+    let (policy, bench) = (Policy::new(RAVE, &[], &rules), Bench::new("7", RAVE, &[]));
+    let pool = ThreadPoolBuilder::new().num_threads(63).build().unwrap();
+    let crew = Crew {
+        helpers: Some((&pool, 63)),
+        team: Team::new(Scheme::Tree, 64, None),
+        ..bench.alone()
+    };
+    let (mut trees, mut search) =
+        (Vec::new(), Search::new(&policy, Budget::Playouts(400_000), crew));
+    search.add(&mut trees, Hex::<7, 1>::new(&rules), Seed::new(1));
+    search.run().unwrap();
+    let (edges, moves) = (trees[0].edges(NodeId::ROOT), trees[0].root_moves());
+    let total = |column| moves.iter().map(|found| edges.get(column, found.slot)).sum::<u32>();
+    let priors = 49 * RAVE.rave_prior;
+    assert_eq!(
+        (total(Column::Visits), total(Column::RaveVisits)),
+        (400_000, priors + 25 * 400_000)
+    );
+    assert_eq!(total(Column::RaveWins), priors + 25 * total(Column::Wins));
+}
+
+#[test]
+fn private_trees_and_leaves_are_the_same_on_threads_as_emulated() {
+    let (bench, pool) =
+        (Bench::new("5", RAVE, &[]), ThreadPoolBuilder::new().num_threads(5).build().unwrap());
+    for scheme in [Scheme::Root, Scheme::Leaf, Scheme::RootLeaf] {
+        let team = Team::new(scheme, 6, (scheme == Scheme::RootLeaf).then_some(3));
+        let [real, emulated] = [Some((&pool, 5)), None]
+            .map(|helpers| bench.grow(20_003, Crew { team, helpers, ..bench.alone() }, 1));
+        assert_eq!(
+            (root_counts(&real), root_visits(&real)),
+            (root_counts(&emulated), 20_003),
+            "{scheme:?}"
+        );
+    }
+}
+
+#[test]
+fn nodes_below_the_root_are_shared_to_their_depth_and_no_further() {
+    let bench = Bench::new("4", Settings { leaves: 1, ..RAVE }, &[]);
+    // The share of a move's visits that its node knows of, along the main line.
+    let known_shares = |depth| {
+        let sharing = Sharing { period: Some(Period::Playouts(50)), depth, least_share: 0.02 };
+        let tree = bench.grow(
+            40_000,
+            Crew { team: Team::new(Scheme::Root, 8, None), sharing, ..bench.alone() },
+            1,
+        );
+        let (mut node, line) = (NodeId::ROOT, tree.main_line(tree.best_move().unwrap().slot));
+        let shares = line.take(2).map(|slot| {
+            let visits = tree.edges(node).get(Column::Visits, slot);
+            node = tree.child(Step { node, slot }).unwrap();
+            let position = tree.position(node);
+            let below = position
+                .legal(position.to_move())
+                .slots()
+                .map(|slot| tree.edges(node).get(Column::Visits, slot));
+            f64::from(below.sum::<u32>()) / f64::from(visits)
+        });
+        shares.collect::<Vec<_>>()
+    };
+    let (root_only, one_down) = (known_shares(0), known_shares(1));
+    assert!(
+        root_only[0] < 0.4 && (0.8..=1.0).contains(&one_down[0]) && one_down[1] < 0.4,
+        "{root_only:?} {one_down:?}"
+    );
+}
+
+#[test]
+fn every_scheme_finds_a_winning_first_move_in_small_hex() {
+    let pool = ThreadPoolBuilder::new().num_threads(7).build().unwrap();
+    let bench = Bench::new("7", RAVE, &[]);
+    let agent = crate::play::Agent::baseline(GameName::Hex).with_budget(Budget::Playouts(200_000));
+    for line in reference_lines("hex/winning_first_moves.txt")
+        .iter()
+        .filter(|line| line.starts_with(['4', '5']))
+    {
+        let rules = Rules::new(GameName::Hex, line[..1].parse().unwrap());
+        let policy = Policy::new(agent.settings, &[], &rules);
+        for scheme in [Scheme::Tree, Scheme::Root, Scheme::Leaf, Scheme::RootLeaf] {
+            let crew = Crew {
+                team: Team::new(scheme, 8, None),
+                helpers: Some((&pool, 7)),
+                sharing: agent.sharing,
+                ..bench.alone()
+            };
+            let (mut trees, mut search) = (Vec::new(), Search::new(&policy, agent.budget, crew));
+            search.add(&mut trees, Hex::<7, 1>::new(&rules), Seed::new(1));
+            assert_eq!(search.run().unwrap().playouts, 200_000);
+            let best = rules
+                .move_text(<Position as Game>::Points::move_at(trees[0].best_move().unwrap().slot));
+            assert!(line.contains(&best), "{scheme:?} plays {best}, and the winners are {line}");
+        }
+    }
 }
 
 /// Each rank's tree and what it reports, after one merged search with two threads a rank.
@@ -180,12 +314,15 @@ fn merged(budgets: &[Budget], period: Option<Duration>) -> Vec<(Tree<Position>, 
         let ranks = network.iter().zip(budgets).zip(0..).map(|((transport, &budget), seed)| {
             scope.spawn(move || {
                 let pool = ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-                let merging = Some(Merging { group: Group::whole(transport), period });
+                let (group, team) =
+                    (Some(Group::whole(transport)), Team::new(Scheme::Tree, 2, None));
+                let sharing =
+                    Sharing { period: period.map(Period::Time), depth: 2, least_share: 0.05 };
                 let mut tree = Tree::default();
                 let spent = bench.search(
                     &mut tree,
                     budget,
-                    Crew { helpers: Some((&pool, 1)), merging, ..bench.alone() },
+                    Crew { helpers: Some((&pool, 1)), group, team, sharing, ..bench.alone() },
                     seed,
                 );
                 (tree, spent)

@@ -31,28 +31,34 @@ struct Node<G> {
     writer: Writer,
 }
 
-/// Lets one thread at a time write a node's counts, which it does a vector at a time. Readers do
-/// not wait for it: they may see some counts a playout ahead of others.
+/// The right to write a node's RAVE counts, which is done a vector at a time. Nobody waits for it:
+/// a reader may see some counts a playout ahead of others, and a writer comes back later.
 #[derive(Default)]
 pub struct Writer(AtomicBool);
 
 impl Writer {
     #[inline(always)]
-    pub fn acquire(&self) {
-        while self.0.swap(true, Acquire) {
-            // A write takes nanoseconds, unless its thread has lost its core.
-            if (0..100).all(|_| {
-                std::hint::spin_loop();
-                self.0.load(Relaxed)
-            }) {
-                std::thread::yield_now();
-            }
-        }
+    pub fn try_acquire(&self) -> bool {
+        !self.0.swap(true, Acquire)
     }
 
     #[inline(always)]
     pub fn release(&self) {
         self.0.store(false, Release);
+    }
+}
+
+/// On cache lines of its own, so that writing it does not slow the threads that read its neighbours.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Apart<T>(T);
+
+impl<T> std::ops::Deref for Apart<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0
     }
 }
 
@@ -71,9 +77,9 @@ pub struct Tree<G> {
     cells: Box<[AtomicU32]>,
     /// The first cell on a cache line's boundary.
     first_cell: usize,
-    len: AtomicU32,
+    len: Apart<AtomicU32>,
     /// The root's visits, those in flight included.
-    pub(super) visits: AtomicU32,
+    pub(super) visits: Apart<AtomicU32>,
 }
 
 impl<G> Default for Tree<G> {
@@ -82,8 +88,8 @@ impl<G> Default for Tree<G> {
             nodes: Vec::new(),
             cells: Box::default(),
             first_cell: 0,
-            len: 0.into(),
-            visits: 0.into(),
+            len: Apart::default(),
+            visits: Apart::default(),
         }
     }
 }
@@ -99,7 +105,7 @@ impl<G: Game> Tree<G> {
 
     pub fn clear(&mut self) {
         self.truncate(0);
-        *self.visits.get_mut() = 0;
+        *self.visits.0.get_mut() = 0;
     }
 
     /// The root's legal moves, most visited first.
@@ -232,7 +238,7 @@ impl<G: Game> Tree<G> {
             kept += 1;
         }
         self.truncate(kept as usize);
-        *self.visits.get_mut() = self.moves_at(NodeId::ROOT).map(|found| found.visits).sum();
+        *self.visits.0.get_mut() = self.moves_at(NodeId::ROOT).map(|found| found.visits).sum();
     }
 
     fn move_node(&mut self, from: NodeId, to: NodeId, parent: Step) {
@@ -250,6 +256,6 @@ impl<G: Game> Tree<G> {
     fn truncate(&mut self, len: usize) {
         let old_len = self.len();
         self.nodes[len..old_len].fill_with(OnceLock::new);
-        *self.len.get_mut() = len as u32;
+        *self.len.0.get_mut() = len as u32;
     }
 }

@@ -1,0 +1,202 @@
+//! What a scaling study reports.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Scaling;
+use super::settings::{Rival, Setup, Workers};
+use crate::play::Speed;
+use crate::runner::{Bounds, Findings, Progress, Stretch};
+use crate::search::mcts::Team;
+use crate::stats::Estimate;
+
+/// One setup with one number of workers. docs/parallel-search.md describes each field.
+#[derive(Serialize)]
+struct Row {
+    setup: String,
+    scheme: &'static str,
+    merge_period: Option<String>,
+    share_depth: u32,
+    workers: usize,
+    trees: usize,
+    leaf_playouts: usize,
+    playouts_per_second: Option<f64>,
+    playout_speed_up: Option<f64>,
+    phases: Option<Phases>,
+    oversubscribed: bool,
+    against_fewer: Option<Strength>,
+    against_sequential: Option<Strength>,
+}
+
+#[derive(Serialize)]
+struct Phases {
+    selection: f64,
+    expansion: f64,
+    playout: f64,
+    backup: f64,
+}
+
+#[derive(Serialize)]
+struct Strength {
+    opponent: String,
+    games: u64,
+    #[serde(flatten)]
+    estimate: Estimate,
+    playouts_per_move: [f64; 2],
+}
+
+impl Scaling {
+    pub(super) fn counted(&self, stretch: &Stretch) -> u64 {
+        self.results_of(stretch).in_order().min(self.settings.games)
+    }
+
+    fn strength(&self, stretch: Stretch) -> Option<Strength> {
+        let (series, effort) = self.state.matches.get(&stretch.games.series)?;
+        Some(Strength {
+            games: self.counted(&stretch),
+            estimate: Estimate::of_pairs(
+                series.pairs(self.settings.games),
+                self.settings.confidence,
+            ),
+            playouts_per_move: effort
+                .map(|effort| effort.playouts as f64 / effort.searches.max(1) as f64),
+            opponent: stretch.names[1].clone(),
+        })
+    }
+
+    fn speeds(&self, rung: (Setup, usize)) -> impl Iterator<Item = (&u64, &Speed)> + Clone {
+        self.state.speeds.get(&Self::speed_series(rung)).into_iter().flatten()
+    }
+
+    fn row(&self, rung @ (setup, workers): (Setup, usize)) -> Row {
+        let (speeds, rate) =
+            (self.speeds(rung), |speed: &Speed| speed.playouts as f64 / speed.seconds);
+        // Each run is held against the one made just before it with the fewest workers.
+        let fewest = self.state.speeds.get(&Self::speed_series((setup, self.settings.workers[0])));
+        let ratios =
+            speeds.clone().filter_map(|(run, speed)| Some(rate(speed) / rate(fewest?.get(run)?)));
+        let times = [0, 1, 2, 3]
+            .map(|phase| speeds.clone().map(|(_, speed)| speed.phase_seconds[phase]).sum::<f64>());
+        let total: f64 = times.iter().sum();
+        let [selection, expansion, playout, backup] = times.map(|time| time / total);
+        let against = |rival| {
+            self.games(rung, rival)
+                .filter(|_| self.settings.against.contains(&rival))
+                .and_then(|stretch| self.strength(stretch))
+        };
+        let agent = self.team(setup, workers);
+        let (threads, Team { trees, leaf_playouts, .. }) =
+            (agent.threads.unwrap_or(1), agent.team(1));
+        Row {
+            setup: setup.to_string(),
+            scheme: setup.scheme.name(),
+            merge_period: setup.period.map(|period| period.to_string()),
+            share_depth: setup.share_depth,
+            workers,
+            trees,
+            leaf_playouts,
+            playouts_per_second: median(speeds.clone().map(|(_, speed)| rate(speed))),
+            playout_speed_up: median(ratios),
+            phases: (total > 0.0).then_some(Phases { selection, expansion, playout, backup }),
+            oversubscribed: speeds.clone().any(|(_, speed)| speed.cores < threads),
+            against_fewer: against(Rival::Fewer),
+            against_sequential: against(Rival::Sequential),
+        }
+    }
+
+    fn rows(&self) -> Vec<Row> {
+        self.rungs().into_iter().map(|rung| self.row(rung)).collect()
+    }
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<_> = values.filter(|value| value.is_finite()).collect();
+    values.sort_by(f64::total_cmp);
+    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
+}
+
+impl Findings for Scaling {
+    fn stop_reason(&self) -> Option<String> {
+        let is_over = self.timings().next().is_none()
+            && self.matches().iter().all(|stretch| self.counted(stretch) == self.settings.games);
+        is_over.then(|| "games".into())
+    }
+
+    fn progress(&self) -> Progress {
+        let counted: Vec<_> = self.matches().iter().map(|stretch| self.counted(stretch)).collect();
+        let done = counted.iter().filter(|&&games| games == self.settings.games).count();
+        Progress {
+            games: counted.iter().sum(),
+            most_games: Some(counted.len() as u64 * self.settings.games),
+            most_time: None,
+            state: format!(
+                "{} timings left, {done} of {} matches done",
+                self.timings().count(),
+                counted.len()
+            ),
+        }
+    }
+
+    fn results(&self) -> Value {
+        let workers_are = self.settings.workers_are;
+        json!({ "workers_are": workers_are, "emulated": workers_are == Workers::Emulated, "rows": self.rows() })
+    }
+
+    fn conclusion(&self) -> String {
+        let (rows, is_emulated) = (self.rows(), self.settings.workers_are == Workers::Emulated);
+        let width = rows.iter().map(|row| row.setup.len()).fold(5, usize::max);
+        let strength = |strength: &Option<Strength>| {
+            let percent = |Estimate { score, low, high, .. }: &Estimate| {
+                format!("{:.1}% ({:.1} to {:.1})", 100.0 * score, 100.0 * low, 100.0 * high)
+            };
+            strength.as_ref().map(|strength| percent(&strength.estimate)).unwrap_or_default()
+        };
+        let speed_header =
+            if is_emulated { "" } else { "playouts/s  speed-up  select expand play back up" };
+        let title = if is_emulated { "these workers are emulated on one core\n" } else { "" };
+        let mut lines = vec![format!(
+            "{title}{:width$}  workers  {:22}  {:22}  {speed_header}",
+            "setup", "against fewer", "against sequential"
+        )];
+        lines.extend(rows.iter().map(|row| {
+            let speed =
+                row.playouts_per_second.zip(row.playout_speed_up).zip(row.phases.as_ref()).map(
+                    |((rate, speed_up), phases)| {
+                        let [a, b, c, d] =
+                            [phases.selection, phases.expansion, phases.playout, phases.backup]
+                                .map(|share| 100.0 * share);
+                        format!("{rate:10.0}  {speed_up:8.2}  {a:5.0}% {b:5.0}% {c:3.0}% {d:6.0}%")
+                    },
+                );
+            let (fewer, sequential) =
+                (strength(&row.against_fewer), strength(&row.against_sequential));
+            format!(
+                "{:width$}  {:7}  {fewer:22}  {sequential:22}  {}",
+                row.setup,
+                row.workers,
+                speed.unwrap_or_default()
+            )
+        }));
+        lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")
+    }
+
+    fn bounds(&self) -> Vec<Bounds> {
+        let bounds = |stretch: Stretch| {
+            let name = stretch.names.join(" against ");
+            self.strength(stretch).map(|Strength { games, estimate, .. }| Bounds {
+                name,
+                games,
+                estimate,
+            })
+        };
+        self.matches().into_iter().filter_map(bounds).collect()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let fewest =
+            self.rows().iter().filter(|row| row.oversubscribed).map(|row| row.workers).min();
+        Vec::from_iter(fewest.map(|workers| {
+            format!("from {workers} workers up there were more threads than cores, so those rows say little of a machine that has them; try workers_are = \"emulated\"")
+        }))
+    }
+}

@@ -1,0 +1,61 @@
+//! The two things that a scaling study asks of a worker.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::games::Rules;
+use crate::play::{Agent, Games, Played, Saver, Speed, Station};
+use crate::runner::{Task, TaskId};
+use crate::seed::Seed;
+
+#[derive(Serialize, Deserialize)]
+pub enum Trial {
+    Games(Box<Games>),
+    Timing(Box<Timing>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Timing {
+    pub series: String,
+    pub run: u64,
+    pub rules: Rules,
+    pub seed: Seed,
+    pub agent: Agent,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Outcome {
+    Played(Played),
+    Timed { series: String, run: u64, speed: Speed },
+}
+
+impl Task for Trial {
+    type Output = Outcome;
+
+    fn id(&self) -> TaskId {
+        match self {
+            Self::Games(games) => games.id(),
+            Self::Timing(timing) => TaskId(timing.series.clone(), timing.run),
+        }
+    }
+
+    fn perform(&self, station: &Station, saver: &mut Saver) -> Result<Option<Outcome>> {
+        Ok(match self {
+            Self::Games(games) => games.play(station, saver)?.map(Outcome::Played),
+            Self::Timing(timing) => {
+                Speed::measure(&timing.agent, timing.rules, timing.seed, station)?.map(|speed| {
+                    Outcome::Timed { series: timing.series.clone(), run: timing.run, speed }
+                })
+            }
+        })
+    }
+
+    fn games(&self) -> u64 {
+        if let Self::Games(games) = self { games.games() } else { 0 }
+    }
+
+    fn games_of(outcome: &Outcome) -> u64 {
+        if let Outcome::Played(played) = outcome { Games::games_of(played) } else { 0 }
+    }
+}

@@ -1,0 +1,90 @@
+//! Connect Four: a disc falls to the lowest empty point of its column, and four in a line win.
+//! A move is the point where its disc lands.
+
+mod playout;
+#[cfg(test)]
+mod tests;
+
+use super::{Color, Game, Outcome, Playout, PlayoutPolicy, PointSet, Points, Rules, Slot, Start};
+use crate::lanes::Simd;
+
+/// A position on a board of up to `N` by `N`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Connect4<const N: usize, const W: usize> {
+    stones: [Points<N, W>; 2],
+    empty: Points<N, W>,
+    turn: Color,
+    winner: Option<Color>,
+}
+
+impl<const N: usize, const W: usize> Connect4<N, W> {
+    const UP: i32 = N as i32 + 1;
+
+    #[inline(always)]
+    fn has_four(stones: Points<N, W>) -> bool {
+        let mut fours = Points::EMPTY;
+        for step in [1, Self::UP - 1, Self::UP, Self::UP + 1] {
+            let twos = stones & stones.seen_at(step);
+            fours = fours | (twos & twos.seen_at(2 * step));
+        }
+        !fours.is_empty()
+    }
+}
+
+impl<const N: usize, const W: usize> Game for Connect4<N, W> {
+    type Points = Points<N, W>;
+
+    fn new(rules: &Rules) -> Self {
+        Self { stones: [Points::EMPTY; 2], empty: rules.points(), turn: Color::Black, winner: None }
+    }
+
+    #[inline(always)]
+    fn to_move(&self) -> Color {
+        self.turn
+    }
+
+    fn with_turn(self, turn: Color) -> Self {
+        Self { turn, ..self }
+    }
+
+    #[inline(always)]
+    fn stones(&self, color: Color) -> Self::Points {
+        self.stones[color]
+    }
+
+    #[inline(always)]
+    fn empty(&self) -> Self::Points {
+        self.empty
+    }
+
+    #[inline(always)]
+    fn legal(&self, _: Color) -> Self::Points {
+        if self.winner.is_some() {
+            Points::EMPTY
+        } else {
+            self.empty - self.empty.seen_at(-Self::UP)
+        }
+    }
+
+    #[inline(always)]
+    fn after(&self, slot: Slot) -> Self {
+        let (mover, disc) = (self.turn, Points::single(slot));
+        let mut next = Self { empty: self.empty - disc, turn: !mover, ..*self };
+        next.stones[mover] = self.stones[mover] | disc;
+        next.winner = Self::has_four(next.stones[mover]).then_some(mover);
+        next
+    }
+
+    fn outcome(&self) -> Option<Outcome> {
+        self.winner.map(Outcome::Win).or(self.empty.is_empty().then_some(Outcome::Draw))
+    }
+
+    fn play_out(
+        simd: Simd,
+        _: PlayoutPolicy,
+        starts: &[Start<Self>],
+        results: &mut Vec<Playout<Self::Points>>,
+    ) {
+        simd.run(playout::Uniform { starts, results });
+    }
+}

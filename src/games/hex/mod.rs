@@ -1,0 +1,140 @@
+//! Hex: Black joins the top and the bottom, and White the left and the right.
+//!
+//! A cell touches the four beside it, the one above it to the right, and the one below it to the left.
+//! Under the swap rule White's first move may be [`PointSet::PASS`]: Black's stone is then mirrored
+//! in the long diagonal and becomes White's.
+
+mod playout;
+#[cfg(test)]
+mod tests;
+
+use super::{
+    Color, Game, Move, Outcome, Playout, PlayoutPolicy, PointSet, Points, Rules, Size, Slot, Start,
+};
+use crate::lanes::Simd;
+
+/// A position on a board of up to `N` by `N`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hex<const N: usize, const W: usize> {
+    stones: [Points<N, W>; 2],
+    empty: Points<N, W>,
+    size: Size,
+    turn: Color,
+    winner: Option<Color>,
+    /// Until White has moved.
+    has_swap: bool,
+}
+
+impl<const N: usize, const W: usize> Hex<N, W> {
+    #[inline(always)]
+    fn group_of(stone: Points<N, W>, stones: Points<N, W>) -> Points<N, W> {
+        let (mut group, diagonal) = (stone, Points::<N, W>::STRIDE as i32 + 1);
+        loop {
+            let grown = group
+                | ((group.neighbours() | group.seen_at(diagonal) | group.seen_at(-diagonal))
+                    & stones);
+            if grown == group {
+                return group;
+            }
+            group = grown;
+        }
+    }
+
+    /// A connected group joins two sides if it has a stone in every line between them.
+    #[inline(always)]
+    fn joins_sides(&self, group: Points<N, W>, color: Color) -> bool {
+        match color {
+            Color::Black => group.row(0) != 0 && group.row(usize::from(self.size.rows()) - 1) != 0,
+            Color::White => {
+                (0..N).fold(0, |columns, row| columns | group.row(row)).count_ones()
+                    == u32::from(self.size.columns())
+            }
+        }
+    }
+
+    #[cold]
+    fn swapped(&self) -> Self {
+        let (last, stone) = (self.size.rows() - 1, self.stones[Color::Black]);
+        let mirrored = stone.moves().into_iter().filter_map(|mv| match mv {
+            Move::Place { row, column } => {
+                Points::<N, W>::slot_of(Move::Place { row: last - column, column: last - row })
+            }
+            Move::Pass => None,
+        });
+        let white = mirrored.fold(Points::EMPTY, |set, slot| set | Points::single(slot));
+        Self {
+            stones: [Points::EMPTY, white],
+            empty: (self.empty | stone) - white,
+            turn: Color::Black,
+            has_swap: false,
+            ..*self
+        }
+    }
+}
+
+impl<const N: usize, const W: usize> Game for Hex<N, W> {
+    type Points = Points<N, W>;
+
+    fn new(rules: &Rules) -> Self {
+        let (size, stones) = (rules.size, [Points::EMPTY; 2]);
+        let has_swap = rules.swap && size.rows() == size.columns();
+        Self { stones, empty: rules.points(), size, turn: Color::Black, winner: None, has_swap }
+    }
+
+    #[inline(always)]
+    fn to_move(&self) -> Color {
+        self.turn
+    }
+
+    fn with_turn(self, turn: Color) -> Self {
+        Self { turn, ..self }
+    }
+
+    #[inline(always)]
+    fn stones(&self, color: Color) -> Self::Points {
+        self.stones[color]
+    }
+
+    #[inline(always)]
+    fn empty(&self) -> Self::Points {
+        self.empty
+    }
+
+    #[inline(always)]
+    fn legal(&self, color: Color) -> Self::Points {
+        if self.winner.is_some() {
+            Points::EMPTY
+        } else if self.has_swap && color == Color::White && self.stones[Color::Black].len() == 1 {
+            self.empty | Points::single(Self::Points::PASS)
+        } else {
+            self.empty
+        }
+    }
+
+    #[inline(always)]
+    fn after(&self, slot: Slot) -> Self {
+        if slot == Self::Points::PASS {
+            return self.swapped();
+        }
+        let (mover, stone) = (self.turn, Points::single(slot));
+        let has_swap = self.has_swap && mover == Color::Black;
+        let mut next = Self { empty: self.empty - stone, turn: !mover, has_swap, ..*self };
+        next.stones[mover] = self.stones[mover] | stone;
+        next.winner =
+            self.joins_sides(Self::group_of(stone, next.stones[mover]), mover).then_some(mover);
+        next
+    }
+
+    fn outcome(&self) -> Option<Outcome> {
+        self.winner.map(Outcome::Win)
+    }
+
+    fn play_out(
+        simd: Simd,
+        _: PlayoutPolicy,
+        starts: &[Start<Self>],
+        results: &mut Vec<Playout<Self::Points>>,
+    ) {
+        simd.run(playout::Fill { starts, results });
+    }
+}
