@@ -93,6 +93,8 @@ pub struct Batched<S: Search> {
     state: State<S::State>,
     /// Worked out once for each step.
     batch: OnceCell<Vec<Stretch>>,
+    /// And this for each stop.
+    validation: OnceCell<Option<Stretch>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -154,11 +156,15 @@ impl<S: Search> Batched<S> {
     }
 
     /// The games that the stop still waits for.
-    fn pending_validation(&self) -> Option<Stretch> {
+    fn pending_validation(&self) -> Option<&Stretch> {
         let (stop, None) = self.state.stop.as_ref()? else { return None };
-        let mut stretch = self.search.validation(&self.state.search)?;
-        (stretch.games.series, stretch.games.numbers) = (format!("v{}", stop.round), 0..stop.games);
-        Some(stretch)
+        let games = || {
+            let mut stretch = self.search.validation(&self.state.search)?;
+            (stretch.games.series, stretch.games.numbers) =
+                (format!("v{}", stop.round), 0..stop.games);
+            Some(stretch)
+        };
+        self.validation.get_or_init(games).as_ref()
     }
 
     fn validation(&self) -> Option<&Validation> {
@@ -189,7 +195,7 @@ impl<S: Search> Batched<S> {
             }));
         }
         let counts =
-            results.pairs(&self.pending_validation().filter(|stretch| results.has(stretch))?);
+            results.pairs(self.pending_validation().filter(|stretch| results.has(stretch))?);
         let estimate = Estimate::of_pairs(counts, self.budgets.confidence);
         Some(Phase::Validation(Validation { round: *validation_rounds, games, estimate, counts }))
     }
@@ -217,7 +223,7 @@ impl<S: Search> Experiment for Batched<S> {
             forfeits: 0,
             stop,
         };
-        Ok(Self { search, budgets, state, batch: OnceCell::new() })
+        Ok(Self { search, budgets, state, batch: OnceCell::new(), validation: OnceCell::new() })
     }
 
     fn needs(&self) -> Needs {
@@ -229,12 +235,13 @@ impl<S: Search> Experiment for Batched<S> {
     }
 
     fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
-        let (validation, results) = (self.pending_validation(), &self.state.results);
+        let (validation, results) =
+            (self.pending_validation().map(std::slice::from_ref), &self.state.results);
         let stretches =
-            if self.state.stop.is_some() { validation.as_slice() } else { self.batch() };
+            if self.state.stop.is_some() { validation.unwrap_or_default() } else { self.batch() };
         let unfinished = stretches.iter().filter(|stretch| !results.has(stretch));
         unfinished
-            .flat_map(|stretch| results.of(&stretch.games).tasks(stretch.games.clone(), busy))
+            .flat_map(|stretch| results.of(&stretch.games).tasks(&stretch.games, busy))
             .take(count)
             .collect()
     }
@@ -277,6 +284,7 @@ impl<S: Search> Experiment for Batched<S> {
 
     fn apply(&mut self, decision: Self::Decision) -> Result<Option<String>, String> {
         let state = &mut self.state;
+        self.validation.take();
         match decision {
             Decision::Step { step, batch_games } => {
                 (state.results, self.batch) = Default::default();
@@ -299,7 +307,7 @@ impl<S: Search> Experiment for Batched<S> {
         match decision {
             Some(Decision::Step { .. }) => self.batch().to_vec(),
             Some(Decision::Phase(Phase::Validation(_))) => {
-                self.pending_validation().into_iter().collect()
+                self.pending_validation().into_iter().cloned().collect()
             }
             _ => Vec::new(),
         }
@@ -320,10 +328,8 @@ impl<S: Search> Findings for Batched<S> {
         if stop.is_some() {
             let pending = self.pending_validation();
             return Progress {
-                games: games + pending.as_ref().map_or(0, |stretch| results.in_order(stretch)),
-                most_games: Some(
-                    games + pending.as_ref().map_or(0, |stretch| stretch.games.games()),
-                ),
+                games: games + pending.map_or(0, |stretch| results.in_order(stretch)),
+                most_games: Some(games + pending.map_or(0, |stretch| stretch.games.games())),
                 most_time: None,
                 state: if pending.is_some() { format!("{done}, validating") } else { done },
             };

@@ -1,5 +1,6 @@
 //! The results of a series of games, which arrive in any order and are used in their own.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
@@ -118,11 +119,11 @@ impl Series {
     /// Tasks like `whole` for those of its games that are neither known nor under way.
     pub fn tasks<'a>(
         &'a self,
-        whole: Games,
+        whole: impl Borrow<Games> + 'a,
         busy: &'a HashSet<TaskId>,
     ) -> impl Iterator<Item = Games> + 'a {
-        let (size, mut left) = (whole.natural_count(), whole.numbers.clone());
-        let mut id = TaskId(whole.series.clone(), 0);
+        let (size, mut left) = (whole.borrow().natural_count(), whole.borrow().numbers.clone());
+        let mut id = TaskId(whole.borrow().series.clone(), 0);
         std::iter::from_fn(move || {
             loop {
                 let missing = self.missing(left.clone())?;
@@ -130,7 +131,7 @@ impl Series {
                 left.start = missing.end.min((missing.start + 1).next_multiple_of(size));
                 id.1 = missing.start;
                 if !busy.contains(&id) {
-                    return Some(whole.part(missing.start..left.start));
+                    return Some(whole.borrow().part(missing.start..left.start));
                 }
             }
         })

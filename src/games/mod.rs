@@ -3,7 +3,7 @@
 mod board;
 #[cfg(test)]
 mod conformance;
-mod connect4;
+pub(crate) mod connect4;
 pub(crate) mod go;
 pub(crate) mod hex;
 mod move_text;
@@ -27,6 +27,8 @@ use crate::seed::Seed;
 /// A position of a two-player game: small, copyable, and with moves as small integers.
 pub trait Game: Copy + Eq + Send + Sync + 'static {
     type Points: PointSet;
+    /// Whether so few points are legal at a time that it is quicker to visit them than to scan the board.
+    const HAS_FEW_MOVES: bool = false;
 
     /// The position before any move.
     fn new(rules: &Rules) -> Self;

@@ -107,9 +107,7 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
         }
         let mut sets = [P::EMPTY; MAX_LANES];
         for (lane, set) in sets.iter_mut().enumerate().take(L::COUNT) {
-            for (row, words) in words.iter().enumerate() {
-                *set = set.with_row(row, words[lane].into());
-            }
+            *set = P::from_lane(&words, lane);
         }
         sets
     }

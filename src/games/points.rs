@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::ops::{BitAnd, BitOr, Not, Sub};
 
 use super::{Move, Size};
+use crate::lanes::MAX_LANES;
 
 /// The steps, up and right, to a point's eight neighbours, in order round it.
 pub const RING: [(i32, i32); 8] =
@@ -50,6 +51,8 @@ pub trait PointSet:
     fn row(self, row: usize) -> u32;
     /// Adds the points of `bits` to a row.
     fn with_row(self, row: usize, bits: u32) -> Self;
+    /// The set whose rows are in one lane of `rows`, with no bit past the last column.
+    fn from_lane<T: Copy + Into<u32>>(rows: &[[T; MAX_LANES]], lane: usize) -> Self;
     /// Bit `i` of the result is bit `i + offset` of `self`. The offset is within ±63.
     fn seen_at(self, offset: i32) -> Self;
 
@@ -216,6 +219,21 @@ impl<const N: usize, const W: usize> PointSet for Points<N, W> {
             *next |= (placed >> 64) as u64;
         }
         self
+    }
+
+    /// A word at a time, so that each is built in a register.
+    #[inline(always)]
+    fn from_lane<T: Copy + Into<u32>>(rows: &[[T; MAX_LANES]], lane: usize) -> Self {
+        let mut words = [0; W];
+        for (i, word) in words.iter_mut().enumerate() {
+            let first = 64 * i / Self::STRIDE;
+            let bits = |row: usize| u64::from(rows[row][lane].into());
+            *word = bits(first) >> (64 * i - first * Self::STRIDE);
+            for row in first + 1..(64 * (i + 1)).div_ceil(Self::STRIDE).min(N) {
+                *word |= bits(row) << (row * Self::STRIDE - 64 * i);
+            }
+        }
+        Self(words)
     }
 
     #[inline(always)]

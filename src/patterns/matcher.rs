@@ -35,6 +35,10 @@ impl<G: Game> Matcher<G> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+    }
+
     /// Each pattern's weight, and the legal moves that it matches in any of its images.
     #[inline(always)]
     pub fn matches<'a>(&'a self, position: &G) -> impl Iterator<Item = (i32, G::Points)> + 'a {

@@ -50,7 +50,9 @@ impl Mutation {
     pub fn for_game(game: GameName) -> Self {
         match game {
             GameName::NoGo => Self::default(),
-            GameName::Hex | GameName::Connect4 => Self { legality: false, ..Self::default() },
+            // A Hex playout credits half the board, so RAVE soon knows much, and a heavy weight drowns that.
+            GameName::Hex => Self { legality: false, weights: vec![-4, 4], ..Self::default() },
+            GameName::Connect4 => Self { legality: false, ..Self::default() },
             GameName::Go => {
                 Self { legality: false, liberties: true, min_share: 0.005, ..Self::default() }
             }

@@ -90,9 +90,12 @@ impl AgentFile {
                 expand_after: 8,
                 ..Self::baseline(GameName::NoGo)
             },
-            GameName::Connect4 => {
-                Self { exploration: 0.6, rave: 0.0, ..Self::baseline(GameName::NoGo) }
-            }
+            GameName::Connect4 => Self {
+                exploration: 0.6,
+                rave: 0.0,
+                expand_after: 8,
+                ..Self::baseline(GameName::NoGo)
+            },
             GameName::Go => Self {
                 rave: 3000.0,
                 rave_prior: 10,

@@ -20,21 +20,17 @@ impl Orientation {
     pub fn of(board: &Board) -> Self {
         let (size, stones) =
             (board.rules().size, [Color::Black, Color::White].map(|color| board.stones(color)));
+        let seeds = [Seed::new(0), Seed::new(1)];
         let hash = |symmetry: Symmetry| {
-            let stones = stones
-                .iter()
-                .zip(0..)
-                .flat_map(|(stones, color)| stones.iter().map(move |&stone| (color, stone)));
-            stones.fold(board.to_move() as u64, |hash, (color, stone)| {
-                match symmetry.apply(stone, size) {
-                    Move::Place { row, column } => {
-                        hash ^ Seed::new(color)
-                            .child(u64::from(row) << 8 | u64::from(column))
-                            .bits()
+            let mut hash = board.to_move() as u64;
+            for (stones, seed) in stones.iter().zip(seeds) {
+                for &stone in stones {
+                    if let Move::Place { row, column } = symmetry.apply(stone, size) {
+                        hash ^= seed.child(u64::from(row) << 8 | u64::from(column)).bits();
                     }
-                    Move::Pass => hash,
                 }
-            })
+            }
+            hash
         };
         // In Hex, exchanging rows and columns would exchange the sides' goals.
         let (game, is_square) = (board.rules().game, size.rows() == size.columns());

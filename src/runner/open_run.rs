@@ -35,7 +35,8 @@ pub struct OpenRun {
     opened: Instant,
     last_line: Instant,
     elapsed_before: Duration,
-    next_save: Instant,
+    next_sync: Instant,
+    next_findings: Instant,
     has_changed: bool,
 }
 
@@ -67,7 +68,8 @@ impl OpenRun {
             busy: HashSet::new(),
             is_deciding: false,
             last_line: Instant::now(),
-            next_save: Instant::now(),
+            next_sync: Instant::now(),
+            next_findings: Instant::now(),
             has_changed: true,
         });
         run.append(&Start {
@@ -143,10 +145,15 @@ impl OpenRun {
         if self.last_line.elapsed() > LONGEST_SILENCE {
             self.append(&json!({ "event": "alive" }))?;
         }
-        if self.has_changed && Instant::now() >= self.next_save {
+        let now = Instant::now();
+        if self.has_changed && now >= self.next_sync {
             self.sync()?;
-            write_findings(&mut self.state, &self.directory, None, false)?;
-            (self.next_save, self.has_changed) = (Instant::now() + SAVE_PERIOD, false);
+            (self.next_sync, self.has_changed) = (now + SAVE_PERIOD, false);
+            if now >= self.next_findings {
+                write_findings(&mut self.state, &self.directory, None, false)?;
+                // Large ones, such as a full book, must not keep the workers waiting for more than a twentieth of the time.
+                self.next_findings = now + 20 * now.elapsed();
+            }
         }
         Ok(())
     }

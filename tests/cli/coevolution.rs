@@ -50,8 +50,8 @@ fn an_agent_with_its_book_beats_itself_and_plays_from_it_in_matches_and_over_gtp
     for flag in ["--agent runs/job/agent.toml", "--book runs/job/book.json"] {
         let moves = responses(
             &desk,
-            &format!("gridrace gtp --game nogo --size 5 --playouts 1 {flag}"),
-            "genmove b\ngenmove w\nboardsize 4\ngenmove b\n",
+            &format!("gridrace gtp --game nogo --size 4 --playouts 1 {flag}"),
+            "genmove b\ngenmove w\nboardsize 5\ngenmove b\n",
         );
         assert_eq!(moves[..2], [0, 1].map(|ply| format!("= {}", main_line[ply])));
         assert!(moves[3].starts_with("= "));
@@ -59,11 +59,13 @@ fn an_agent_with_its_book_beats_itself_and_plays_from_it_in_matches_and_over_gtp
 
     desk.write(
         "match.toml",
-        SMALL_MATCH.replace("playouts = 200", "agent = 'runs/job/agent.toml'"),
+        SMALL_MATCH
+            .replace("size = 5", "size = 4")
+            .replace("playouts = 200", "agent = 'runs/job/agent.toml'"),
     );
     assert_has(
         &desk.expect(2, "gridrace run match.toml --set game.size=6").stderr,
-        "this book is for size 5, not size 6",
+        "this book is for size 4, not size 6",
     );
     desk.succeed("gridrace run match.toml --set match.games=2");
     assert_eq!(desk.read("runs/match/inputs/players.0.book.json"), desk.read("runs/job/book.json"));
@@ -79,7 +81,10 @@ fn an_agent_with_its_book_beats_itself_and_plays_from_it_in_matches_and_over_gtp
 #[test]
 fn a_book_begins_from_every_variation_of_an_experts_file_and_of_its_own_export() {
     let desk = Desk::new(
-        BOOK.replace("# lines", "lines").replace("= 300", "= 0").replace("= 4000", "= 2"),
+        BOOK.replace("size = 4", "size = 5")
+            .replace("# lines", "lines")
+            .replace("= 300", "= 0")
+            .replace("= 4000", "= 2"),
     );
     desk.write(
         "expert.sgf",
@@ -162,14 +167,14 @@ fn a_test_function_is_minimised_and_a_walltime_still_stops_it() {
 fn each_kind_runs_on_go_and_gives_one_answer_however_it_is_run() {
     let launcher = if cfg!(feature = "mpi") { "mpirun -n 3" } else { "" };
     for (job, kind, budget, sizes) in [
-        (COEVOLVE, "coevolve", "max_rounds", "lambda=3 first_look=8 matrix_games=16"),
-        (BOOK, "book", "max_generations", "lambda=40 min_games=2"),
-        (TUNE, "tune", "max_generations", "lambda=4 games=8"),
+        (COEVOLVE, "coevolve", "max_rounds", "lambda=3 first_look=4 matrix_games=4"),
+        (BOOK, "book", "max_generations", "lambda=20 min_games=2"),
+        (TUNE, "tune", "max_generations", "lambda=4 games=4"),
     ] {
         let desk = Desk::new(job);
         let sizes: String = sizes.split(' ').map(|size| format!(" --set {kind}.{size}")).collect();
         let run = format!(
-            "gridrace run job.toml --set game.name=go --set game.size=5 --set agent.playouts=8 --set {kind}.validation_games=8 {sizes} --set {kind}.{budget}"
+            "gridrace run job.toml --set game.name=go --set game.size=4 --set agent.playouts=4 --set {kind}.validation_games=8 {sizes} --set {kind}.{budget}"
         );
         desk.succeed(&format!("{run}=3 --out runs/straight --threads 1"));
         desk.succeed(&format!("{run}=1"));

@@ -58,7 +58,7 @@ fn both_games_are_played_against_an_engine_exported_and_read_back() {
 #[test]
 fn a_race_on_hex_accepts_a_pattern_that_holds_up() {
     let desk = Desk::new(include_str!("../../jobs/hex-rbgp.toml"));
-    desk.succeed("gridrace run job.toml --set agent.playouts=20 --set rbgp.max_games=6000 --set rbgp.validation_games=1000");
+    desk.succeed("gridrace run job.toml --set agent.playouts=20 --set rbgp.max_games=8000 --set rbgp.validation_games=600");
     assert!(number(&desk.summary("job")["validation"]["low"]) > 0.5, "{:#}", desk.summary("job"));
 }
 

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
@@ -77,9 +76,13 @@ impl Node {
         if rng.random_bool(settings.deviation) {
             // A side plays as an opponent with no book would, so that the other learns to answer it.
             // The less is known of the agent's own choices, the likelier it is asked anew.
-            let chosen = self.edges.iter().map(|edge| edge.chosen).sum::<u64>() as f64;
-            let is_known = rng.random_bool(chosen / (chosen + 2.0 * self.edges.len() as f64 + 1.0));
-            return self.edges.choose_weighted(rng, |edge| edge.chosen).ok().filter(|_| is_known);
+            let chosen: u64 = self.edges.iter().map(|edge| edge.chosen).sum();
+            let (game, mut games_so_far) =
+                (rng.random_range(0..=chosen + 2 * self.edges.len() as u64), 0);
+            return self.edges.iter().find(|edge| {
+                games_so_far += edge.chosen;
+                games_so_far > game
+            });
         }
         // Thompson sampling: a move is drawn about as often as it is likely to be the best.
         let usual = self.usual();

@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
-use rand::Rng;
+use rand::{Rng, RngExt};
 
 use super::Settings;
 use super::race::{Race, Standing, Verdict};
@@ -61,12 +61,14 @@ impl LookAhead {
 }
 
 /// The looks whose games are not all `known`, the likeliest to be needed first. `races` are the
-/// current one, and those that follow if nothing is accepted.
+/// current one, and those that follow if nothing is accepted. `failures` are the candidates that have
+/// failed since the last was accepted.
 pub fn forecast(
     races: &[Race],
     settings: &Settings,
     games_left: u64,
     games_in_flight: u64,
+    failures: usize,
     known: impl Fn(&Upcoming) -> Option<Tally>,
 ) -> LookAhead {
     let mut paths: Vec<_> = races.iter().flat_map(racing).take(MOST_CANDIDATES).collect();
@@ -83,7 +85,15 @@ pub fn forecast(
     for _ in 0..FUTURES {
         let mut steps = certain.clone();
         for path in &paths {
-            steps.extend(path.clone().imagine(spread, settings, &mut rng));
+            // A normal tail promises too much, once many candidates have failed. So then an acceptance
+            // that lies far beyond a candidate's evidence is seldom believed.
+            let is_believed = rng.random_range(0..settings.lambda + failures) < settings.lambda;
+            let believe = |step: Step| Step {
+                is_accepted: step.is_accepted
+                    && (is_believed || step.look.games.end <= 4 * path.standing().games),
+                ..step
+            };
+            steps.extend(path.clone().imagine(spread, settings, &mut rng).map(believe));
         }
         steps.sort_by(|a, b| {
             (a.look.generation.cmp(&b.look.generation)).then(b.promise.total_cmp(&a.promise))

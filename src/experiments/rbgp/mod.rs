@@ -304,8 +304,14 @@ impl Campaign {
             (series.in_order() >= look.games.end)
                 .then(|| series.tally(look.games.clone(), self.settings.sample))
         };
-        let mut look_ahead =
-            forecast(&races, &self.settings, self.games_left(), games_in_flight, known);
+        let mut look_ahead = forecast(
+            &races,
+            &self.settings,
+            self.games_left(),
+            games_in_flight,
+            population.failures(),
+            known,
+        );
         look_ahead.wants_a_generation &=
             races.last().is_some_and(|race| race.generation < last && !race.standings.is_empty());
         look_ahead

@@ -79,6 +79,11 @@ impl Population {
             .map_or(&[], Vec::as_slice)
     }
 
+    /// Of earlier generations against the current baseline, as far as they are remembered.
+    pub fn failures(&self) -> usize {
+        self.tried.len().saturating_sub(self.candidates.len())
+    }
+
     /// The population as it will be if this generation and all in reserve accept nothing.
     pub fn after_rejecting_all(&self) -> Self {
         let mut after = self.clone();

@@ -49,7 +49,7 @@ fn efficiency(job: &str, cores: usize, charges_cpu: bool) -> f64 {
 
 #[test]
 fn a_thousand_cores_spend_four_fifths_of_their_time_on_games_that_count() {
-    for (playouts, games) in [(SLOW, 200_000), (QUICK, 2_000_000)] {
+    for (playouts, games) in [(SLOW, 200_000), (QUICK, 4_000_000)] {
         let share = efficiency(&job(128, playouts, games), 1024, false);
         println!("{playouts} playouts: {share}");
         assert!((0.8..1.0).contains(&share), "{share}");

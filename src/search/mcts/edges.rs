@@ -132,6 +132,38 @@ impl<'a, P: PointSet> Edges<'a, P> {
             ((key ^ shuffle).wrapping_sub(salt).wrapping_mul(tie::GATHER) & tie::MASK) as u16,
         ))
     }
+
+    /// [`best`](Self::best) by the same formula, a move at a time. Without `has_rave`, m and v are 0.
+    #[inline(always)]
+    pub fn best_of(
+        self,
+        mut legal: P,
+        formula: &Formula,
+        has_rave: bool,
+        salt: u32,
+    ) -> Option<Slot> {
+        let mut best = None::<u64>;
+        while let Some(slot) = legal.first() {
+            legal = legal - P::single(slot);
+            let get = |column| self.get(column, slot) as i32 as f32;
+            let (n, w) = (get(Column::Visits), get(Column::Wins));
+            let w = w + formula.exploration * n.sqrt();
+            let value = if has_rave {
+                let (m, v) = (get(Column::RaveVisits), get(Column::RaveWins));
+                let own_weight = 1.0 + m * formula.bias;
+                (v + 1e-6 + w * own_weight) / (m + 1e-12 + n * own_weight)
+            } else {
+                (1e-6 + w) / (1e-12 + n)
+            };
+            let tag = (u32::from(slot.0).wrapping_mul(tie::SCATTER).wrapping_add(salt)
+                ^ (salt >> 9))
+                & tie::MASK;
+            best = best.max(Some(
+                u64::from((value.to_bits() & !tie::MASK) | tag) << 16 | u64::from(slot.0),
+            ));
+        }
+        best.map(|key| Slot(key as u16))
+    }
 }
 
 /// Positive floats order as integers do, so a tag in a value's last nine bits lets one maximum find

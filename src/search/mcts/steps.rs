@@ -76,6 +76,7 @@ impl<'a, G: Game> Walker<'a, G> {
     pub fn select<C: Counts>(&self, seed: Seed, mut visits: u32, path: &mut Vec<Step>) -> Start<G> {
         let (tree, settings) = (self.tree, &self.policy.settings);
         let bias = if settings.rave > 0.0 { 1.0 / settings.rave } else { 0.0 };
+        let has_rave = settings.rave > 0.0 || !self.policy.patterns.is_empty();
         let (mut node, mut salt) = (NodeId::ROOT, seed.child(0).bits());
         loop {
             let exploration = match settings.exploration {
@@ -83,7 +84,18 @@ impl<'a, G: Game> Walker<'a, G> {
                 c => 2.0 * c * libm::logf(visits.max(1) as f32).sqrt(),
             };
             let edges = tree.edges(node);
-            let Some(slot) = edges.best::<C>(&Formula { exploration, bias }, salt as u32) else {
+            let best = if G::HAS_FEW_MOVES {
+                let position = tree.position(node);
+                edges.best_of(
+                    position.legal(position.to_move()),
+                    &Formula { exploration, bias },
+                    has_rave,
+                    salt as u32,
+                )
+            } else {
+                edges.best::<C>(&Formula { exploration, bias }, salt as u32)
+            };
+            let Some(slot) = best else {
                 return Start { position: *tree.position(node), first: None, seed };
             };
             let step = Step { node, slot };
