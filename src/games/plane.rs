@@ -21,7 +21,10 @@ macro_rules! each_row {
             each_row!($row, $body, 0 1 2 3 4 5 6 7 8);
         } else {
             #[allow(clippy::needless_range_loop)]
-            for $row in 0..N $body
+            L::in_one_piece(
+                #[inline(always)]
+                || for $row in 0..N $body,
+            );
         }
     };
     ($row:ident, $body:block, $($index:literal)*) => {$(

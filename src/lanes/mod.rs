@@ -62,6 +62,17 @@ pub trait Lanes:
     /// Whether any bit is set in any lane.
     fn any(self) -> bool;
 
+    /// Runs a loop of a kernel. Arrays let the compiler finish it before it is copied into its callers,
+    /// which makes them quicker. Registers need it inlined, for their instructions.
+    #[inline(always)]
+    fn in_one_piece(steps: impl FnOnce()) {
+        #[inline]
+        fn apart(steps: impl FnOnce()) {
+            steps();
+        }
+        if Self::IS_REGISTER { steps() } else { apart(steps) }
+    }
+
     #[inline(always)]
     fn zero() -> Self {
         Self::splat(0)

@@ -131,9 +131,11 @@ fn every_job_file_is_built_in_and_starts() {
 fn the_search_signature_is_pinned_on_every_instruction_set() {
     for simd in ["best", "avx2", "portable"] {
         let output = Desk::new("").succeed(&format!(
-            "env GRIDRACE_SIMD={simd} gridrace bench nogo5.playouts go5.playouts"
+            "env GRIDRACE_SIMD={simd} gridrace bench nogo5.playouts go5.playouts hex5.playouts connect4.playouts"
         ));
         assert_has(&output.stdout, "go signature      4bb093e50a540a87");
+        assert_has(&output.stdout, "hex signature     654756e22a757cdf");
+        assert_has(&output.stdout, "connect4 signature d38616b514ea947f");
         assert_has(&output.stdout, "nogo signature    3491df29ded9aa59");
     }
 }

@@ -121,7 +121,15 @@ fn a_torn_last_line_is_dropped_and_other_damage_is_reported() {
 #[test]
 fn stored_runs_and_agents_of_every_format_open_whole() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
-    for (run, budget) in [("rbgp", "rbgp.max_games=4000"), ("match", "match.games=8")] {
+    for (run, budget) in [
+        ("rbgp", "rbgp.max_games=4000"),
+        ("match", "match.games=8"),
+        ("coevolve", "coevolve.max_rounds=3"),
+        ("book", "book.max_generations=3"),
+        ("tune", "tune.max_generations=2"),
+        ("fictitious-play", "fictitious_play.lambda=[1,2]"),
+        ("scaling", "scaling.games=4"),
+    ] {
         let desk = Desk::new("");
         desk.copy_in(&fixtures.join(run), "runs/old");
         let stored = desk.summary("old");
@@ -136,6 +144,28 @@ fn stored_runs_and_agents_of_every_format_open_whole() {
     assert_eq!(
         serde_json::to_value(agent).unwrap()["patterns"][0]["diagram"],
         "X . ?\n. * ?\n? ? ?\n"
+    );
+}
+
+#[test]
+fn stored_books_sweeps_and_unfinished_games_of_every_format_open_whole() {
+    let (desk, fixtures) =
+        (Desk::new(""), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"));
+    desk.copy_in(&fixtures.join("book"), "runs/book");
+    let main_line = desk.summary("book")["main_line"].as_str().unwrap().to_owned();
+    let answers = responses(
+        &desk,
+        "gridrace gtp --game nogo --size 3 --agent runs/book/agent.toml",
+        "genmove b\n",
+    );
+    assert_eq!(answers[0][2..], main_line[..2]);
+
+    desk.copy_in(&fixtures.join("sweep"), "runs/sweep");
+    assert_eq!(desk.status("sweep")["runs"][0]["state"], "stopped");
+    desk.succeed("gridrace run runs/sweep/sweep.toml");
+    assert_has(
+        desk.events("sweep/seed=1", "result")[0]["moves"][0].as_str().unwrap(),
+        "A5 E1 B4 A4 C5 C4 E5 B3 C3 E3",
     );
 }
 

@@ -7,12 +7,15 @@
 //!     if one is accepted, it becomes the baseline
 //! play the last baseline against the first                           validation.rs
 //! ```
+//!
+//! schedule.rs and forecast.rs choose what the workers play meanwhile.
 
 mod forecast;
 mod population;
 mod race;
 #[cfg(test)]
 mod scaling_tests;
+mod schedule;
 mod settings;
 mod summary;
 #[cfg(test)]
@@ -20,26 +23,24 @@ mod tests;
 mod validation;
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 use std::time::Duration;
 
-use forecast::{LookAhead, Upcoming, forecast};
+use forecast::{LookAhead, Upcoming};
 use population::Population;
-use race::{Look, Race, Standing, Verdict};
+use race::{Look, Race, Verdict};
 use serde::{Deserialize, Serialize};
 use settings::Settings;
 use summary::Ledger;
 use validation::{Round, Validation};
 
-use super::players::{STORED_GAMES, read_agent};
+use super::players::read_agent;
 use super::series::{Sample, Series};
 use crate::config::Document;
 use crate::error::Result;
 use crate::games::Rules;
 use crate::patterns::Pattern;
-use crate::play::{Agent, AgentFile, Contestant, Games, Played, read_rules};
+use crate::play::{AgentFile, Contestant, Games, Played, read_rules};
 use crate::runner::{Experiment, Needs, Stretch, TaskId};
-use crate::search::mcts::Budget;
 use crate::seed::Seed;
 use crate::stats::Estimate;
 
@@ -233,89 +234,6 @@ impl Campaign {
         );
         Ok(Some(news))
     }
-
-    /// Names the baseline too, since the same generation on another baseline plays other games.
-    fn series_name(&self, generation: u64, candidate: usize) -> String {
-        format!("b{}g{generation}c{candidate}", self.state.ledger.accepted.len())
-    }
-
-    /// The generation and the candidate of a series against the current baseline.
-    fn parse_series(&self, name: &str) -> Option<(u64, usize)> {
-        let (generation, candidate) = name
-            .strip_prefix(&format!("b{}g", self.state.ledger.accepted.len()))?
-            .split_once('c')?;
-        generation.parse().ok().zip(candidate.parse().ok())
-    }
-
-    fn games(&self, series: String, numbers: Range<u64>, agents: [Agent; 2]) -> Games {
-        Games {
-            store_below: STORED_GAMES,
-            ..Games::new(series, numbers, self.seed, self.rules, agents.map(Contestant::BuiltIn))
-        }
-    }
-
-    fn race_games(&self, look: &Upcoming) -> Games {
-        let (State { population, race, .. }, baseline) = (&self.state, self.baseline());
-        let patterns = population.ahead(look.generation.saturating_sub(race.generation) as usize);
-        let mut challenger = baseline.agent();
-        challenger.patterns.extend(patterns.get(look.candidate).cloned());
-        let series = self.series_name(look.generation, look.candidate);
-        let games = self.games(series, look.games.clone(), [challenger, baseline.agent()]);
-        Games { paired: self.settings.sample == Sample::Pair, ..games }
-    }
-
-    fn validation_games(&self, round: &Round, budget: usize) -> Games {
-        let agents = [&self.baseline(), &self.first_baseline].map(|file| {
-            let agent = file.agent();
-            let budget = round
-                .playouts
-                .get(budget)
-                .copied()
-                .flatten()
-                .map_or(agent.budget, Budget::Playouts);
-            agent.with_budget(budget)
-        });
-        self.games(round.series(budget), 0..round.games, agents)
-    }
-
-    /// Tasks for those of `games` that are neither known nor under way.
-    fn tasks<'a>(&'a self, games: Games, busy: &'a HashSet<TaskId>) -> impl Iterator<Item = Games> {
-        static NONE: Series = Series::EMPTY;
-        self.state.series.get(&games.series).unwrap_or(&NONE).tasks(games, busy)
-    }
-
-    fn may_race(&self, generation: u64, candidate: usize) -> bool {
-        let is_racing = |standing: &Standing| standing.verdict == Verdict::Racing;
-        let race = &self.state.race;
-        generation > race.generation
-            || (generation == race.generation
-                && race.standings.get(candidate).is_some_and(is_racing))
-    }
-
-    /// `games_in_flight` is as many as the workers can play at once.
-    fn forecast(&self, games_in_flight: u64) -> LookAhead {
-        let State { population, race, series, .. } = &self.state;
-        let last = self.settings.max_generations.unwrap_or(u64::MAX);
-        let later = (race.generation + 1..=last).zip(&population.reserve);
-        let later = later.map(|(generation, candidates)| Race::new(generation, candidates.len()));
-        let races: Vec<_> = std::iter::once(race.clone()).chain(later).collect();
-        let known = |look: &Upcoming| {
-            let series = series.get(&self.series_name(look.generation, look.candidate))?;
-            (series.in_order() >= look.games.end)
-                .then(|| series.tally(look.games.clone(), self.settings.sample))
-        };
-        let mut look_ahead = forecast(
-            &races,
-            &self.settings,
-            self.games_left(),
-            games_in_flight,
-            population.failures(),
-            known,
-        );
-        look_ahead.wants_a_generation &=
-            races.last().is_some_and(|race| race.generation < last && !race.standings.is_empty());
-        look_ahead
-    }
 }
 
 impl Experiment for Campaign {
@@ -353,31 +271,7 @@ impl Experiment for Campaign {
                 (0..round.playouts.len()).map(|budget| self.validation_games(round, budget));
             return budgets.flat_map(|games| self.tasks(games, busy)).take(count).collect();
         }
-        let race = &self.state.race;
-        let Some(next) = race.select().map(|candidate| Upcoming {
-            generation: race.generation,
-            candidate,
-            games: race.games_of_next_look(candidate, &self.settings),
-        }) else {
-            return Vec::new();
-        };
-        let mut tasks: Vec<_> = self.tasks(self.race_games(&next), busy).take(count).collect();
-        if tasks.len() < count && self.look_ahead.is_outdated() {
-            let task_size = self.race_games(&next).natural_count();
-            self.look_ahead = self.forecast((busy.len() + count) as u64 * task_size);
-        }
-        while tasks.len() < count
-            && let Some(mut look) = self.look_ahead.looks.pop_front()
-        {
-            if !look.overlaps(&next) && self.may_race(look.generation, look.candidate) {
-                tasks.extend(self.tasks(self.race_games(&look), busy).take(count - tasks.len()));
-            }
-            if let Some(last) = tasks.get(count - 1) {
-                look.games.start = last.numbers.end;
-                self.look_ahead.looks.push_front(look);
-            }
-        }
-        tasks
+        self.race_tasks(count, busy)
     }
 
     fn still_wants(&self, TaskId(series, _): &TaskId) -> bool {

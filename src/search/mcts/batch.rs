@@ -103,9 +103,7 @@ impl<G: Game> Kernel for BackUp<'_, '_, G> {
                 );
             }
         }
-        if !deferred.is_empty() {
-            stands[0].walker.write_deferred::<I::Wide>(deferred);
-        }
+        stands[0].walker.after_batch::<I::Wide>(playouts.len() as u32, deferred);
         steps.clear();
         starts.clear();
         playouts.clear();

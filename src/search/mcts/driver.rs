@@ -172,7 +172,7 @@ impl<'a, G: Game> Search<'a, G> {
         let Some((pool, _)) = self.crew.helpers else {
             return self.work(0..trees, leaves * sharers as u32, Access::Alone, between_batches);
         };
-        let access = if sharers > 1 { Access::Shared } else { Access::Alone };
+        let access = if sharers > 1 { Access::Shared(sharers) } else { Access::Alone };
         // A thread that waits for its leaf's playouts takes other jobs meanwhile, and must not find a whole tree's.
         let all_begun = &Barrier::new(if leaf_playouts > 1 { trees } else { 1 });
         pool.in_place_scope(|scope| {
@@ -267,7 +267,7 @@ impl<'a, G: Game> Search<'a, G> {
             between_batches()?;
             lap(3);
         }
-        while !batch.deferred.is_empty() {
+        while !batch.deferred.is_empty() || batch.stands[0].walker.has_copies() {
             std::thread::yield_now();
             self.crew.simd.run(BackUp(&mut batch));
         }

@@ -94,6 +94,35 @@ impl<'a, P: PointSet> Edges<'a, P> {
         }
     }
 
+    /// Writes these counts over those of two others.
+    #[inline(always)]
+    pub fn copy_counts<C: Counts>(self, first: Self, second: Self) {
+        for i in 0..Self::COUNTS / 8 {
+            let counts = C::read(&self.blocks[i]);
+            counts.write(&first.blocks[i]);
+            counts.write(&second.blocks[i]);
+        }
+    }
+
+    /// Adds what `copy` has more than `original`. The caller must be the one writer of the RAVE counts.
+    #[inline(always)]
+    pub fn add_gains<C: Counts>(self, copy: Self, original: Self) {
+        for i in 0..Self::COUNTS / 8 {
+            let gains = C::read(&copy.blocks[i]) - C::read(&original.blocks[i]);
+            if !gains.any() {
+                continue;
+            } else if i >= Column::RaveVisits as usize * P::BYTES {
+                (C::read(&self.blocks[i]) + gains).write(&self.blocks[i]);
+                continue;
+            }
+            for (count, gain) in
+                self.blocks[i].iter().zip(gains.store()).filter(|&(_, gain)| gain != 0)
+            {
+                count.fetch_add(gain, Relaxed);
+            }
+        }
+    }
+
     /// Gives `moves` virtual RAVE wins, or losses if `weight` is negative.
     #[inline(always)]
     pub fn add_prior<C: Counts>(self, moves: P, weight: i32) {

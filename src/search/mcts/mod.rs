@@ -2,11 +2,12 @@
 //!
 //! `steps` has the algorithm: select a leaf, play it out, back it up. `driver` runs the steps in
 //! a `batch` that fills the vector lanes, for each worker of a `team`, and `merge` joins the searches
-//! of several trees and ranks. `tree` and `edges` are the storage.
+//! of several trees and ranks. `tree`, `edges` and `hot` are the storage.
 
 mod batch;
 mod driver;
 mod edges;
+mod hot;
 mod merge;
 mod steps;
 mod team;

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::Policy;
-use super::edges::{Column, Formula};
+use super::edges::{Column, Edges, Formula};
+use super::hot::HotNodes;
 use super::tree::{NodeId, Step, Tree};
 use crate::games::{Game, Playout, PointSet, Start};
 use crate::lanes::Counts;
@@ -16,7 +17,8 @@ use crate::seed::Seed;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Alone,
-    Shared,
+    /// By this many in all.
+    Shared(usize),
 }
 
 impl Access {
@@ -24,7 +26,7 @@ impl Access {
     #[inline(always)]
     fn add(self, count: &AtomicU32, amount: u32) -> u32 {
         match self {
-            Self::Shared => count.fetch_add(amount, Relaxed),
+            Self::Shared(_) => count.fetch_add(amount, Relaxed),
             Self::Alone => {
                 let old = count.load(Relaxed);
                 count.store(old.wrapping_add(amount), Relaxed);
@@ -39,6 +41,7 @@ pub struct Walker<'a, G: Game> {
     tree: &'a Tree<G>,
     policy: &'a Policy<G>,
     access: Access,
+    hot: Option<HotNodes>,
     /// The time that it has spent expanding, if it keeps that.
     expanding: Option<Cell<Duration>>,
 }
@@ -57,11 +60,24 @@ impl<'a, G: Game> Walker<'a, G> {
         access: Access,
         times_expansion: bool,
     ) -> Self {
-        Self { tree, policy, access, expanding: times_expansion.then(Cell::default) }
+        let hot =
+            if let Access::Shared(threads) = access { Some(HotNodes::new(threads)) } else { None };
+        Self { tree, policy, access, hot, expanding: times_expansion.then(Cell::default) }
     }
 
     pub fn time_expanding(&self) -> Duration {
         self.expanding.as_ref().map(Cell::get).unwrap_or_default()
+    }
+
+    /// The counts that this thread works on for a node with this many visits, and who else does.
+    #[inline(always)]
+    fn edges<C: Counts>(&self, node: NodeId, visits: u32) -> (Edges<'_, G::Points>, Access) {
+        if let Some(hot) = &self.hot
+            && let Some(copy) = hot.copy_of::<G, C>(self.tree, node, visits)
+        {
+            return (copy, Access::Alone);
+        }
+        (self.tree.edges(node), self.access)
     }
 
     /// Counts a batch's visits to the root, and returns how many came before.
@@ -83,7 +99,7 @@ impl<'a, G: Game> Walker<'a, G> {
                 0.0 => 0.0,
                 c => 2.0 * c * libm::logf(visits.max(1) as f32).sqrt(),
             };
-            let edges = tree.edges(node);
+            let (edges, access) = self.edges::<C>(node, visits);
             let best = if G::HAS_FEW_MOVES {
                 let position = tree.position(node);
                 edges.best_of(
@@ -101,7 +117,7 @@ impl<'a, G: Game> Walker<'a, G> {
             let step = Step { node, slot };
             path.push(step);
             salt = salt.rotate_right(19);
-            visits = self.access.add(edges.cell(Column::Visits, slot), settings.virtual_loss);
+            visits = access.add(edges.cell(Column::Visits, slot), settings.virtual_loss);
             let mut child = tree.child(step);
             if child.is_none() && visits >= settings.expand_after && !tree.is_full() {
                 child = self.expand::<C>(step);
@@ -161,14 +177,15 @@ impl<'a, G: Game> Walker<'a, G> {
         let (mut played, settings) = (playout.played, &self.policy.settings);
         let visits = 1_u32.wrapping_sub(if is_first { settings.virtual_loss } else { 0 });
         for &Step { node, slot } in path.iter().rev() {
-            let (mover, edges) = (self.tree.position(node).to_move(), self.tree.edges(node));
+            let (mover, (edges, access)) =
+                (self.tree.position(node).to_move(), self.edges::<C>(node, 0));
             let half_points = playout.outcome.half_points(mover);
             // Visits first, so that another thread never sees more wins than games.
             if visits != 0 {
-                self.access.add(edges.cell(Column::Visits, slot), visits);
+                access.add(edges.cell(Column::Visits, slot), visits);
             }
-            if self.access == Access::Alone || half_points != 0 {
-                self.access.add(edges.cell(Column::Wins, slot), half_points);
+            if access == Access::Alone || half_points != 0 {
+                access.add(edges.cell(Column::Wins, slot), half_points);
             }
             if settings.rave > 0.0 {
                 played[mover] = played[mover] | G::Points::single(slot);
@@ -178,33 +195,38 @@ impl<'a, G: Game> Walker<'a, G> {
                     played: played[mover] - G::Points::single(G::Points::PASS),
                     half_points,
                 };
-                if !self.try_write::<C>(&update) {
+                if access == Access::Alone {
+                    edges.add_rave::<C>(update.played, 1, half_points);
+                } else if !self.try_write::<C>(&update) {
                     deferred.push(update);
                 }
             }
         }
     }
 
-    /// Keeps those whose nodes are still being written.
+    /// In a shared tree, writes what can be written of what was put off. A batch of no playouts is the last.
     #[inline(always)]
-    pub fn write_deferred<C: Counts>(&self, deferred: &mut Vec<RaveUpdate<G::Points>>) {
+    pub fn after_batch<C: Counts>(&self, playouts: u32, deferred: &mut Vec<RaveUpdate<G::Points>>) {
+        let Some(hot) = &self.hot else { return };
         for index in (0..deferred.len()).rev() {
             if self.try_write::<C>(&deferred[index]) {
                 deferred.swap_remove(index);
             }
         }
+        hot.after_batch::<G, C>(self.tree, playouts, playouts == 0);
+    }
+
+    pub fn has_copies(&self) -> bool {
+        self.hot.as_ref().is_some_and(|hot| !hot.is_empty())
     }
 
     #[inline(always)]
     fn try_write<C: Counts>(&self, update: &RaveUpdate<G::Points>) -> bool {
-        let is_shared = self.access == Access::Shared;
-        if is_shared && !self.tree.writer(update.node).try_acquire() {
-            return false;
-        }
-        self.tree.edges(update.node).add_rave::<C>(update.played, 1, update.half_points);
-        if is_shared {
+        let is_free = self.tree.writer(update.node).try_acquire();
+        if is_free {
+            self.tree.edges(update.node).add_rave::<C>(update.played, 1, update.half_points);
             self.tree.writer(update.node).release();
         }
-        true
+        is_free
     }
 }

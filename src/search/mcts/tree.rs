@@ -15,6 +15,11 @@ pub struct NodeId(u32);
 
 impl NodeId {
     pub const ROOT: Self = Self(0);
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// A move from a node.

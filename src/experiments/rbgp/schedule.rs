@@ -1,0 +1,132 @@
+//! The games of a campaign: their names, their players, and the order in which workers get them.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::forecast::{LookAhead, Upcoming, forecast};
+use super::race::{Race, Standing, Verdict};
+use super::validation::Round;
+use super::{Campaign, State};
+use crate::experiments::players::STORED_GAMES;
+use crate::experiments::series::{Sample, Series};
+use crate::play::{Agent, Contestant, Games};
+use crate::runner::TaskId;
+use crate::search::mcts::Budget;
+
+impl Campaign {
+    /// Those of the look that comes next, and then those that the forecast expects.
+    pub(super) fn race_tasks(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
+        let race = &self.state.race;
+        let Some(next) = race.select().map(|candidate| Upcoming {
+            generation: race.generation,
+            candidate,
+            games: race.games_of_next_look(candidate, &self.settings),
+        }) else {
+            return Vec::new();
+        };
+        let mut tasks: Vec<_> = self.tasks(self.race_games(&next), busy).take(count).collect();
+        if tasks.len() < count && self.look_ahead.is_outdated() {
+            let task_size = self.race_games(&next).natural_count();
+            self.look_ahead = self.forecast((busy.len() + count) as u64 * task_size);
+        }
+        while tasks.len() < count
+            && let Some(mut look) = self.look_ahead.looks.pop_front()
+        {
+            if !look.overlaps(&next) && self.may_race(look.generation, look.candidate) {
+                tasks.extend(self.tasks(self.race_games(&look), busy).take(count - tasks.len()));
+            }
+            if let Some(last) = tasks.get(count - 1) {
+                look.games.start = last.numbers.end;
+                self.look_ahead.looks.push_front(look);
+            }
+        }
+        tasks
+    }
+
+    /// Names the baseline too, since the same generation on another baseline plays other games.
+    pub(super) fn series_name(&self, generation: u64, candidate: usize) -> String {
+        format!("b{}g{generation}c{candidate}", self.state.ledger.accepted.len())
+    }
+
+    /// The generation and the candidate of a series against the current baseline.
+    pub(super) fn parse_series(&self, name: &str) -> Option<(u64, usize)> {
+        let (generation, candidate) = name
+            .strip_prefix(&format!("b{}g", self.state.ledger.accepted.len()))?
+            .split_once('c')?;
+        generation.parse().ok().zip(candidate.parse().ok())
+    }
+
+    fn games(&self, series: String, numbers: Range<u64>, agents: [Agent; 2]) -> Games {
+        Games {
+            store_below: STORED_GAMES,
+            ..Games::new(series, numbers, self.seed, self.rules, agents.map(Contestant::BuiltIn))
+        }
+    }
+
+    pub(super) fn race_games(&self, look: &Upcoming) -> Games {
+        let (State { population, race, .. }, baseline) = (&self.state, self.baseline());
+        let patterns = population.ahead(look.generation.saturating_sub(race.generation) as usize);
+        let mut challenger = baseline.agent();
+        challenger.patterns.extend(patterns.get(look.candidate).cloned());
+        let series = self.series_name(look.generation, look.candidate);
+        let games = self.games(series, look.games.clone(), [challenger, baseline.agent()]);
+        Games { paired: self.settings.sample == Sample::Pair, ..games }
+    }
+
+    pub(super) fn validation_games(&self, round: &Round, budget: usize) -> Games {
+        let agents = [&self.baseline(), &self.first_baseline].map(|file| {
+            let agent = file.agent();
+            let budget = round
+                .playouts
+                .get(budget)
+                .copied()
+                .flatten()
+                .map_or(agent.budget, Budget::Playouts);
+            agent.with_budget(budget)
+        });
+        self.games(round.series(budget), 0..round.games, agents)
+    }
+
+    /// Tasks for those of `games` that are neither known nor under way.
+    pub(super) fn tasks<'a>(
+        &'a self,
+        games: Games,
+        busy: &'a HashSet<TaskId>,
+    ) -> impl Iterator<Item = Games> {
+        static NONE: Series = Series::EMPTY;
+        self.state.series.get(&games.series).unwrap_or(&NONE).tasks(games, busy)
+    }
+
+    pub(super) fn may_race(&self, generation: u64, candidate: usize) -> bool {
+        let is_racing = |standing: &Standing| standing.verdict == Verdict::Racing;
+        let race = &self.state.race;
+        generation > race.generation
+            || (generation == race.generation
+                && race.standings.get(candidate).is_some_and(is_racing))
+    }
+
+    /// `games_in_flight` is as many as the workers can play at once.
+    fn forecast(&self, games_in_flight: u64) -> LookAhead {
+        let State { population, race, series, .. } = &self.state;
+        let last = self.settings.max_generations.unwrap_or(u64::MAX);
+        let later = (race.generation + 1..=last).zip(&population.reserve);
+        let later = later.map(|(generation, candidates)| Race::new(generation, candidates.len()));
+        let races: Vec<_> = std::iter::once(race.clone()).chain(later).collect();
+        let known = |look: &Upcoming| {
+            let series = series.get(&self.series_name(look.generation, look.candidate))?;
+            (series.in_order() >= look.games.end)
+                .then(|| series.tally(look.games.clone(), self.settings.sample))
+        };
+        let mut look_ahead = forecast(
+            &races,
+            &self.settings,
+            self.games_left(),
+            games_in_flight,
+            population.failures(),
+            known,
+        );
+        look_ahead.wants_a_generation &=
+            races.last().is_some_and(|race| race.generation < last && !race.standings.is_empty());
+        look_ahead
+    }
+}
