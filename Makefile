@@ -25,7 +25,7 @@ scaling:
 
 lint:
 	cargo fmt --check
-	cargo check --locked # without the features that the tests' dependencies turn on
 	cargo clippy --locked --all-targets -- -D warnings
-	cargo clippy --locked --all-targets --no-default-features -- -D warnings
+	# Also without the features that the tests' dependencies turn on.
+	cargo clippy --locked --no-default-features -- -D warnings
 	grep -rlE '^#!.*\b(ba)?sh\b' .ci oar scripts slurm tests | xargs shellcheck

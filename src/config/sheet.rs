@@ -106,7 +106,24 @@ impl Sheet {
                 .iter()
                 .skip(skip.min(header.cells.len().saturating_sub(width)).max(indent(header)))
         });
-        Ok(Self { rows, column_names: names.into_iter().flatten().map(str::to_owned).collect() })
+        let column_names: Vec<_> = names.into_iter().flatten().map(str::to_owned).collect();
+        let last_row = rows.last().and_then(|row| Some((row.line, row.name.as_ref()?)));
+        let is_a_total = |(_, name): &(u64, &String)| {
+            ["total", "totals", "sum", "grand total"].contains(&name.to_lowercase().as_str())
+        };
+        if let Some((line, name)) = last_row
+            .into_iter()
+            .chain(header.map(|header| header.line).zip(column_names.last()))
+            .find(is_a_total)
+        {
+            return Err(fault(
+                line,
+                format!(
+                    "`{name}` looks like a sum of the others; remove it, or give it another name"
+                ),
+            ));
+        }
+        Ok(Self { rows, column_names })
     }
 }
 
@@ -224,6 +241,7 @@ mod tests {
             ("1.234;5\n2;3,5", "may be a decimal or thousands"),
             ("#N/A,1\n#N/A,2", "`#N/A` is not a number"),
             ("$1,$2\n3,4", "m.csv:1: column 1: `$1` is not a number"),
+            ("x,1\ny,2\nTotal,3", "m.csv:3: `Total` looks like a sum"),
             ("a,b\n", "has no numbers"),
         ] {
             let error = read(text).err().unwrap_or_else(|| panic!("{text}")).to_string();

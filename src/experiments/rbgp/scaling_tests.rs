@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use rand::RngExt;
 
+use super::Campaign;
 use crate::cluster::Rank;
-use crate::experiments::KINDS;
 use crate::play::{Games, Played};
+use crate::runner::Kind;
 use crate::runner::simulation::Simulation;
 use crate::seed::Seed;
 
+const KINDS: &[Kind] = &[Kind::of::<Campaign>()];
 /// About a second a game, in tasks of one pair.
 const SLOW: u32 = 16_000;
 /// Tasks of 32 games.
@@ -49,11 +51,8 @@ fn efficiency(job: &str, cores: usize, charges_cpu: bool) -> f64 {
 
 #[test]
 fn a_thousand_cores_spend_four_fifths_of_their_time_on_games_that_count() {
-    for (playouts, games) in [(SLOW, 200_000), (QUICK, 4_000_000)] {
-        let share = efficiency(&job(128, playouts, games), 1024, false);
-        println!("{playouts} playouts: {share}");
-        assert!((0.8..1.0).contains(&share), "{share}");
-    }
+    let share = efficiency(&job(128, SLOW, 200_000), 1024, false);
+    assert!((0.8..1.0).contains(&share), "{share}");
 }
 
 #[test]
@@ -96,6 +95,6 @@ fn efficiency_from_one_core_to_thousands() {
         let shares = [1, 4, 16, 64, 256, 1024, 4096]
             .map(|cores| efficiency(&job(lambda, playouts, games(cores)), cores, true));
         println!("λ = {lambda}, {playouts} playouts: {:.1?}", shares.map(|share| 100.0 * share));
-        assert!(shares[0] > 0.99);
+        assert!(shares[0] > 0.99 && (lambda == 1 || shares[5] > 0.8));
     }
 }
