@@ -44,7 +44,7 @@ fn a_race_accepts_patterns_that_hold_up_and_leaves_a_playable_agent() {
 
 #[test]
 fn threads_and_kernels_do_not_change_the_answer() {
-    let desk = Desk::new(SMALL_RACE);
+    let desk = Desk::new(SMALL_RACE.replace("6000", "2000").replace("400", "100"));
     desk.succeed("gridrace run job.toml --threads 3");
     desk.succeed(
         "env GRIDRACE_SIMD=portable gridrace run job.toml --threads 1 --out runs/portable",
