@@ -152,6 +152,13 @@ fn the_tasks_of_a_rank_that_stalls_or_dies_go_to_the_others() {
         let _ = std::fs::remove_dir_all(desk.path("runs/job"));
         let (mpirun, ranks) = start_forgiving_job(&desk);
         signal(ranks[2], trouble);
+        if trouble == Signal::KILL && is_mpich() {
+            // Its launcher ends the job whatever it is told, so the run resumes instead.
+            assert_ne!(finish(mpirun).code, Some(0));
+            desk.succeed("gridrace run job.toml");
+            assert_eq!(desk.summary("job")["pairings"], desk.summary("straight")["pairings"]);
+            continue;
+        }
         wait_until(|| desk.events("job", "stop").len() == 1);
         if trouble == Signal::STOP {
             signal(ranks[2], Signal::CONT);
