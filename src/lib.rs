@@ -7,6 +7,7 @@
 mod config;
 mod error;
 mod lanes;
+mod memory;
 mod seed;
 mod stats;
 

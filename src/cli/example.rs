@@ -33,6 +33,10 @@ const EXAMPLES: &[(&str, &str)] = &jobs![
     "scaling-hex-paper",
     "scaling-connect4-paper",
     "scaling-ranks",
+    "minimax",
+    "minimax-match",
+    "astar",
+    "astar-paper",
     "sweep"
 ];
 

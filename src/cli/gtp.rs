@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::thread_count;
-use crate::cluster::{Channel, Group, Halt, Rank, Transport};
+use crate::cluster::{Group, Halt, Rank, Transport};
 use crate::config::values::Time;
 use crate::error::{Error, Result};
 use crate::games::{GameName, Ko, Rules, Size};
 use crate::gtp::{Engine, serve};
 use crate::play::{Agent, Book, Player, Station};
-use crate::runner::gather_hosts;
+use crate::runner::own_threads;
 use crate::search::mcts::{Budget, MAX_VISITS};
 
 #[derive(clap::Args)]
@@ -52,12 +52,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
-    for (rank, (_, threads)) in transport.ranks().zip(gather_hosts(transport, arguments.threads)?) {
-        transport.send(rank, Channel::Setup, &threads)?;
-    }
-    let halt = Halt::default();
-    let threads = transport.wait_for(Channel::Setup, &halt)?.map_or(1, |(_, threads)| threads);
-    let station = Station::new(Some(Group::whole(transport)), threads, threads, halt);
+    let threads = own_threads(transport, arguments.threads)?;
+    let station = Station::new(Some(Group::whole(transport)), threads, threads, Halt::default());
     if transport.rank() != Rank::FIRST {
         return station.follow();
     }

@@ -7,6 +7,7 @@ mod export;
 mod gtp;
 mod run;
 mod script;
+mod solve;
 mod status;
 mod text;
 
@@ -45,6 +46,8 @@ enum Command {
     Export(export::Arguments),
     /// Play over the Go Text Protocol; under mpirun, all ranks search
     Gtp(gtp::Arguments),
+    /// Solve Connect Four, small NoGo and Hex boards, or 15-puzzles exactly
+    Solve(solve::Arguments),
     /// Measure the speed of one thread, and print the search signature
     Bench(bench::Arguments),
 }
@@ -63,6 +66,9 @@ pub fn main() -> ExitCode {
         Command::Script(arguments) => script::run(&arguments).map(|()| 0),
         Command::Gtp(arguments) => {
             on_every_rank(|transport| gtp::run(&arguments, transport).map(|()| 0))
+        }
+        Command::Solve(arguments) => {
+            on_every_rank(|transport| solve::run(&arguments, transport).map(|()| 0))
         }
         Command::Export(arguments) => export::run(&arguments).map(|()| 0),
         Command::Example(arguments) => example::run(&arguments).map(|()| 0),

@@ -20,8 +20,13 @@ impl Input {
     }
 
     pub fn read_up_to(path: &Path, limit: u64) -> Result<Self> {
+        Self::read_from(path, std::fs::File::open(path), limit)
+    }
+
+    /// `path` is the name that errors give it.
+    pub fn read_from(path: &Path, source: std::io::Result<impl Read>, limit: u64) -> Result<Self> {
         let mut bytes = Vec::new();
-        std::fs::File::open(path)
+        source
             .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
             .map_err(|cause| Error::Input(format!("cannot read {}: {cause}", path.display())))?;
         if bytes.len() as u64 > limit {

@@ -1,11 +1,13 @@
 //! The kinds of job, a folder each.
 
+mod astar;
 mod batched;
 mod book;
 mod budgets;
 mod coevolve;
 mod fictitious_play;
 mod matches;
+mod minimax;
 mod players;
 mod rbgp;
 mod scaling;
@@ -26,6 +28,8 @@ pub const KINDS: &[Kind] = &[
     Kind::of::<Batched<book::Growth>>(),
     Kind::of::<Batched<tune::Tuning>>(),
     Kind::of::<scaling::Scaling>(),
+    Kind::of::<minimax::Timings>(),
+    Kind::of::<astar::Comparison>(),
 ];
 
 impl Run {

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::config::values::{Time, Written};
 use crate::config::{Document, in_range, require, to_table};
 use crate::error::Result;
-use crate::games::Rules;
+use crate::games::{GameName, Rules};
 use crate::play::{AgentFile, Contestant, Games, Program};
 use crate::runner::Stretch;
+use crate::search::minimax::{MAX_DEPTH, Minimax, Order};
 
 /// The games of each of a search's series whose moves are stored. The rest can be replayed.
 pub const STORED_GAMES: u64 = 2;
@@ -35,6 +36,23 @@ pub fn read_program(job: &mut Document, path: &str, name: &str) -> Result<Progra
     let checked = require("command", !command.is_empty(), "must name a program");
     job.check(path, checked.and(in_range("threads", threads, 1..=1024)))?;
     Ok(Program { name: name.to_owned(), command, timeout: timeout.0.0, threads })
+}
+
+pub fn read_minimax(job: &mut Document, path: &str, rules: Rules) -> Result<Minimax> {
+    #[derive(Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Table {
+        minimax: u32,
+        threads: usize,
+    }
+    let Table { minimax: depth, threads } =
+        job.section(path, to_table(&Table { minimax: 1, threads: 1 }), &["name"])?;
+    let has_its_board =
+        (rules.game, rules.size) == (GameName::Connect4, GameName::Connect4.usual_size());
+    let checked = require("minimax", has_its_board, "plays only connect4 on 6x7")
+        .and(in_range("minimax", depth, 1..=MAX_DEPTH))
+        .and(in_range("threads", threads, 1..=1024));
+    job.check(path, checked).map(|()| Minimax { depth, order: Order::DepthFirst, threads })
 }
 
 /// The seed and the board of a search's games.

@@ -10,13 +10,16 @@ use super::{Agent, Program, Saver, Station, TimeControl};
 use crate::error::Result;
 use crate::games::{Board, Color, Move, PlayoutPolicy, Rules};
 use crate::search::mcts::Budget;
+use crate::search::minimax::Minimax;
 use crate::seed::Seed;
 
-/// A player of either kind.
+/// A player of any kind.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Contestant {
     BuiltIn(Agent),
     Outside(Program),
+    /// Only for Connect Four on 6x7.
+    Minimax(Minimax),
 }
 
 /// The moves that a game starts with.
@@ -140,9 +143,11 @@ impl Games {
     /// Whether a game's number fixes its moves.
     pub fn is_reproducible(&self) -> bool {
         self.time_control.is_none()
-            && self.players.iter().all(
-                |player| matches!(player, Contestant::BuiltIn(agent) if agent.is_reproducible()),
-            )
+            && self.players.iter().all(|player| match player {
+                Contestant::BuiltIn(agent) => agent.is_reproducible(),
+                Contestant::Outside(_) => false,
+                Contestant::Minimax(_) => true,
+            })
     }
 
     /// The number of games that keeps the lanes full for both players and both colours.
@@ -163,7 +168,7 @@ impl Games {
     fn stride(&self) -> Option<usize> {
         let agents = self.players.iter().filter_map(|player| match player {
             Contestant::BuiltIn(agent) => Some(agent),
-            Contestant::Outside(_) => None,
+            _ => None,
         });
         let cost = |agent: &Agent| {
             let playouts = if let Budget::Playouts(playouts) = agent.budget { playouts } else { 0 };

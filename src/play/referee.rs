@@ -7,7 +7,8 @@ use super::player::{Searcher, new_searcher};
 use super::table::Table;
 use super::{Agent, Contestant, Effort, Program, Station};
 use crate::error::Result;
-use crate::games::{Color, Rules};
+use crate::games::{Color, Move, Rules};
+use crate::search::minimax::{Grid, Minimax};
 
 /// A player in the course of a task.
 pub struct Side<'a> {
@@ -19,10 +20,11 @@ enum Mind<'a> {
     BuiltIn(&'a Agent, Box<dyn Searcher>),
     /// With its engine, during a game.
     Outside(&'a Program, Option<Box<Engine>>),
+    Minimax(Minimax),
 }
 
-/// Plays games a move at a time, so that one search serves them all. A game with a clock or an
-/// outside engine is played alone.
+/// Plays games a move at a time, so that one search serves them all. A game with a clock, or a
+/// player that is no agent, is played alone.
 /// `go_on` is asked after each move, with the effort of Black's player and of White's.
 pub fn play_in_step(
     tables: &mut [Table],
@@ -57,6 +59,7 @@ impl<'a> Side<'a> {
         let mind = match player {
             Contestant::BuiltIn(agent) => Mind::BuiltIn(agent, new_searcher(agent, rules)),
             Contestant::Outside(program) => Mind::Outside(program, None),
+            Contestant::Minimax(minimax) => Mind::Minimax(*minimax),
         };
         Self { mind, effort }
     }
@@ -64,6 +67,7 @@ impl<'a> Side<'a> {
     fn sit_down(&mut self, table: &Table, station: &Station) -> Result<()> {
         match &mut self.mind {
             Mind::BuiltIn(_, searcher) => searcher.forget(),
+            Mind::Minimax(_) => {}
             Mind::Outside(program, engine) => {
                 let (rules, control) =
                     (table.board.rules(), table.clock().map(|clock| clock.control));
@@ -93,6 +97,9 @@ impl<'a> Side<'a> {
                 search(agent, &mut **searcher, tables, to_play, station, &mut self.effort)?
             }
             Mind::Outside(_, engine) => consult(engine, &mut tables[0], &mut self.effort),
+            Mind::Minimax(minimax) => {
+                look_ahead(minimax, &mut tables[0], station, &mut self.effort)
+            }
         };
         self.effort.microseconds += time.as_micros() as u64;
         Ok(())
@@ -127,6 +134,27 @@ fn search(
         tables[table].take(Ok(Some(choice.chosen).filter(|_| !choice.resigns)), time);
     }
     Ok(time)
+}
+
+/// Among equally good moves, the game's seed chooses.
+fn look_ahead(
+    minimax: &Minimax,
+    table: &mut Table,
+    station: &Station,
+    effort: &mut Effort,
+) -> Duration {
+    let started = Instant::now();
+    let searched = minimax.search(Grid::of(&table.board), &station.halt).unwrap_or_default();
+    let rank = |&(place, (_, score)): &(u64, (Move, i32))| {
+        (score, table.seed_of_move().child(place).bits())
+    };
+    let time = started.elapsed();
+    if let Some((_, (best, _))) = (0..).zip(searched.moves).max_by_key(rank) {
+        table.take(Ok(Some(best)), time);
+    }
+    let cpu_microseconds = minimax.threads as u64 * time.as_micros() as u64;
+    *effort += Effort { searches: 1, cpu_microseconds, ..Effort::default() };
+    time
 }
 
 /// An engine that forfeits is ended, so the next game starts a new one.

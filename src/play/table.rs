@@ -90,6 +90,10 @@ impl Table {
         Some(&self.clocks.as_ref()?[self.board.to_move()])
     }
 
+    pub fn seed_of_move(&self) -> Seed {
+        self.seed.child(self.board.moves().len() as u64)
+    }
+
     /// The request for the next move, from the table that is at `place` among those of a searcher.
     pub fn turn(&self, place: usize, agent: &Agent) -> Turn<'_> {
         let moves = self.board.moves();
@@ -97,7 +101,7 @@ impl Table {
             table: place,
             moves,
             color: self.board.to_move(),
-            seed: self.seed.child(moves.len() as u64),
+            seed: self.seed_of_move(),
             // Each side's first move of a stride.
             is_fresh: self.stride.is_some_and(|stride| moves.len() % stride < 2),
             book_move: agent.book_move(&self.board),

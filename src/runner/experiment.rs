@@ -143,6 +143,7 @@ impl Needs {
     pub fn of<'a>(game: GameName, players: impl IntoIterator<Item = &'a Contestant>) -> Self {
         let needs = players.into_iter().map(|player| match player {
             Contestant::Outside(program) => Self { threads: program.threads, ..Self::ONE_THREAD },
+            Contestant::Minimax(minimax) => Self { threads: minimax.threads, ..Self::ONE_THREAD },
             Contestant::BuiltIn(agent) => Self {
                 game: None,
                 ranks: agent.ranks,

@@ -23,6 +23,14 @@ pub fn gather_hosts(
     Ok(hosts.into_iter().zip(shares).collect())
 }
 
+/// The same start, for a command in which every rank only needs its own thread count.
+pub fn own_threads(transport: &dyn Transport, threads: Option<usize>) -> Result<usize> {
+    for (rank, (_, threads)) in transport.ranks().zip(gather_hosts(transport, threads)?) {
+        transport.send(rank, Channel::Setup, &threads)?;
+    }
+    Ok(transport.wait_for(Channel::Setup, &Halt::default())?.map_or(1, |(_, threads)| threads))
+}
+
 /// Every release must keep these two messages as they are.
 fn refuse_other_builds(transport: &dyn Transport, host: &Host) -> Result<()> {
     let own = (format!("{} ({BUILD})", env!("CARGO_PKG_VERSION")), host.name.clone());

@@ -29,7 +29,7 @@ pub use check::Check;
 pub use erased::Kind;
 pub use events::Start;
 pub use experiment::{Bounds, Experiment, Findings, Needs, Never, Progress, Stretch, Task, TaskId};
-pub use layout::gather_hosts;
+pub use layout::own_threads;
 pub use run::{Ending, Run};
 pub use state::games_counted;
 pub use status::{RunStatus, Status};

@@ -4,6 +4,7 @@ mod bounds;
 mod estimate;
 mod normal;
 mod ratings;
+mod sample;
 mod sprt;
 mod tally;
 
@@ -11,5 +12,6 @@ pub use bounds::{Bound, spend};
 pub use estimate::{Estimate, elo, normal_quantile};
 pub use normal::standard_normal;
 pub use ratings::{Pairing, ratings};
+pub use sample::{mean, mean_interval, median};
 pub use sprt::{EloModel, sprt_bounds};
 pub use tally::Tally;

@@ -13,6 +13,7 @@ mod matrices;
 mod mpi;
 mod resume;
 mod schemes;
+mod solve;
 mod status;
 mod storage;
 mod support;

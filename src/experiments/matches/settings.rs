@@ -8,7 +8,7 @@ use super::sprt::Sprt;
 use crate::config::values::{Time, Written, none, word};
 use crate::config::{Document, Fault, in_range, require, to_table};
 use crate::error::Result;
-use crate::experiments::players::read_program;
+use crate::experiments::players::{read_minimax, read_program};
 use crate::experiments::series::check_games;
 use crate::games::Rules;
 use crate::play::{AgentFile, Contestant, TimeControl};
@@ -114,6 +114,8 @@ pub fn read_players(job: &mut Document, rules: Rules) -> Result<Vec<(String, Con
         )?;
         let player = if job.has(&format!("{path}.command")) {
             Contestant::Outside(read_program(job, &path, &name)?)
+        } else if job.has(&format!("{path}.minimax")) {
+            Contestant::Minimax(read_minimax(job, &path, rules)?)
         } else {
             Contestant::BuiltIn(
                 AgentFile::read(

@@ -8,7 +8,7 @@ use super::settings::{Rival, Setup, Workers};
 use crate::play::Speed;
 use crate::runner::{Bounds, Findings, Progress, Stretch};
 use crate::search::mcts::Team;
-use crate::stats::Estimate;
+use crate::stats::{Estimate, median};
 
 /// One setup with one number of workers. docs/parallel-search.md describes each field.
 #[derive(Serialize)]
@@ -107,12 +107,6 @@ impl Scaling {
     fn rows(&self) -> Vec<Row> {
         self.rungs().into_iter().map(|rung| self.row(rung)).collect()
     }
-}
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<_> = values.filter(|value| value.is_finite()).collect();
-    values.sort_by(f64::total_cmp);
-    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
 }
 
 impl Findings for Scaling {
