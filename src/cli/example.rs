@@ -10,6 +10,7 @@ macro_rules! jobs {
 /// Each file's first line says what it is.
 const EXAMPLES: &[(&str, &str)] = &jobs![
     "quickstart",
+    "screen",
     "report",
     "candidates",
     "merged-race",

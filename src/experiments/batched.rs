@@ -65,8 +65,7 @@ pub struct Results {
 
 impl Results {
     pub fn of(&self, games: &Games) -> &Series {
-        static NONE: Series = Series::EMPTY;
-        self.series.get(&games.series).unwrap_or(&NONE)
+        self.series.get(&games.series).unwrap_or(Series::none())
     }
 
     pub fn pairs(&self, stretch: &Stretch) -> Tally {

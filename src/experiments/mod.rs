@@ -1,5 +1,6 @@
 //! The kinds of job, a folder each.
 
+mod ablation;
 mod astar;
 mod batched;
 mod book;
@@ -30,6 +31,7 @@ pub const KINDS: &[Kind] = &[
     Kind::of::<scaling::Scaling>(),
     Kind::of::<minimax::Timings>(),
     Kind::of::<astar::Comparison>(),
+    Kind::of::<ablation::Ablation>(),
 ];
 
 impl Run {

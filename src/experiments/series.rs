@@ -51,8 +51,12 @@ pub struct Series {
 }
 
 impl Series {
-    pub const EMPTY: Self =
-        Self { in_order: Vec::new(), early: BTreeMap::new(), pairs: Tally([0; 5]) };
+    /// That of games that have not begun.
+    pub fn none() -> &'static Self {
+        static NONE: Series =
+            Series { in_order: Vec::new(), early: BTreeMap::new(), pairs: Tally([0; 5]) };
+        &NONE
+    }
 
     /// Takes results, and says whether any was new. A game counts once, however often it is played.
     pub fn record(&mut self, played: &Played) -> Result<bool, String> {

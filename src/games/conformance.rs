@@ -61,7 +61,7 @@ impl WithGame for Suite {
 #[test]
 fn every_game_conforms() {
     for size in ["1", "1x2", "3x5", "7", "8", "9", "2x13", "13", "16", "19x3", "19"] {
-        for game in [GameName::NoGo, GameName::Go, GameName::Hex, GameName::Connect4] {
+        for &game in GameName::ALL {
             let rules = Rules { swap: size == "8", ..Rules::new(game, size.parse().unwrap()) };
             rules.with_game(Suite(rules));
         }

@@ -1,28 +1,42 @@
 //! Rules and playout kernels, a folder a game.
 
 mod board;
+mod cell;
 #[cfg(test)]
 mod conformance;
-pub(crate) mod connect4;
-pub(crate) mod go;
-pub(crate) mod hex;
+mod guide;
 mod move_text;
-pub(crate) mod nogo;
 mod notation;
 mod plane;
 mod points;
+mod registry;
 mod rules;
 
 pub use board::{Board, History};
+pub use cell::{Cell, MAX_RADIUS, Offset};
+pub use guide::Advice;
 pub use notation::{Color, Move, Outcome, Size};
+pub use plane::two_of;
 pub use points::{PointSet, Points, RING, Slot};
-pub use rules::{GameName, Ko, Rules, WithGame};
+use registry::About;
+pub use rules::{Ko, Rules, WithGame};
 
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 use serde::{Deserialize, Serialize};
 
 use crate::lanes::Simd;
 use crate::seed::Seed;
+
+registry::games! {
+    /// Go in which a move may neither capture nor be suicide, and a side with no move loses.
+    NoGo in nogo,
+    /// Go with area scoring and no suicide.
+    Go in go,
+    /// Black joins the top and the bottom, and White the left and the right.
+    Hex in hex,
+    /// Discs fall to the bottom of their columns, and four in a line win.
+    Connect4 in connect4,
+}
 
 /// A position of a two-player game: small, copyable, and with moves as small integers.
 pub trait Game: Copy + Eq + Send + Sync + 'static {
@@ -45,12 +59,27 @@ pub trait Game: Copy + Eq + Send + Sync + 'static {
     fn outcome(&self) -> Option<Outcome>;
     /// Plays each start to the end, and appends the results in order.
     /// A result depends on its own start alone.
+    ///
+    /// A game that has no vector kernel of its own gets uniformly random moves, a board at a time.
     fn play_out(
-        simd: Simd,
-        policy: PlayoutPolicy,
+        _simd: Simd,
+        _policy: PlayoutPolicy,
         starts: &[Start<Self>],
         results: &mut Vec<Playout<Self::Points>>,
-    );
+    ) {
+        results.extend(starts.iter().map(Start::play_out_alone));
+    }
+
+    /// The same with patterns as a guide, in a game whose playouts see any cell.
+    fn play_out_advised(
+        simd: Simd,
+        policy: PlayoutPolicy,
+        _advice: &[Advice],
+        starts: &[Start<Self>],
+        results: &mut Vec<Playout<Self::Points>>,
+    ) {
+        Self::play_out(simd, policy, starts, results);
+    }
 
     /// The same position with the moves barred that would repeat an earlier one.
     fn without_repeats(self, _earlier: &[Self], _ko: Ko) -> Self {
@@ -101,6 +130,23 @@ pub struct Start<G> {
     /// A legal move to make first. A kernel places it more cheaply than [`Game::after`] does.
     pub first: Option<Slot>,
     pub seed: Seed,
+}
+
+impl<G: Game> Start<G> {
+    fn play_out_alone(&self) -> Playout<G::Points> {
+        let (mut position, mut first, mut rng) = (self.position, self.first, self.seed.rng());
+        let mut played = [G::Points::EMPTY; 2];
+        loop {
+            let mover = position.to_move();
+            let Some(slot) =
+                first.take().or_else(|| position.legal(mover).slots().choose(&mut rng))
+            else {
+                return Playout { outcome: position.outcome().expect("no move is legal"), played };
+            };
+            played[mover] = played[mover] | (G::Points::single(slot) - played[!mover]);
+            position = position.after(slot);
+        }
+    }
 }
 
 /// How a playout ended.

@@ -124,6 +124,24 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
         self
     }
 
+    #[inline(always)]
+    pub fn moved_right(mut self, columns: u32) -> Self {
+        each_row!(row, {
+            self.0[row] = self.0[row] << columns;
+        });
+        self
+    }
+
+    /// The points whose bit is set in `rows`, once those are shifted down and flipped.
+    #[inline(always)]
+    pub fn where_set(mut self, rows: &[L], shift: u32, flip: L) -> Self {
+        let rows = &rows[..N];
+        each_row!(row, {
+            self.0[row] = self.0[row] & ((rows[row] >> shift) ^ flip);
+        });
+        self
+    }
+
     /// Copies the lanes in `mask` from another plane.
     #[inline(always)]
     pub fn take_lanes(&mut self, mask: L, from: &Self) {
@@ -326,6 +344,19 @@ impl<L: Lanes, const N: usize> Links<L, N> {
                 return group.only_in(in_atari);
             }
         }
+    }
+
+    /// The groups that have one of `stones` and under two liberties.
+    #[inline(always)]
+    pub fn groups_in_atari(&self, mut stones: Plane<L, N>, empty: Plane<L, N>) -> Plane<L, N> {
+        let mut found = Plane::empty();
+        while stones.any_row().any() {
+            let stone = stones.first_point();
+            let group = self.group_if_in_atari(stone, empty);
+            found = found | group;
+            stones = stones - (stone | group);
+        }
+        found
     }
 
     /// Spreads `reached` up the board and down again. Returns zero in the lanes that are complete:

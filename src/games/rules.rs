@@ -1,46 +1,18 @@
-//! Which game is played on which board, and the registry of games.
+//! Which game is played on which board.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::connect4::Connect4;
-use super::go::Go;
-use super::hex::Hex;
-use super::nogo::NoGo;
-use super::{Color, Game, Move, PointSet, Size};
+use super::{Color, Game, GameName, Move, PointSet, Size};
 use crate::error::Error;
-
-/// A game that gridrace plays.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum GameName {
-    /// Go in which a move may neither capture nor be suicide, and a side with no move loses.
-    NoGo,
-    /// Go with area scoring and no suicide.
-    Go,
-    /// Black joins the top and the bottom, and White the left and the right.
-    Hex,
-    /// Discs fall to the bottom of their columns, and four in a line win.
-    Connect4,
-}
 
 impl GameName {
     /// The board that a job has unless it says.
     pub(crate) fn usual_size(self) -> Size {
-        let (rows, columns) = [(9, 9), (9, 9), (11, 11), (6, 7)][self as usize];
+        let (rows, columns) = self.about().usual_size;
         Size::new(rows, columns).expect("these are sizes")
-    }
-
-    /// The maps of the grid that keep its neighbours. In each, bit 0 flips the rows, bit 1 flips the
-    /// columns, and bit 2 exchanges the two.
-    pub(crate) fn symmetries(self) -> &'static [u8] {
-        match self {
-            Self::NoGo | Self::Go => &[0, 1, 2, 3, 4, 5, 6, 7],
-            Self::Hex => &[0, 3, 4, 7],
-            Self::Connect4 => &[0, 2],
-        }
     }
 }
 
@@ -56,12 +28,12 @@ pub enum Ko {
     Situational,
 }
 
-/// Prints and parses the variants of an enum, in any letter case.
+/// Prints and parses the values of a type, in any letter case.
 macro_rules! names {
-    ($type:ident, $what:literal: $($variant:ident $name:literal),*) => {
+    ($type:ident, $what:literal, $all:expr, $name:expr) => {
         impl Display for $type {
             fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str(match self { $(Self::$variant => $name),* })
+                f.write_str($name(*self))
             }
         }
 
@@ -69,17 +41,27 @@ macro_rules! names {
             type Err = Error;
 
             fn from_str(text: &str) -> Result<Self, Error> {
-                match text.to_ascii_lowercase().as_str() {
-                    $($name => Ok(Self::$variant),)*
-                    _ => Err(Error::Input(format!("`{text}` is not {}; the choices are {}", $what, [$($name),*].join(", ")))),
-                }
+                let all = $all.iter().copied();
+                all.clone().find(|&value| $name(value).eq_ignore_ascii_case(text)).ok_or_else(
+                    || {
+                        let choices = all.map($name).collect::<Vec<_>>().join(", ");
+                        Error::Input(format!(
+                            "`{text}` is not {}; the choices are {choices}",
+                            $what
+                        ))
+                    },
+                )
             }
         }
     };
 }
 
-names!(GameName, "a game": NoGo "nogo", Go "go", Hex "hex", Connect4 "connect4");
-names!(Ko, "a ko rule": Simple "simple", Positional "positional", Situational "situational");
+names!(GameName, "a game", GameName::ALL, |game: GameName| game.about().name);
+names!(Ko, "a ko rule", [Ko::Simple, Ko::Positional, Ko::Situational], |ko: Ko| [
+    "simple",
+    "positional",
+    "situational"
+][ko as usize]);
 
 /// The points that the hollow 9x9 NoGo board lacks, as rows and columns from 0.
 const HOLES: [(u8, u8); 8] = [(4, 1), (4, 2), (4, 6), (4, 7), (1, 4), (2, 4), (6, 4), (7, 4)];
@@ -124,12 +106,9 @@ impl Rules {
     /// As SGF's `RU` has it.
     pub(crate) fn sgf_name(&self) -> &'static str {
         match self.game {
-            GameName::Go => "Chinese",
             GameName::NoGo if self.hollow => "Hollow NoGo",
-            GameName::NoGo => "NoGo",
             GameName::Hex if self.swap => "Hex with swap",
-            GameName::Hex => "Hex",
-            GameName::Connect4 => "Connect Four",
+            game => game.about().sgf_name,
         }
     }
 
@@ -179,22 +158,8 @@ impl Rules {
         Some(points.map(|(row, column)| Move::Place { row, column }).collect())
     }
 
-    /// Picks the smallest position type that holds the board. There are few, to bound build time.
+    /// Runs `code` on the smallest position type that holds the board.
     pub(crate) fn with_game<W: WithGame>(&self, code: W) -> W::Output {
-        match (self.game, self.size.rows().max(self.size.columns())) {
-            (GameName::NoGo, ..=7) => code.call::<NoGo<7, 1>>(),
-            (GameName::NoGo, 8..=9) => code.call::<NoGo<9, 2>>(),
-            (GameName::NoGo, 10..=13) => code.call::<NoGo<13, 3>>(),
-            (GameName::NoGo, 14..) => code.call::<NoGo<19, 6>>(),
-            (GameName::Go, ..=9) => code.call::<Go<9, 2>>(),
-            (GameName::Go, 10..=13) => code.call::<Go<13, 3>>(),
-            (GameName::Go, 14..) => code.call::<Go<19, 6>>(),
-            (GameName::Hex, ..=7) => code.call::<Hex<7, 1>>(),
-            (GameName::Hex, 8..=11) => code.call::<Hex<11, 3>>(),
-            (GameName::Hex, 12..=13) => code.call::<Hex<13, 3>>(),
-            (GameName::Hex, 14..) => code.call::<Hex<19, 6>>(),
-            (GameName::Connect4, ..=7) => code.call::<Connect4<7, 1>>(),
-            (GameName::Connect4, 8..) => code.call::<Connect4<19, 6>>(),
-        }
+        self.game.with_side(self.size.rows().max(self.size.columns()), code)
     }
 }

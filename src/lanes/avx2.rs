@@ -1,7 +1,7 @@
 //! Lanes in 256-bit AVX2 registers.
 //!
-//! The types are private to this file, and leave it only as the type parameter of a kernel that
-//! [`run`] or [`run_with_avx512`] starts after checking the CPU. So whoever holds one may use AVX2.
+//! The types leave this folder only as the type parameter of a kernel that is started after a check
+//! of the CPU. So whoever holds one may use AVX2.
 
 #![allow(unsafe_code)]
 
@@ -9,6 +9,7 @@ use std::arch::asm;
 use std::arch::x86_64::*;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
 
+use super::intrinsics::{methods, operators, shifts};
 use super::{Block, Counts, Floats, Isa, Kernel, Lanes, MAX_LANES};
 
 pub fn is_available() -> bool {
@@ -48,49 +49,17 @@ struct Avx2;
 impl Isa for Avx2 {
     type Narrow = U16x16;
     type Wide = U32x8;
+    type Counts = U32x8;
 }
 
 #[derive(Clone, Copy)]
 struct U16x16(__m256i);
 
 #[derive(Clone, Copy)]
-struct U32x8(__m256i);
+pub(super) struct U32x8(__m256i);
 
 #[derive(Clone, Copy)]
-struct F32x8(__m256);
-
-/// Methods whose bodies need AVX2 and nothing else.
-macro_rules! methods {
-    ($(fn $name:ident($($arguments:tt)*) $(-> $output:ty)? $body:block)*) => {$(
-        #[inline(always)]
-        fn $name($($arguments)*) $(-> $output)? {
-            // SAFETY: these types are used only where the CPU has AVX2; see the top of the file.
-            unsafe { $body }
-        }
-    )*};
-}
-
-macro_rules! operators {
-    ($vector:ty: $($name:ident $method:ident $intrinsic:ident),*) => {$(
-        impl $name for $vector {
-            type Output = Self;
-            methods! { fn $method(self, other: Self) -> Self { Self($intrinsic(self.0, other.0)) } }
-        }
-    )*};
-}
-
-macro_rules! shifts {
-    ($vector:ty: $($name:ident $method:ident $intrinsic:ident),*) => {$(
-        impl $name<u32> for $vector {
-            type Output = Self;
-            methods! {
-                fn $method(self, bits: u32) -> Self {
-                    Self($intrinsic(self.0, _mm_cvtsi32_si128(bits as i32)))
-                }
-            }
-        }
-    )*};
-}
+pub(super) struct F32x8(__m256);
 
 macro_rules! lanes {
     ($vector:ty, $word:ty, { $($by_width:tt)* }) => {

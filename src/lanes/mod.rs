@@ -9,6 +9,10 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod intrinsics;
 mod portable;
 mod random;
 #[cfg(test)]
@@ -21,7 +25,7 @@ use std::sync::atomic::AtomicU32;
 pub use random::Streams;
 
 /// The most lanes in any vector.
-pub const MAX_LANES: usize = 16;
+pub const MAX_LANES: usize = 32;
 
 /// Eight counters that threads may share.
 pub type Block = [AtomicU32; 8];
@@ -98,7 +102,7 @@ pub trait Lanes:
     }
 }
 
-/// Eight 32-bit lanes, which also serve for the statistics of a tree's edges.
+/// Eight 32-bit lanes, for the statistics of a tree's edges.
 pub trait Counts: Lanes<Word = u32> {
     type Floats: Floats;
 
@@ -126,7 +130,8 @@ pub trait Isa {
     /// 16-bit lanes.
     type Narrow: Lanes;
     /// 32-bit lanes.
-    type Wide: Counts;
+    type Wide: Lanes<Word = u32>;
+    type Counts: Counts;
 }
 
 /// Work to be compiled for each instruction set. Mark `run` as `#[inline(always)]`.
@@ -134,6 +139,13 @@ pub trait Kernel {
     type Output;
     /// Whether it gains enough from AVX-512 to be compiled once more.
     const WANTS_AVX512: bool = false;
+    /// Whether it is also compiled for 512-bit vectors.
+    const WANTS_512_BITS: bool = false;
+
+    /// Whether it has more boards than a 256-bit vector holds.
+    fn fills_512_bits(&self) -> bool {
+        false
+    }
 
     fn run<I: Isa>(self) -> Self::Output;
 }
@@ -145,6 +157,8 @@ pub enum Simd {
     Avx2,
     /// AVX2's vectors, with AVX-512's registers and logic.
     Avx512Vl,
+    /// The same, and 512-bit vectors for the kernels and batches that fill them.
+    Avx512,
 }
 
 impl Simd {
@@ -166,10 +180,10 @@ impl Simd {
     /// Those that this CPU has, slowest first.
     pub fn available() -> impl Iterator<Item = Self> {
         #[cfg(target_arch = "x86_64")]
-        let is_available = [true, avx2::is_available(), avx2::has_avx512()];
+        let is_available = [true, avx2::is_available(), avx2::has_avx512(), avx512::is_available()];
         #[cfg(not(target_arch = "x86_64"))]
-        let is_available = [true, false, false];
-        [Self::Portable, Self::Avx2, Self::Avx512Vl]
+        let is_available = [true, false, false, false];
+        [Self::Portable, Self::Avx2, Self::Avx512Vl, Self::Avx512]
             .into_iter()
             .zip(is_available)
             .filter_map(|(simd, has)| has.then_some(simd))
@@ -180,15 +194,22 @@ impl Simd {
             Self::Portable => "portable",
             Self::Avx2 => "avx2",
             Self::Avx512Vl => "avx512vl",
+            Self::Avx512 => "avx512",
         }
     }
 
     pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512Vl if const { K::WANTS_AVX512 } => avx2::run_with_avx512(kernel),
+            Self::Avx512 if const { K::WANTS_512_BITS } && kernel.fills_512_bits() => {
+                avx512::run(kernel)
+            }
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2 | Self::Avx512Vl => avx2::run(kernel),
+            Self::Avx512Vl | Self::Avx512 if const { K::WANTS_AVX512 } => {
+                avx2::run_with_avx512(kernel)
+            }
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 | Self::Avx512Vl | Self::Avx512 => avx2::run(kernel),
             _ => kernel.run::<portable::Portable>(),
         }
     }

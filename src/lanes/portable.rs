@@ -13,6 +13,7 @@ pub struct Portable;
 impl Isa for Portable {
     type Narrow = Array<u16, 8>;
     type Wide = Array<u32, 8>;
+    type Counts = Array<u32, 8>;
 }
 
 #[derive(Clone, Copy)]

@@ -23,17 +23,22 @@ fn word_operations<L: Lanes>(a: [u32; MAX_LANES], b: [u32; MAX_LANES]) -> Vec<Ve
 
 impl Kernel for Operations {
     type Output = Vec<Vec<u32>>;
+    const WANTS_512_BITS: bool = true;
+
+    fn fills_512_bits(&self) -> bool {
+        true
+    }
 
     #[inline(always)]
     fn run<I: Isa>(self) -> Self::Output {
         let mut results = word_operations::<I::Narrow>(self.0, self.1);
         results.extend(word_operations::<I::Wide>(self.0, self.1));
         let block = Block::default();
-        I::Wide::load(&self.0).write(&block);
-        let (a, b) = (I::Wide::read(&block), I::Wide::load(&self.1));
-        let (x, y) = (a.to_floats(), ((b >> 1) | I::Wide::splat(1)).to_floats());
-        results.push(first_eight(I::Wide::from_float_bits((x * y + y.sqrt()) / y)));
-        results.push(first_eight(I::Wide::from_bits(self.0[0] as u8)));
+        I::Counts::load(&self.0).write(&block);
+        let (a, b) = (I::Counts::read(&block), I::Counts::load(&self.1));
+        let (x, y) = (a.to_floats(), ((b >> 1) | I::Counts::splat(1)).to_floats());
+        results.push(first_eight(I::Counts::from_float_bits((x * y + y.sqrt()) / y)));
+        results.push(first_eight(I::Counts::from_bits(self.0[0] as u8)));
         results.push(vec![a.max_signed(b).reduce_max_signed() as u32]);
         results
     }
@@ -44,7 +49,9 @@ proptest! {
 
     #[test]
     fn instruction_sets_agree(a: [u32; MAX_LANES], b: [u32; MAX_LANES]) {
-        prop_assert_eq!(Simd::best().run(Operations(a, b)), Simd::Portable.run(Operations(a, b)));
+        for simd in Simd::available() {
+            prop_assert_eq!(simd.run(Operations(a, b)), Simd::Portable.run(Operations(a, b)));
+        }
     }
 }
 

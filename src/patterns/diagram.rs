@@ -6,41 +6,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::games::GameName;
+use crate::games::{Cell, GameName, MAX_RADIUS, Offset};
 
-/// The farthest that a cell may be from the move, in rows and in columns.
-pub const MAX_RADIUS: i8 = 3;
-
-/// What a point must be, as the side to move sees it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cell {
-    Own,
-    Opponent,
-    Empty,
-    /// Empty, and legal for both sides.
-    Both,
-    /// Empty, and legal only for the side to move.
-    Mine,
-    /// Empty, and legal only for the opponent.
-    Theirs,
-    /// Empty, and legal for neither side.
-    Neither,
-    /// An own stone whose group has one liberty.
-    OwnInAtari,
-    OwnWithTwoLiberties,
-    OpponentInAtari,
-    OpponentWithTwoLiberties,
-    LastMove,
-    OffBoard,
-}
-
-impl Cell {
-    pub fn counts_liberties(self) -> bool {
-        (Self::OwnInAtari..=Self::OpponentWithTwoLiberties).contains(&self)
-    }
-}
-
-const CELLS: [(char, Option<Cell>); 14] = [
+const CELLS: [(char, Option<Cell>); 16] = [
     ('?', None),
     ('X', Some(Cell::Own)),
     ('O', Some(Cell::Opponent)),
@@ -55,14 +23,13 @@ const CELLS: [(char, Option<Cell>); 14] = [
     ('C', Some(Cell::OpponentInAtari)),
     ('W', Some(Cell::OpponentWithTwoLiberties)),
     ('L', Some(Cell::LastMove)),
+    ('E', Some(Cell::OwnEye)),
+    ('F', Some(Cell::OpponentEye)),
 ];
 
 /// The symbols that mark the move itself.
 const MOVES: [(char, Option<Cell>); 3] =
     [('*', None), ('@', Some(Cell::Both)), ('!', Some(Cell::Mine))];
-
-/// Rows up and columns right of the move.
-pub type Offset = (i8, i8);
 
 /// The cells that matter around a move. The others are "don't care".
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -70,6 +37,10 @@ pub type Offset = (i8, i8);
 pub struct Diagram(pub(super) BTreeMap<Offset, Cell>);
 
 impl Diagram {
+    pub fn cells(&self) -> impl Iterator<Item = (Offset, Cell)> + '_ {
+        self.0.iter().map(|(&offset, &cell)| (offset, cell))
+    }
+
     /// The distinct rotations and reflections that `game` has, this one included.
     pub fn symmetries(&self, game: GameName) -> Vec<Self> {
         let image = |symmetry: u8| {
@@ -82,7 +53,7 @@ impl Diagram {
             };
             Self(self.0.iter().map(|(&offset, &cell)| (turn(offset), cell)).collect())
         };
-        let mut images: Vec<_> = game.symmetries().iter().copied().map(image).collect();
+        let mut images: Vec<_> = game.about().symmetries.iter().copied().map(image).collect();
         images.sort();
         images.dedup();
         images

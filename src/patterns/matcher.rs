@@ -1,8 +1,7 @@
 //! Finds every move that a pattern matches at once, by shifts and ANDs on bitboards.
 
-use super::Pattern;
-use super::diagram::{Cell, Diagram, Offset};
-use crate::games::{Game, GameName, Move, PointSet, Rules};
+use super::{Diagram, Pattern};
+use crate::games::{Cell, Game, GameName, Move, Offset, PointSet, Rules, two_of};
 
 /// Patterns, compiled for one board.
 pub struct Matcher<G: Game> {
@@ -39,9 +38,14 @@ impl<G: Game> Matcher<G> {
         self.patterns.is_empty()
     }
 
-    /// Each pattern's weight, and the legal moves that it matches in any of its images.
+    /// Each pattern's weight plus its nudge, if it has one, and the legal moves that it matches in any
+    /// of its images. A pattern that comes to no weight is left out.
     #[inline(always)]
-    pub fn matches<'a>(&'a self, position: &G) -> impl Iterator<Item = (i32, G::Points)> + 'a {
+    pub fn matches<'a>(
+        &'a self,
+        position: &G,
+        nudges: &'a [i32],
+    ) -> impl Iterator<Item = (i32, G::Points)> + 'a {
         let (mover, empty) = (position.to_move(), position.empty());
         let (mine, theirs) = (position.legal(mover) & empty, position.legal(!mover) & empty);
         let short_of_liberties = |color| {
@@ -53,6 +57,9 @@ impl<G: Game> Matcher<G> {
         };
         let ([own_one, own_two], [their_one, their_two]) =
             (short_of_liberties(mover), short_of_liberties(!mover));
+        let stride = G::Points::STRIDE as i32;
+        let [a, b, c, d] = [1, -1, stride, -stride].map(|offset| empty.seen_at(offset));
+        let nearly_closed = (empty & (a | b | c | d)) - two_of(a, b, c, d);
         // In the order of `Cell`.
         let planes = [
             position.stones(mover),
@@ -67,18 +74,20 @@ impl<G: Game> Matcher<G> {
             their_one,
             their_two,
             position.last_move(),
+            nearly_closed - position.stones(!mover).neighbours(),
+            nearly_closed - position.stones(mover).neighbours(),
         ];
-        self.patterns.iter().map(move |pattern| (pattern.weight, pattern.matches(&planes) & mine))
+        let nudged = self.patterns.iter().zip(nudges.iter().chain(std::iter::repeat(&0)));
+        nudged.filter_map(move |(pattern, nudge)| {
+            let weight = pattern.weight + nudge;
+            (weight != 0).then(|| (weight, pattern.matches(&planes) & mine))
+        })
     }
 }
 
 impl<P: PointSet> Compiled<P> {
     fn new(pattern: &Pattern, board: P, game: GameName) -> Self {
-        let images = if pattern.symmetric {
-            pattern.diagram.symmetries(game)
-        } else {
-            vec![pattern.diagram.clone()]
-        };
+        let images = pattern.images(game);
         let cells =
             images.iter().flat_map(|image| &image.0).filter(|(_, cell)| **cell != Cell::OffBoard);
         let tests: Vec<_> =
@@ -157,7 +166,15 @@ mod tests {
                     .flood(position.stones(color));
                 (group.neighbours() & position.empty()).len()
             };
+            let is_eye = |enemy| {
+                let beside = G::Points::single(slot).neighbours();
+                empty
+                    && (beside & position.empty()).len() == 1
+                    && (beside & position.stones(enemy)).is_empty()
+            };
             match cell {
+                Cell::OwnEye => is_eye(!mover),
+                Cell::OpponentEye => is_eye(mover),
                 Cell::OwnInAtari => liberties(mover) == 1,
                 Cell::OwnWithTwoLiberties => liberties(mover) == 2,
                 Cell::OpponentInAtari => liberties(!mover) == 1,
@@ -200,6 +217,7 @@ mod tests {
                     Mutation {
                         radius: 3,
                         liberties: true,
+                        eyes: true,
                         symmetric: i % 4 > 0,
                         ..Mutation::default()
                     }
@@ -209,7 +227,9 @@ mod tests {
             let matcher = Matcher::<G>::new(&patterns, &self.0);
             let game = random_game::<G>(&self.0, self.1);
             for position in game.iter().step_by(1 + game.len() / 6) {
-                for (pattern, (weight, matched)) in patterns.iter().zip(matcher.matches(position)) {
+                for (pattern, (weight, matched)) in
+                    patterns.iter().zip(matcher.matches(position, &[]))
+                {
                     assert_eq!(weight, pattern.weight);
                     assert_eq!(
                         matched.moves(),

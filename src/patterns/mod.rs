@@ -1,13 +1,19 @@
 //! Patterns: local shapes that make a search favour or avoid a move.
 
 mod diagram;
+#[cfg(test)]
+mod guide_tests;
 mod matcher;
 mod mutation;
+mod toss;
 
-pub use diagram::{Diagram, MAX_RADIUS};
+pub use diagram::Diagram;
 pub use matcher::Matcher;
 pub use mutation::{Breeder, Mutation};
 use serde::{Deserialize, Serialize};
+pub use toss::Toss;
+
+use crate::games::{Advice, GameName, PlayoutPolicy};
 
 /// The largest weight of either sign.
 pub const MAX_WEIGHT: i32 = 10_000;
@@ -17,11 +23,36 @@ pub const MAX_WEIGHT: i32 = 10_000;
 #[serde(deny_unknown_fields)]
 pub struct Pattern {
     /// Virtual RAVE games for a move that matches: wins if positive, losses if negative.
+    #[serde(default)]
     pub weight: i32,
+    /// The chance in a hundred that a playout keeps to the moves that match, or avoids them if negative.
+    #[serde(default)]
+    pub playout: i32,
     /// Whether rotations and reflections match too.
     #[serde(default = "yes")]
     pub symmetric: bool,
     pub diagram: Diagram,
+}
+
+impl Pattern {
+    /// A symmetric pattern for the tree.
+    pub fn new(diagram: Diagram, weight: i32) -> Self {
+        Self { weight, playout: 0, symmetric: true, diagram }
+    }
+
+    pub fn images(&self, game: GameName) -> Vec<Diagram> {
+        if self.symmetric { self.diagram.symmetries(game) } else { vec![self.diagram.clone()] }
+    }
+
+    /// Whether playouts see all its cells.
+    pub fn can_guide(&self, game: GameName, policy: PlayoutPolicy) -> bool {
+        self.diagram.cells().all(|(_, cell)| (game.about().playouts_see)(cell, policy))
+    }
+
+    pub fn advice(&self, game: GameName) -> Option<Advice> {
+        let images = || self.images(game).iter().map(|image| image.cells().collect()).collect();
+        (self.playout != 0).then(|| Advice { chance: self.playout, images: images() })
+    }
 }
 
 fn yes() -> bool {
@@ -32,6 +63,10 @@ impl std::fmt::Display for Pattern {
     /// On one line, with `/` between rows.
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let rows = self.diagram.to_string().trim_end().replace(' ', "").replace('\n', "/");
-        write!(f, "{rows} {:+}", self.weight)
+        match (self.weight, self.playout) {
+            (weight, 0) => write!(f, "{rows} {weight:+}"),
+            (0, playout) => write!(f, "{rows} {playout:+}% in playouts"),
+            (weight, playout) => write!(f, "{rows} {weight:+}, {playout:+}% in playouts"),
+        }
     }
 }

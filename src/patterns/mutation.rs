@@ -1,15 +1,16 @@
-//! Random patterns, and the screen that drops useless ones before any game is played.
+//! Random patterns, mutants of known ones, and the sieve that drops useless ones before any game is played.
 
 use std::collections::{BTreeMap, HashSet};
 
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-use super::diagram::Cell;
-use super::{Diagram, MAX_RADIUS, MAX_WEIGHT, Matcher, Pattern};
+use super::{Diagram, MAX_WEIGHT, Matcher, Pattern};
 use crate::config::{Fault, in_range, require};
-use crate::games::{Game, GameName, PointSet, Rules, WithGame, random_game};
+use crate::games::{
+    Cell, Game, GameName, MAX_RADIUS, Offset, PlayoutPolicy, PointSet, Rules, WithGame, random_game,
+};
 use crate::seed::Seed;
 
 /// How random patterns are drawn.
@@ -22,11 +23,15 @@ pub struct Mutation {
     pub max_cells: u8,
     /// The weights to draw from.
     pub weights: Vec<i32>,
+    /// The chances to draw from, for patterns that guide playouts.
+    pub playouts: Vec<i32>,
     pub symmetric: bool,
     /// Whether cells may ask for whom a point is legal.
     pub legality: bool,
     /// Whether cells may ask for a stone's liberties, or for the last move.
     pub liberties: bool,
+    /// Whether cells may ask for an eye in the making.
+    pub eyes: bool,
     /// The least share of legal moves that a pattern must match, and must not match.
     pub min_share: f64,
 }
@@ -40,6 +45,8 @@ impl Default for Mutation {
             symmetric: true,
             legality: true,
             liberties: false,
+            eyes: false,
+            playouts: Vec::new(),
             min_share: 0.02,
         }
     }
@@ -52,10 +59,11 @@ impl Mutation {
             GameName::NoGo => Self::default(),
             // A Hex playout credits half the board, so RAVE soon knows much, and a heavy weight drowns that.
             GameName::Hex => Self { legality: false, weights: vec![-4, 4], ..Self::default() },
-            GameName::Connect4 => Self { legality: false, ..Self::default() },
+
             GameName::Go => {
                 Self { legality: false, liberties: true, min_share: 0.005, ..Self::default() }
             }
+            _ => Self { legality: false, ..Self::default() },
         }
     }
 
@@ -64,6 +72,9 @@ impl Mutation {
         in_range("mutation.radius", self.radius, 1..=MAX_RADIUS)?;
         in_range("mutation.max_cells", self.max_cells, 1..=49)?;
         in_range("mutation.min_share", self.min_share, 0.0..=0.4)?;
+        let are_chances =
+            self.playouts.iter().all(|chance| (1..=100).contains(&chance.unsigned_abs()));
+        require("mutation.playouts", are_chances, "must list chances from -100 to 100, and no 0")?;
         let are_useful = !self.weights.is_empty() && !self.weights.contains(&0);
         require("mutation.weights", are_useful, "must list at least one weight, and no 0")?;
         self.weights
@@ -72,6 +83,31 @@ impl Mutation {
     }
 
     pub(super) fn draw(&self, rng: &mut impl Rng) -> Pattern {
+        // Half of all patterns stay within 3x3, where effects are largest.
+        let radius = if rng.random() { 1 } else { rng.random_range(1..=self.radius) };
+        let mut cells = BTreeMap::new();
+        for _ in 0..rng.random_range(1..=self.max_cells) {
+            cells.extend(self.draw_cell(radius, rng));
+        }
+        self.give_a_use(Diagram(cells), rng)
+    }
+
+    /// Specialises `parent` by one more cell, generalises it by one less, or does both.
+    fn mutate(&self, parent: &Pattern, rng: &mut impl Rng) -> Pattern {
+        let mut cells = parent.diagram.0.clone();
+        let (drops, adds) =
+            [(false, true), (false, true), (true, false), (true, true)][rng.random_range(0..4)];
+        if let Some(&offset) = cells.keys().choose(rng).filter(|_| drops) {
+            cells.remove(&offset);
+        }
+        if adds {
+            let radius = if rng.random() { 1 } else { self.radius };
+            cells.extend(self.draw_cell(radius, rng));
+        }
+        self.give_a_use(Diagram(cells), rng)
+    }
+
+    fn draw_cell(&self, radius: i8, rng: &mut impl Rng) -> Option<(Offset, Cell)> {
         use Cell::*;
         let mut kinds = vec![Own, Own, Opponent, Opponent, Empty, OffBoard];
         if self.legality {
@@ -86,20 +122,25 @@ impl Mutation {
                 LastMove,
             ]);
         }
-        // Half of all patterns stay within 3x3, where effects are largest.
-        let radius = if rng.random() { 1 } else { rng.random_range(1..=self.radius) };
-        let mut cells = BTreeMap::new();
-        for _ in 0..rng.random_range(1..=self.max_cells) {
-            let offset = (rng.random_range(-radius..=radius), rng.random_range(-radius..=radius));
-            let kinds = match offset {
-                (0, 0) if self.legality => &[Both, Mine][..],
-                (0, 0) => &[],
-                _ => &kinds,
-            };
-            cells.extend(kinds.choose(rng).map(|&cell| (offset, cell)));
+        if self.eyes {
+            kinds.extend([OwnEye, OpponentEye]);
         }
-        let weight = self.weights.choose(rng).copied().unwrap_or_default();
-        Pattern { weight, symmetric: self.symmetric, diagram: Diagram(cells) }
+        let offset = (rng.random_range(-radius..=radius), rng.random_range(-radius..=radius));
+        let kinds = match offset {
+            (0, 0) if self.legality => &[Both, Mine][..],
+            (0, 0) => &[],
+            _ => &kinds,
+        };
+        kinds.choose(rng).map(|&cell| (offset, cell))
+    }
+
+    /// One of the weights, or one of the chances.
+    fn give_a_use(&self, diagram: Diagram, rng: &mut impl Rng) -> Pattern {
+        let for_tree = self.weights.iter().map(|&weight| (weight, 0));
+        let uses: Vec<_> =
+            for_tree.chain(self.playouts.iter().map(|&chance| (0, chance))).collect();
+        let (weight, playout) = uses.choose(rng).copied().unwrap_or_default();
+        Pattern { weight, playout, symmetric: self.symmetric, diagram }
     }
 }
 
@@ -107,7 +148,10 @@ impl Mutation {
 pub struct Breeder<'a> {
     pub mutation: &'a Mutation,
     pub rules: Rules,
+    pub policy: PlayoutPolicy,
     pub seed: Seed,
+    /// If there are any, half of the draws are mutants of these.
+    pub parents: &'a [Pattern],
     /// Patterns not to be repeated.
     pub known: &'a [Pattern],
     pub wanted: usize,
@@ -134,9 +178,11 @@ impl WithGame for Breeder<'_> {
             games.flat_map(|game| game.into_iter().step_by(3)).take(SAMPLE).collect();
         let moves: u32 = sample.iter().map(|p| (p.legal(p.to_move()) & p.empty()).len()).sum();
         let effect = |pattern: &Pattern| {
-            let matcher = Matcher::<G>::new(std::slice::from_ref(pattern), &self.rules);
-            let (mut matched, mut fingerprint) = (0, Seed::new(u64::from(pattern.weight > 0)));
-            for (_, points) in sample.iter().flat_map(|position| matcher.matches(position)) {
+            let matcher =
+                Matcher::<G>::new(&[Pattern { weight: 1, ..pattern.clone() }], &self.rules);
+            let its_use = i32::from(pattern.weight > 0) + 2 * pattern.playout.signum();
+            let (mut matched, mut fingerprint) = (0, Seed::new(its_use as u64));
+            for (_, points) in sample.iter().flat_map(|position| matcher.matches(position, &[])) {
                 matched += points.len();
                 fingerprint = (0..G::Points::SIDE)
                     .fold(fingerprint, |f, row| f.child(points.row(row).into()));
@@ -147,8 +193,15 @@ impl WithGame for Breeder<'_> {
         let mut seen: HashSet<u64> = self.known.iter().map(|pattern| effect(pattern).1).collect();
         let least = (self.mutation.min_share * f64::from(moves)).max(1.0);
         let mut rng = self.seed.named("patterns").rng();
-        std::iter::repeat_with(|| self.mutation.draw(&mut rng))
+        let draw = || match self.parents.choose(&mut rng) {
+            Some(parent) if rng.random() => self.mutation.mutate(parent, &mut rng),
+            _ => self.mutation.draw(&mut rng),
+        };
+        std::iter::repeat_with(draw)
             .take(DRAWS_FOR_EACH * self.wanted + 2000)
+            .filter(|pattern| {
+                pattern.playout == 0 || pattern.can_guide(self.rules.game, self.policy)
+            })
             .filter(|pattern| {
                 let (set_apart, fingerprint) = effect(pattern);
                 f64::from(set_apart) >= least && seen.insert(fingerprint)
@@ -164,7 +217,16 @@ mod tests {
 
     fn breed(size: &str, mutation: &Mutation, known: &[Pattern], wanted: usize) -> Vec<Pattern> {
         let rules = Rules::new(GameName::NoGo, size.parse().unwrap());
-        Breeder { mutation, rules, seed: Seed::new(1), known, wanted }.breed()
+        Breeder {
+            mutation,
+            rules,
+            policy: PlayoutPolicy::Light,
+            seed: Seed::new(1),
+            parents: &[],
+            known,
+            wanted,
+        }
+        .breed()
     }
 
     #[test]

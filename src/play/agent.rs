@@ -10,9 +10,11 @@ use super::{AgentFile, Book};
 use crate::config::Input;
 use crate::error::Error;
 use crate::games::{Board, GameName, Move};
-use crate::lanes::MAX_LANES;
-use crate::patterns::Pattern;
+use crate::patterns::{Pattern, Toss};
 use crate::search::mcts::{Budget, Scheme, Settings, Sharing, Team};
+
+/// The playouts that are made together by default. That decides moves, so it does not follow the CPU.
+const BATCH: usize = 16;
 
 /// Search settings and patterns, as an agent file holds them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +39,8 @@ pub struct Agent {
     pub(crate) emulate: bool,
     pub(crate) sharing: Sharing,
     pub(crate) times_phases: bool,
+    #[serde(default)]
+    pub(crate) toss: Option<Toss>,
 }
 
 impl Agent {
@@ -61,9 +65,9 @@ impl Agent {
             let workers = if shares_a_tree { 1 } else { self.team(1).width() as u32 };
             self.settings.leaves = match budget {
                 Budget::Playouts(playouts) => {
-                    (playouts / workers / PLAYOUTS_FOR_A_LEAF).clamp(1, MAX_LANES as u32)
+                    (playouts / workers / PLAYOUTS_FOR_A_LEAF).clamp(1, BATCH as u32)
                 }
-                Budget::Time(_) => MAX_LANES as u32,
+                Budget::Time(_) => BATCH as u32,
             };
         }
         self
@@ -93,6 +97,6 @@ impl Agent {
 
     /// How many games it should play side by side to fill the lanes.
     pub(crate) fn games_at_once(&self) -> usize {
-        MAX_LANES.div_ceil(self.settings.leaves as usize * self.team(1).width()).next_power_of_two()
+        BATCH.div_ceil(self.settings.leaves as usize * self.team(1).width()).next_power_of_two()
     }
 }

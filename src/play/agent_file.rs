@@ -28,7 +28,7 @@ pub struct AgentFile {
     rave: f64,
     rave_prior: u32,
     #[serde(deserialize_with = "word")]
-    policy: PlayoutPolicy,
+    pub policy: PlayoutPolicy,
     knowledge: f64,
     resign_below: f64,
     expand_after: u32,
@@ -90,12 +90,7 @@ impl AgentFile {
                 expand_after: 8,
                 ..Self::baseline(GameName::NoGo)
             },
-            GameName::Connect4 => Self {
-                exploration: 0.6,
-                rave: 0.0,
-                expand_after: 8,
-                ..Self::baseline(GameName::NoGo)
-            },
+
             GameName::Go => Self {
                 rave: 3000.0,
                 rave_prior: 10,
@@ -103,6 +98,13 @@ impl AgentFile {
                 knowledge: 0.4,
                 resign_below: 0.05,
                 expand_after: 2,
+                ..Self::baseline(GameName::NoGo)
+            },
+            // Plain UCT, which suits any game.
+            _ => Self {
+                exploration: 0.6,
+                rave: 0.0,
+                expand_after: 8,
                 ..Self::baseline(GameName::NoGo)
             },
         }
@@ -198,6 +200,11 @@ impl AgentFile {
             "emulate",
         ];
         table.retain(|key, _| !spread.contains(&key));
+        let patterns =
+            table.get_mut("patterns").and_then(Value::as_array_mut).into_iter().flatten();
+        for pattern in patterns.filter_map(Value::as_table_mut) {
+            pattern.retain(|key, value| key != "playout" || value.as_integer() != Some(0));
+        }
         table.to_string()
     }
 
@@ -236,6 +243,7 @@ impl AgentFile {
                 least_share: self.share_visits,
             },
             times_phases: false,
+            toss: None,
         }
         .with_budget(budget)
     }
@@ -315,15 +323,25 @@ impl AgentFile {
             !self.emulate || !has_clock,
             "emulated workers have no clock: give playouts, or \"none\"",
         )?;
-        check_patterns("patterns", &self.patterns)
+        check_patterns("patterns", &self.patterns, game, self.policy)
     }
 }
 
-/// These limits keep a move's priors within 32-bit counts.
-pub fn check_patterns(key: &str, patterns: &[Pattern]) -> Result<(), Fault> {
+/// The limits on number and weight keep a move's priors within 32-bit counts.
+pub fn check_patterns(
+    key: &str,
+    patterns: &[Pattern],
+    game: GameName,
+    policy: PlayoutPolicy,
+) -> Result<(), Fault> {
     require(key, patterns.len() <= MAX_PATTERNS, format!("the limit is {MAX_PATTERNS} patterns"))?;
-    let mut numbered = patterns.iter().enumerate();
-    numbered.try_for_each(|(i, pattern)| {
-        in_range(&format!("{key}.{i}.weight"), pattern.weight, -MAX_WEIGHT..=MAX_WEIGHT)
+    patterns.iter().enumerate().try_for_each(|(i, pattern)| {
+        in_range(&format!("{key}.{i}.weight"), pattern.weight, -MAX_WEIGHT..=MAX_WEIGHT)?;
+        in_range(&format!("{key}.{i}.playout"), pattern.playout, -100..=100)?;
+        require(
+            &format!("{key}.{i}.playout"),
+            pattern.playout == 0 || pattern.can_guide(game, policy),
+            format!("these playouts of {game} cannot see all the cells of this diagram; docs/agents.md lists those that they see"),
+        )
     })
 }

@@ -32,7 +32,7 @@ struct HexTable {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Connect4Table {
+struct PlainTable {
     size: Written<Size>,
 }
 
@@ -51,11 +51,7 @@ pub fn read_rules(job: &mut Document) -> Result<Rules> {
                 job.section("game", to_table(&HexTable { size, swap: false }), &["name"])?;
             Rules { size: table.size.0, swap: table.swap, ..usual }
         }
-        GameName::Connect4 => {
-            let table: Connect4Table =
-                job.section("game", to_table(&Connect4Table { size }), &["name"])?;
-            Rules { size: table.size.0, ..usual }
-        }
+
         GameName::Go => {
             let defaults = GoTable { size, komi: usual.komi, ko: Written(usual.ko), handicap: 0 };
             let table: GoTable = job.section("game", to_table(&defaults), &["name"])?;
@@ -66,6 +62,11 @@ pub fn read_rules(job: &mut Document) -> Result<Rules> {
                 handicap: table.handicap,
                 ..usual
             }
+        }
+        _ => {
+            let table: PlainTable =
+                job.section("game", to_table(&PlainTable { size }), &["name"])?;
+            Rules { size: table.size.0, ..usual }
         }
     };
     let has_room = rules.handicap == 0 || rules.handicap_stones(rules.handicap).is_some();

@@ -236,15 +236,18 @@ impl Games {
         played
     }
 
-    fn table(&self, number: u64) -> Result<Table> {
-        let seed = Seed::new(self.job_seed).named(&self.series).child(if self.paired {
+    pub fn seed_of(&self, number: u64) -> Seed {
+        Seed::new(self.job_seed).named(&self.series).child(if self.paired {
             number / 2
         } else {
             number
-        });
+        })
+    }
+
+    fn table(&self, number: u64) -> Result<Table> {
         let opening = self.openings.get((number / 2 - self.numbers.start / 2) as usize);
         let board = Board::replay(self.rules, opening.unwrap_or(&self.rules.handicap_opening()))?;
-        Ok(Table::new(number, seed, board, self.time_control, self.stride()))
+        Ok(Table::new(number, self.seed_of(number), board, self.time_control, self.stride()))
     }
 }
 

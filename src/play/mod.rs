@@ -4,6 +4,7 @@ mod agent;
 mod agent_file;
 mod book;
 mod clock;
+mod cost;
 mod game_table;
 mod games;
 mod outside;

@@ -45,6 +45,8 @@ pub struct Turn<'a> {
     pub moves: &'a [(Color, Move)],
     pub color: Color,
     pub seed: Seed,
+    /// What is added to the weights of the agent's patterns.
+    pub nudges: Vec<i32>,
     /// Whether to drop what earlier searches of this game found.
     pub is_fresh: bool,
     /// Played with no search, if it is legal.
@@ -118,7 +120,7 @@ impl<G: Game> Searcher for Trees<G> {
             let legal = from_book.map_or(legal, G::Points::single);
             if legal.len() > 1 {
                 station.enlist(agent, self.rules, turn)?;
-                search.add(trees, position, turn.seed);
+                search.add(trees, position, turn.seed, &turn.nudges);
             }
             legal_moves.push(legal);
         }
@@ -223,6 +225,7 @@ impl Player {
             moves: board.moves(),
             color,
             seed: self.seed,
+            nudges: Vec::new(),
             is_fresh: false,
             book_move,
         };

@@ -44,11 +44,8 @@ fn play_and_hash(game: GameName) -> Result<String> {
         patterns,
         ..Agent::baseline(game)
     };
-    let patterns = [("X?/?@", 20), ("#*?O", -20)].map(|(diagram, weight)| Pattern {
-        weight,
-        symmetric: true,
-        diagram: diagram.parse().expect("it is well formed"),
-    });
+    let patterns = [("X?/?@", 20), ("#*?O", -20)]
+        .map(|(diagram, weight)| Pattern::new(diagram.parse().expect("it is well formed"), weight));
     let uct = Settings {
         rave: 0.0,
         exploration: 0.5,

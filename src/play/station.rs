@@ -47,6 +47,7 @@ pub(super) struct SearchOrder {
     moves: Vec<(Color, Move)>,
     color: Color,
     seed: Seed,
+    nudges: Vec<i32>,
 }
 
 impl<'a> Station<'a> {
@@ -90,7 +91,7 @@ impl<'a> Station<'a> {
         let Some(group) = self.group else { return Ok(()) };
         let mut searchers: [Option<(Rules, Box<dyn Searcher>)>; 2] = [None, None];
         while let Some((_, errand)) = group.transport.wait_for(Channel::Searches, &self.halt)? {
-            let SearchOrder { rules, agent, moves, color, seed } = match errand {
+            let SearchOrder { rules, agent, moves, color, seed, nudges } = match errand {
                 Errand::Search(order) => *order,
                 Errand::Evaluate(share) => {
                     self.evaluate_for(group, share)?;
@@ -105,7 +106,15 @@ impl<'a> Station<'a> {
             let (_, searcher) = kept.get_or_insert_with(|| (rules, new_searcher(&agent, rules)));
             searcher.choose(
                 &agent,
-                &[Turn { table: 0, moves: &moves, color, seed, is_fresh: false, book_move: None }],
+                &[Turn {
+                    table: 0,
+                    moves: &moves,
+                    color,
+                    seed,
+                    nudges,
+                    is_fresh: false,
+                    book_move: None,
+                }],
                 self,
             )?;
         }
@@ -125,6 +134,7 @@ impl<'a> Station<'a> {
                 agent: Agent { book: None, ..agent.clone() },
                 moves: turn.moves.to_vec(),
                 color: turn.color,
+                nudges: turn.nudges.clone(),
                 seed,
             }))
         })

@@ -35,7 +35,8 @@ impl Orientation {
         // In Hex, exchanging rows and columns would exchange the sides' goals.
         let (game, is_square) = (board.rules().game, size.rows() == size.columns());
         let maps = game
-            .symmetries()
+            .about()
+            .symmetries
             .iter()
             .copied()
             .filter(|&map| map < 4 || (is_square && game != GameName::Hex));

@@ -102,6 +102,7 @@ impl Table {
             moves,
             color: self.board.to_move(),
             seed: self.seed_of_move(),
+            nudges: agent.toss.iter().flat_map(|toss| toss.nudges(self.seed)).collect(),
             // Each side's first move of a stride.
             is_fresh: self.stride.is_some_and(|stride| moves.len() % stride < 2),
             book_move: agent.book_move(&self.board),

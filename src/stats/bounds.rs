@@ -6,6 +6,8 @@ use std::f64::consts::PI;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Tally, betting};
+
 /// The share of `delta` for the `k`-th of any number of uses: 6δ / (π² k²), which sums to δ.
 pub fn spend(delta: f64, k: u64) -> f64 {
     6.0 * delta / (PI * PI * (k * k) as f64)
@@ -21,10 +23,28 @@ pub enum Bound {
     Bernstein,
     /// The tighter of the two, at δ/2 each.
     Tighter,
+    /// A confidence sequence: one δ serves for all looks.
+    Betting,
 }
 
 impl Bound {
-    /// The distance that is passed with probability at most `delta`.
+    /// The interval that misses the true mean with probability at most `delta`.
+    pub fn interval(self, counts: Tally, delta: f64) -> (f64, f64) {
+        let low = |counts| betting::lower_bound(counts, delta / 2.0);
+        if self == Self::Betting {
+            (low(counts), 1.0 - low(counts.reversed()))
+        } else {
+            self.quick_interval(counts, delta)
+        }
+    }
+
+    /// The same from [`radius`](Self::radius), for guesses.
+    pub fn quick_interval(self, counts: Tally, delta: f64) -> (f64, f64) {
+        let radius = self.radius(counts.samples(), counts.variance(), delta);
+        ((counts.mean() - radius).max(0.0), (counts.mean() + radius).min(1.0))
+    }
+
+    /// The distance that is passed with probability at most `delta`. That of betting is only near it.
     pub fn radius(self, samples: u64, variance: f64, delta: f64) -> f64 {
         let n = samples as f64;
         match self {
@@ -33,6 +53,7 @@ impl Bound {
                 let log = libm::log(3.0 / delta);
                 (2.0 * variance * log / n).sqrt() + 3.0 * log / n
             }
+            Self::Betting => betting::rough_radius(n, variance, delta / 2.0),
             Self::Tighter => {
                 let radius = |bound: Self| bound.radius(samples, variance, delta / 2.0);
                 radius(Self::Hoeffding).min(radius(Self::Bernstein))

@@ -1,5 +1,6 @@
 //! Scores, and intervals around them that are valid under the way the sampling stops.
 
+mod betting;
 mod bounds;
 mod estimate;
 mod normal;

@@ -18,13 +18,8 @@ fn each_case_gets_a_line_that_ends_with_its_answer() {
     assert_eq!(answers("nogo --all-moves", "1x3\n1x4\n"), "1x3 wins:B1 first\n1x4 wins: second\n");
     assert_eq!(answers("hex --threads 3", "3x3\n3x3 a1\n"), "3x3 first\n3x3 a1 second\n");
     assert_eq!(answers("puzzle --moves", PUZZLE), format!("{PUZZLE} LUL 3\n"));
-    let line = answers("connect4 --all-moves", "11111122334");
-    let fields: Vec<_> = line.split_whitespace().collect();
-    assert_eq!((fields.len(), fields[1]), (9, "-"));
-    assert_eq!(
-        fields[2..8].iter().map(|score| score.parse::<i32>().unwrap()).max(),
-        fields[8].parse().ok()
-    );
+    let late = "2252576253462244111563365343671351441";
+    assert_eq!(answers("connect4 --all-moves", late), format!("{late} - - - - - -1 -2 -1\n"));
 }
 
 #[test]

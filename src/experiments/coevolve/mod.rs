@@ -123,6 +123,8 @@ impl Coevolution {
             mutation: &settings.mutation,
             rules: arena.rules,
             seed,
+            policy: self.first.policy,
+            parents: &[],
             known: &known,
             wanted: settings.lambda,
         };

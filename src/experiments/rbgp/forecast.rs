@@ -17,7 +17,7 @@ use super::Settings;
 use super::race::{Race, Standing, Verdict};
 use crate::experiments::series::Sample;
 use crate::seed::Seed;
-use crate::stats::{Tally, standard_normal};
+use crate::stats::{Bound, Tally, standard_normal};
 
 const FUTURES: usize = 12;
 /// These bound the time of a forecast, and still give work to thousands of cores.
@@ -187,7 +187,8 @@ impl Path {
 
     fn step(&mut self, samples: Tally, settings: &Settings) -> Step {
         let (look, promise) = (self.next_look(settings).expect("it is racing"), self.least_promise);
-        self.alone.apply(&self.alone.judge(0, samples, settings), settings);
+        let interval = |counts, delta| settings.bound.quick_interval(counts, delta);
+        self.alone.apply(&self.alone.judge_by(interval, 0, samples, settings), settings);
         self.least_promise = promise.min(self.standing().promise);
         Step {
             look,
@@ -229,6 +230,8 @@ impl Path {
                 settings,
             ))
         };
-        std::iter::from_fn(step).take(MOST_IMAGINED_LOOKS)
+        // Three looks at a betting bound about double the games.
+        std::iter::from_fn(step)
+            .take(MOST_IMAGINED_LOOKS * if settings.bound == Bound::Betting { 3 } else { 1 })
     }
 }

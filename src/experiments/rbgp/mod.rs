@@ -8,6 +8,9 @@
 //! play the last baseline against the first                           validation.rs
 //! ```
 //!
+//! With `method = "screen"` a generation has one candidate, a bundle that replaces all the baseline's
+//! patterns. screen.rs finds it, in a pool from turnover.rs.
+//!
 //! schedule.rs and forecast.rs choose what the workers play meanwhile.
 
 mod forecast;
@@ -16,10 +19,13 @@ mod race;
 #[cfg(test)]
 mod scaling_tests;
 mod schedule;
+mod screen;
+mod screening;
 mod settings;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod turnover;
 mod validation;
 
 use std::collections::{HashMap, HashSet};
@@ -28,13 +34,14 @@ use std::time::Duration;
 use forecast::{LookAhead, Upcoming};
 use population::Population;
 use race::{Look, Race, Verdict};
+use screen::{Pool, Screen, Screened};
 use serde::{Deserialize, Serialize};
 use settings::Settings;
 use summary::Ledger;
-use validation::{Round, Validation};
+use validation::{Milestone, Round, Validation};
 
 use super::players::read_agent;
-use super::series::{Sample, Series};
+use super::series::Series;
 use crate::config::Document;
 use crate::error::Result;
 use crate::games::Rules;
@@ -57,6 +64,8 @@ pub struct Campaign {
 pub struct State {
     population: Population,
     race: Race,
+    #[serde(default)]
+    screen: Option<Screen>,
     ledger: Ledger,
     /// Results that a decision may still need.
     series: HashMap<String, Series>,
@@ -78,7 +87,14 @@ pub enum Decision {
         generation: u64,
         candidates: Vec<Pattern>,
     },
+    Pool(Pool),
+    Screen(Screened),
+    Bundle {
+        generation: u64,
+        patterns: Vec<Pattern>,
+    },
     Look(Look),
+    Milestone(Milestone),
     SearchStopped(Round),
     Validation(Validation),
     /// A budget was raised.
@@ -90,6 +106,7 @@ impl Campaign {
         let state = State {
             population: Population::new(&settings),
             race: Race::default(),
+            screen: None,
             ledger: Ledger::default(),
             series: HashMap::new(),
             validation: None,
@@ -105,33 +122,52 @@ impl Campaign {
         }
     }
 
-    /// The first baseline, with every pattern accepted so far.
+    /// The first baseline, with all that has been accepted so far.
     fn baseline(&self) -> AgentFile {
-        let mut baseline = self.first_baseline.clone();
-        baseline
-            .patterns
-            .extend(self.state.ledger.accepted.iter().map(|accepted| accepted.pattern.clone()));
+        let (mut baseline, ledger) = (self.first_baseline.clone(), &self.state.ledger);
+        if !ledger.bundles.is_empty() {
+            baseline.patterns.clone_from(&ledger.bundle);
+        }
+        baseline.patterns.extend(ledger.accepted.iter().map(|accepted| accepted.pattern.clone()));
         baseline
     }
 
-    /// The budget that bars the next step. A look is never cut short to fit, so a run that is
+    /// The budget that bars the next step. A step is never cut short to fit, so a run that is
     /// extended decides as a straight run would.
     fn spent_budget(&self, elapsed: Duration) -> Option<&'static str> {
-        let (settings, race) = (&self.settings, &self.state.race);
+        let (settings, race, is_screening) =
+            (&self.settings, &self.state.race, self.open_screen().is_some());
         let next_look = race.select().map(|candidate| race.games_of_next_look(candidate, settings));
-        if race.generation > 0 && race.standings.is_empty() {
+        let next_games = match (&next_look, &settings.screen) {
+            (Some(games), _) => games.end - games.start,
+            (None, Some(screen)) if !is_screening || self.screen_games().next().is_some() => {
+                screen.round_games
+            }
+            (None, _) => settings.first_look,
+        };
+        let is_between = next_look.is_none() && !is_screening;
+        if is_between && race.generation > 0 && race.standings.is_empty() {
             Some("no_candidates")
-        } else if next_look.is_none()
-            && settings.max_generations.is_some_and(|most| race.generation >= most)
+        } else if is_between && settings.max_generations.is_some_and(|most| race.generation >= most)
         {
             Some("max_generations")
-        } else if next_look.map_or(settings.first_look, |games| games.end - games.start)
-            > self.games_left()
-        {
+        } else if next_games + self.milestone_due() > self.games_left() {
             Some("max_games")
         } else {
             settings.max_time.is_some_and(|most| elapsed >= most.0.0).then_some("max_time")
         }
+    }
+
+    /// The games that the latest baseline has yet to play against the first.
+    fn milestone_due(&self) -> u64 {
+        let ledger = &self.state.ledger;
+        let measured = ledger.milestones.last().map_or(0, |milestone| milestone.accepted);
+        if ledger.steps() > measured { self.settings.milestone_games } else { 0 }
+    }
+
+    /// A series, once it has its first `games` games.
+    fn complete(&self, series: &str, games: u64) -> Option<&Series> {
+        self.state.series.get(series).filter(|series| series.in_order() >= games)
     }
 
     fn games_left(&self) -> u64 {
@@ -143,7 +179,7 @@ impl Campaign {
         let State { population, race, .. } = &self.state;
         let seed = Seed::new(self.seed).named("generation").child(generation);
         let breed = |population: &Population, race| {
-            population.next(race, &self.baseline().patterns, &self.settings, self.rules, seed)
+            population.next(race, &self.baseline(), &self.settings, self.rules, seed)
         };
         if race.select().is_none() {
             breed(population, race)
@@ -153,24 +189,37 @@ impl Campaign {
     }
 
     fn decide_in_search(&self) -> Option<Decision> {
-        let State { population, race, .. } = &self.state;
-        let Some(candidate) = race.select() else {
+        let State { population, race, ledger, .. } = &self.state;
+        if race.select().is_none() && self.open_screen().is_none() {
             let generation = race.generation + 1;
             let candidates =
-                population.reserve.front().cloned().unwrap_or_else(|| self.breed(generation));
-            return Some(Decision::Generation { generation, candidates });
-        };
-        if self.look_ahead.wants_a_generation {
+                || population.reserve.front().cloned().unwrap_or_else(|| self.breed(generation));
+            return Some(match self.scale() {
+                Some(scale) => Decision::Pool(self.next_pool(scale)),
+                None => Decision::Generation { generation, candidates: candidates() },
+            });
+        }
+        if self.look_ahead.wants_a_generation && self.settings.screen.is_none() {
             let generation = race.generation + 1 + population.reserve.len() as u64;
             return Some(Decision::Reserve { generation, candidates: self.breed(generation) });
         }
-        let games = self.state.race.games_of_next_look(candidate, &self.settings);
-        let series = self
-            .state
-            .series
-            .get(&self.series_name(self.state.race.generation, candidate))
-            .filter(|series| series.in_order() >= games.end)?;
-        Some(Decision::Look(self.state.race.judge(
+        if let games @ 1.. = self.milestone_due() {
+            let counts = self.complete(&self.milestone_series(), games)?.pairs(games);
+            let estimate = Estimate::of_pairs(counts, self.settings.confidence);
+            return Some(Decision::Milestone(Milestone {
+                accepted: ledger.steps(),
+                games,
+                estimate,
+                counts,
+            }));
+        }
+        if let Some((screen, scale)) = self.open_screen() {
+            return self.decide_in_screen(screen, scale);
+        }
+        let candidate = race.select()?;
+        let games = race.games_of_next_look(candidate, &self.settings);
+        let series = self.complete(&self.series_name(race.generation, candidate), games.end)?;
+        Some(Decision::Look(race.judge(
             candidate,
             series.tally(games, self.settings.sample),
             &self.settings,
@@ -196,12 +245,7 @@ impl Campaign {
             }));
         };
         let playouts = *round.playouts.get(done.len())?;
-        let series = self
-            .state
-            .series
-            .get(&round.series(done.len()))
-            .filter(|series| series.in_order() >= games)?;
-        let counts = series.tally(0..games, Sample::Pair);
+        let counts = self.complete(&round.series(done.len()), games)?.pairs(games);
         let estimate = Estimate::of_pairs(counts, self.settings.confidence);
         Some(Decision::Validation(Validation {
             round: round.round,
@@ -212,24 +256,46 @@ impl Campaign {
         }))
     }
 
+    /// Starts a generation, and drops the results that no decision can need any more.
+    fn begin(&mut self, race: Race) -> Result<(), String> {
+        if race.generation != self.state.race.generation + 1 {
+            return Err("this generation does not follow the last".into());
+        }
+        let mut series = std::mem::take(&mut self.state.series);
+        series.retain(|name, _| {
+            self.parse_series(name).is_some_and(|(own, _)| own >= race.generation)
+        });
+        (self.state.race, self.state.series, self.look_ahead) =
+            (race, series, LookAhead::default());
+        Ok(())
+    }
+
     fn apply_look(&mut self, look: &Look) -> Result<Option<String>, String> {
         let before = self.state.race.standings.get(look.candidate).filter(|before| {
             (look.generation, look.look) == (self.state.race.generation, before.looks + 1)
                 && look.games > before.games
         });
         let before = before.ok_or("this look does not follow from the lines before it")?;
-        let pattern = self.state.population.candidates[look.candidate].clone();
-        self.state.ledger.count(look, look.games - before.games, &pattern);
-        self.state.race.apply(look, &self.settings);
-        if look.verdict != Verdict::Racing {
-            self.state.population.settle(&pattern, look.verdict);
-        }
+        let (new_games, State { population, ledger, screen, race, .. }) =
+            (look.games - before.games, &mut self.state);
+        race.apply(look, &self.settings);
+        let name = if let Some(bundle) = screen.as_ref().and_then(|screen| screen.bundle.as_ref()) {
+            ledger.count_bundle(look, new_games, bundle);
+            format!("a bundle of {} patterns", bundle.len())
+        } else {
+            let pattern = population.candidates[look.candidate].clone();
+            ledger.count(look, new_games, &pattern);
+            if look.verdict != Verdict::Racing {
+                population.settle(&pattern, look.verdict);
+            }
+            pattern.to_string()
+        };
         if look.verdict != Verdict::Accepted {
             return Ok(None);
         }
         let (score, low) = (100.0 * look.counts.mean(), 100.0 * look.low);
         let news = format!(
-            "generation {}: accepted {pattern}, {score:.1}% in {} games (at least {low:.1}%)",
+            "generation {}: accepted {name}, {score:.1}% in {} games (at least {low:.1}%)",
             look.generation, look.games
         );
         Ok(Some(news))
@@ -254,7 +320,7 @@ impl Experiment for Campaign {
     fn read(job: &mut Document, seed: u64) -> Result<Self> {
         let rules = read_rules(job)?;
         let baseline = read_agent(job, "agent", rules)?;
-        Ok(Self::new(Settings::read(job, rules.game)?, rules, seed, baseline))
+        Ok(Self::new(Settings::read(job, rules.game, baseline.policy)?, rules, seed, baseline))
     }
 
     fn needs(&self) -> Needs {
@@ -271,7 +337,15 @@ impl Experiment for Campaign {
                 (0..round.playouts.len()).map(|budget| self.validation_games(round, budget));
             return budgets.flat_map(|games| self.tasks(games, busy)).take(count).collect();
         }
-        self.race_tasks(count, busy)
+        let milestone =
+            (self.milestone_due() > 0).then(|| self.milestone_games(self.milestone_due()));
+        let certain = milestone.into_iter().chain(self.screen_games());
+        let mut tasks: Vec<_> =
+            certain.flat_map(|games| self.tasks(games, busy)).take(count).collect();
+        if tasks.len() < count {
+            tasks.extend(self.race_tasks(count - tasks.len(), busy));
+        }
+        tasks
     }
 
     fn still_wants(&self, TaskId(series, _): &TaskId) -> bool {
@@ -279,9 +353,13 @@ impl Experiment for Campaign {
             Some((round, _)) => {
                 (0..round.playouts.len()).any(|budget| round.series(budget) == *series)
             }
-            None => self
-                .parse_series(series)
-                .is_some_and(|(generation, candidate)| self.may_race(generation, candidate)),
+            None => match self.parse_series(series) {
+                Some((generation, candidate)) => self.may_race(generation, candidate),
+                None => {
+                    *series == self.milestone_series()
+                        || self.open_screen().is_some_and(|(screen, _)| *series == screen.series())
+                }
+            },
         }
     }
 
@@ -300,16 +378,9 @@ impl Experiment for Campaign {
 
     fn apply(&mut self, decision: Decision) -> Result<Option<String>, String> {
         match decision {
-            Decision::Generation { generation, candidates }
-                if generation == self.state.race.generation + 1 =>
-            {
-                self.state.race = Race::new(generation, candidates.len());
+            Decision::Generation { generation, candidates } => {
+                self.begin(Race::new(generation, candidates.len()))?;
                 self.state.population.start(candidates);
-                let mut series = std::mem::take(&mut self.state.series);
-                series.retain(|name, _| {
-                    self.parse_series(name).is_some_and(|(own, _)| own >= generation)
-                });
-                (self.state.series, self.look_ahead) = (series, LookAhead::default());
             }
             Decision::Reserve { generation, candidates }
                 if generation
@@ -320,9 +391,13 @@ impl Experiment for Campaign {
                 self.state.population.reserve.push_back(candidates);
                 self.look_ahead = LookAhead::default();
             }
-            Decision::Generation { .. } | Decision::Reserve { .. } => {
+            Decision::Reserve { .. } => {
                 return Err("this generation does not follow the last".into());
             }
+            Decision::Pool(pool) => self.apply_pool(pool)?,
+            Decision::Screen(round) => self.apply_round(round)?,
+            Decision::Bundle { generation, patterns } => self.apply_bundle(generation, patterns)?,
+            Decision::Milestone(milestone) => self.state.ledger.count_milestone(milestone),
             Decision::Look(look) => return self.apply_look(&look),
             Decision::SearchStopped(round) => {
                 (self.state.rounds, self.state.validation) =
@@ -338,7 +413,7 @@ impl Experiment for Campaign {
     }
 
     fn games_counted(&self, decision: Option<&Decision>) -> Vec<Stretch> {
-        let baseline = format!("baseline {}", self.state.ledger.accepted.len());
+        let baseline = format!("baseline {}", self.state.ledger.steps());
         match (decision, &self.state.validation) {
             (Some(Decision::Look(look)), _) => {
                 let before = self
@@ -358,6 +433,15 @@ impl Experiment for Campaign {
                     names: [candidate, baseline],
                 }]
             }
+            (Some(Decision::Screen(_)), _) => {
+                let names = ["plus", "minus"]
+                    .map(|side| format!("pool {} {side}", self.state.race.generation));
+                self.screen_games().map(|games| Stretch { games, names: names.clone() }).collect()
+            }
+            (Some(Decision::Milestone(milestone)), _) => vec![Stretch {
+                games: self.milestone_games(milestone.games),
+                names: [baseline, "baseline 0".into()],
+            }],
             (Some(Decision::Validation(_)), Some((round, done))) => {
                 vec![Stretch {
                     games: self.validation_games(round, done.len()),

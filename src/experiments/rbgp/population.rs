@@ -8,6 +8,7 @@ use super::Settings;
 use super::race::{Race, Verdict};
 use crate::games::Rules;
 use crate::patterns::{Breeder, Pattern};
+use crate::play::AgentFile;
 use crate::seed::Seed;
 
 /// How many past candidates are remembered, so as not to be drawn again.
@@ -41,7 +42,7 @@ impl Population {
     pub fn next(
         &self,
         race: &Race,
-        baseline: &[Pattern],
+        baseline: &AgentFile,
         settings: &Settings,
         rules: Rules,
         seed: Seed,
@@ -61,11 +62,20 @@ impl Population {
             self.waiting.iter().chain(carried).take(settings.lambda).cloned().collect();
 
         if settings.random_candidates {
-            let known: Vec<_> = next.iter().chain(baseline).chain(&self.tried).cloned().collect();
+            let known: Vec<_> =
+                next.iter().chain(&baseline.patterns).chain(&self.tried).cloned().collect();
             let wanted = settings.lambda - next.len();
             next.extend(
-                Breeder { mutation: &settings.mutation, rules, seed, known: &known, wanted }
-                    .breed(),
+                Breeder {
+                    mutation: &settings.mutation,
+                    rules,
+                    policy: baseline.policy,
+                    seed,
+                    parents: &[],
+                    known: &known,
+                    wanted,
+                }
+                .breed(),
             );
         }
         next

@@ -10,6 +10,7 @@
 //! ```
 //!
 //! The k-th look at a candidate of generation g may err with probability δ · 6/(π²g²) · 1/λ · 6/(π²k²).
+//! A betting bound holds at all looks at once, and needs no last factor.
 //! That sums to δ over the campaign, so with probability 1 - δ every bound holds. Selection and
 //! giving up only choose which looks happen, and cannot make a bound wrong.
 
@@ -18,7 +19,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
-use crate::stats::{Tally, spend};
+use crate::stats::{Bound, Tally, spend};
 
 /// A candidate is given up when it would need this many standard errors of luck to be accepted.
 const HOPELESS: f64 = 2.5;
@@ -96,21 +97,31 @@ impl Race {
             .map(|(candidate, _)| candidate)
     }
 
+    /// Looks at a confidence sequence are free, so they come each time that the games grow by a quarter.
     pub fn games_of_next_look(&self, candidate: usize, settings: &Settings) -> Range<u64> {
         let played = self.standings[candidate].games;
-        played..played.saturating_mul(2).max(settings.first_look)
+        let more = if settings.bound == Bound::Betting {
+            played / 4 - played / 4 % settings.first_look
+        } else {
+            played
+        };
+        played..played.saturating_add(more.max(settings.first_look))
     }
 
     /// The next look at `candidate`, given the samples of its new games.
     pub fn judge(&self, candidate: usize, new_samples: Tally, settings: &Settings) -> Look {
-        let delta = self.delta(self.standings[candidate].looks + 1, settings);
-        self.judge_at(delta, candidate, new_samples, settings)
+        self.judge_by(
+            |counts, delta| settings.bound.interval(counts, delta),
+            candidate,
+            new_samples,
+            settings,
+        )
     }
 
-    /// As [`judge`](Self::judge), with bounds that fail with probability `delta`.
-    pub fn judge_at(
+    /// As [`judge`](Self::judge), with other bounds for the counts and the look's share of δ.
+    pub fn judge_by(
         &self,
-        delta: f64,
+        interval: impl Fn(Tally, f64) -> (f64, f64),
         candidate: usize,
         new_samples: Tally,
         settings: &Settings,
@@ -118,8 +129,8 @@ impl Race {
         let Standing { looks, mut counts, .. } = self.standings[candidate];
         counts += new_samples;
         let (look, games) = (looks + 1, self.games_of_next_look(candidate, settings).end);
-        let radius = settings.bound.radius(counts.samples(), counts.variance(), delta);
-        let (low, high) = ((counts.mean() - radius).max(0.0), (counts.mean() + radius).min(1.0));
+        let delta = self.delta(look, settings);
+        let (low, high) = interval(counts, delta);
         let verdict = if low > settings.accept_above {
             Verdict::Accepted
         } else if high < settings.discard_below {
@@ -157,17 +168,19 @@ impl Race {
     }
 
     fn delta(&self, look: u64, settings: &Settings) -> f64 {
-        spend(spend(settings.delta, self.generation) / settings.lambda as f64, look)
+        let of_candidate = spend(settings.delta, self.generation) / settings.lambda as f64;
+        if settings.bound == Bound::Betting { of_candidate } else { spend(of_candidate, look) }
     }
 
     fn should_give_up(&self, look: u64, games: u64, counts: Tally, settings: &Settings) -> bool {
         let Some(cap) = settings.candidate_cap else { return false };
-        let looks_left = (cap / games).max(1).ilog2();
+        let doublings = (cap / games).max(1).ilog2();
+        let last_games = if settings.bound == Bound::Betting { cap } else { games << doublings };
         let (last_look, last_samples) =
-            (look + u64::from(looks_left), counts.samples() << looks_left);
+            (look + u64::from(doublings), last_games / settings.sample.games());
         let last_radius =
             settings.bound.radius(last_samples, counts.variance(), self.delta(last_look, settings));
         let best_case = counts.mean() + HOPELESS * counts.padded().standard_error();
-        looks_left == 0 || best_case - last_radius <= settings.accept_above
+        games >= last_games || best_case - last_radius <= settings.accept_above
     }
 }

@@ -9,7 +9,8 @@ use super::validation::Round;
 use super::{Campaign, State};
 use crate::experiments::players::STORED_GAMES;
 use crate::experiments::series::{Sample, Series};
-use crate::play::{Agent, Contestant, Games};
+use crate::patterns::Pattern;
+use crate::play::{Agent, AgentFile, Contestant, Games};
 use crate::runner::TaskId;
 use crate::search::mcts::Budget;
 
@@ -45,32 +46,58 @@ impl Campaign {
 
     /// Names the baseline too, since the same generation on another baseline plays other games.
     pub(super) fn series_name(&self, generation: u64, candidate: usize) -> String {
-        format!("b{}g{generation}c{candidate}", self.state.ledger.accepted.len())
+        format!("b{}g{generation}c{candidate}", self.state.ledger.steps())
     }
 
     /// The generation and the candidate of a series against the current baseline.
     pub(super) fn parse_series(&self, name: &str) -> Option<(u64, usize)> {
-        let (generation, candidate) = name
-            .strip_prefix(&format!("b{}g", self.state.ledger.accepted.len()))?
-            .split_once('c')?;
+        let (generation, candidate) =
+            name.strip_prefix(&format!("b{}g", self.state.ledger.steps()))?.split_once('c')?;
         generation.parse().ok().zip(candidate.parse().ok())
     }
 
-    fn games(&self, series: String, numbers: Range<u64>, agents: [Agent; 2]) -> Games {
+    pub(super) fn games(&self, series: String, numbers: Range<u64>, agents: [Agent; 2]) -> Games {
         Games {
             store_below: STORED_GAMES,
             ..Games::new(series, numbers, self.seed, self.rules, agents.map(Contestant::BuiltIn))
         }
     }
 
+    /// The first baseline with other patterns, and with fewer playouts if they are charged for.
+    pub(super) fn contender(&self, patterns: Vec<Pattern>) -> Agent {
+        let first = self.first_baseline.agent();
+        let agent = Agent { patterns, ..first.clone() };
+        if self.settings.charge_time { agent.charged(&first, self.rules.game) } else { agent }
+    }
+
     pub(super) fn race_games(&self, look: &Upcoming) -> Games {
-        let (State { population, race, .. }, baseline) = (&self.state, self.baseline());
-        let patterns = population.ahead(look.generation.saturating_sub(race.generation) as usize);
-        let mut challenger = baseline.agent();
-        challenger.patterns.extend(patterns.get(look.candidate).cloned());
+        let (State { population, race, screen, .. }, baseline) =
+            (&self.state, self.baseline().patterns);
+        let challenger =
+            screen.as_ref().and_then(|screen| screen.bundle.clone()).unwrap_or_else(|| {
+                let patterns =
+                    population.ahead(look.generation.saturating_sub(race.generation) as usize);
+                baseline.iter().chain(patterns.get(look.candidate)).cloned().collect()
+            });
         let series = self.series_name(look.generation, look.candidate);
-        let games = self.games(series, look.games.clone(), [challenger, baseline.agent()]);
+        let games = self.games(
+            series,
+            look.games.clone(),
+            [challenger, baseline].map(|patterns| self.contender(patterns)),
+        );
         Games { paired: self.settings.sample == Sample::Pair, ..games }
+    }
+
+    pub(super) fn milestone_series(&self) -> String {
+        format!("m{}", self.state.ledger.steps())
+    }
+
+    pub(super) fn milestone_games(&self, games: u64) -> Games {
+        self.games(
+            self.milestone_series(),
+            0..games,
+            [&self.baseline(), &self.first_baseline].map(AgentFile::agent),
+        )
     }
 
     pub(super) fn validation_games(&self, round: &Round, budget: usize) -> Games {
@@ -93,8 +120,7 @@ impl Campaign {
         games: Games,
         busy: &'a HashSet<TaskId>,
     ) -> impl Iterator<Item = Games> {
-        static NONE: Series = Series::EMPTY;
-        self.state.series.get(&games.series).unwrap_or(&NONE).tasks(games, busy)
+        self.state.series.get(&games.series).unwrap_or(Series::none()).tasks(games, busy)
     }
 
     pub(super) fn may_race(&self, generation: u64, candidate: usize) -> bool {

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::screen::Screening;
 use crate::config::values::{Time, Written, none, word};
 use crate::config::{Document, Fault, in_range, require, to_table};
 use crate::error::Result;
 use crate::experiments::series::{Sample, check_games};
-use crate::games::GameName;
+use crate::games::{Cell, GameName, PlayoutPolicy};
 use crate::patterns::{Mutation, Pattern};
 use crate::play::check_patterns;
 use crate::search::mcts::MAX_VISITS;
@@ -15,6 +16,8 @@ use crate::stats::Bound;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
+    #[serde(deserialize_with = "word")]
+    pub method: Method,
     pub lambda: usize,
     pub delta: f64,
     pub accept_above: f64,
@@ -28,6 +31,8 @@ pub struct Settings {
     pub candidate_cap: Option<u64>,
     pub optimism: f64,
     pub carry: usize,
+    pub charge_time: bool,
+    pub milestone_games: u64,
     #[serde(with = "none")]
     pub max_games: Option<u64>,
     #[serde(with = "none")]
@@ -40,11 +45,26 @@ pub struct Settings {
     pub random_candidates: bool,
     pub candidates: Vec<Pattern>,
     pub mutation: Mutation,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screen: Option<Screening>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// λ candidates, each with one more pattern.
+    Race,
+    /// One candidate, with all the patterns that a screen finds.
+    Screen,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            method: Method::Race,
+            charge_time: false,
+            milestone_games: 200,
+            screen: None,
             lambda: 16,
             delta: 0.05,
             accept_above: 0.501,
@@ -80,13 +100,34 @@ impl Settings {
         }
     }
 
-    pub fn read(job: &mut Document, game: GameName) -> Result<Self> {
+    /// The defaults of `method = "screen"`, on top of these.
+    pub fn screening(self, game: GameName) -> Self {
+        let has_eyes = (game.about().playouts_see)(Cell::OwnEye, PlayoutPolicy::Light);
+        let playouts = if has_eyes { vec![-90, 90] } else { Vec::new() };
+        Self {
+            method: Method::Screen,
+            lambda: 1,
+            bound: Bound::Betting,
+            candidate_cap: Some(1024),
+            screen: Some(Screening::default()),
+            mutation: Mutation { eyes: has_eyes, playouts, ..self.mutation },
+            ..self
+        }
+    }
+
+    pub fn read(job: &mut Document, game: GameName, policy: PlayoutPolicy) -> Result<Self> {
         job.value("rbgp.preset", "default".to_owned())?;
         let mut defaults = match job.choice("rbgp.preset", &["default", "report"])? {
             Some(1) => Self::report(),
             _ => Self::default(),
         };
         defaults.mutation = Mutation::for_game(game);
+        if job
+            .get::<String>("rbgp.method")?
+            .is_some_and(|method| method.eq_ignore_ascii_case("screen"))
+        {
+            defaults = defaults.screening(game);
+        }
         // Whoever asks for a week, or for ten generations, does not mean "but 30,000 games at most".
         for budget in ["rbgp.max_time", "rbgp.max_generations"] {
             if job.get::<toml::Value>(budget)?.is_some_and(|limit| limit.as_str() != Some("none")) {
@@ -94,11 +135,27 @@ impl Settings {
             }
         }
         let settings: Self = job.section("rbgp", to_table(&defaults), &["preset"])?;
-        job.check("rbgp", settings.check())?;
+        job.check("rbgp", settings.check(game, policy))?;
         Ok(settings)
     }
 
-    fn check(&self) -> Result<(), Fault> {
+    fn check(&self, game: GameName, policy: PlayoutPolicy) -> Result<(), Fault> {
+        require(
+            "screen",
+            self.screen.is_some() == (self.method == Method::Screen),
+            "needs `method = \"screen\"`",
+        )?;
+        if let Some(screen) = &self.screen {
+            require(
+                "lambda",
+                self.lambda == 1,
+                "a screen races one bundle; `screen.pool` is its number of patterns",
+            )?;
+            screen.check()?;
+        }
+        if self.milestone_games > 0 {
+            check_games("milestone_games", self.milestone_games)?;
+        }
         in_range("lambda", self.lambda, 1..=10_000)?;
         in_range("delta", self.delta, 1e-12..=0.999)?;
         in_range("accept_above", self.accept_above, 0.0..=0.999)?;
@@ -126,7 +183,7 @@ impl Settings {
         self.validation_playouts
             .iter()
             .try_for_each(|&n| in_range("validation_playouts", n, 1..=MAX_VISITS))?;
-        check_patterns("candidates", &self.candidates)?;
+        check_patterns("candidates", &self.candidates, game, policy)?;
         require(
             "random_candidates",
             self.random_candidates || !self.candidates.is_empty(),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::race::{Look, Verdict};
-use super::validation::Validation;
+use super::validation::{Milestone, Validation};
 use super::{Campaign, State};
 use crate::patterns::Pattern;
 use crate::runner::{Bounds, Findings, Progress};
@@ -16,6 +16,15 @@ pub struct Ledger {
     pub search_games: u64,
     pub validation_games: u64,
     pub accepted: Vec<Accepted>,
+    #[serde(default)]
+    pub bundles: Vec<Bundle>,
+    /// The patterns of the last of those.
+    #[serde(default)]
+    pub bundle: Vec<Pattern>,
+    #[serde(default)]
+    pub milestones: Vec<Milestone>,
+    #[serde(default)]
+    screen_games: u64,
     discarded: u64,
     undecided: u64,
 }
@@ -24,6 +33,20 @@ pub struct Ledger {
 pub struct Accepted {
     #[serde(flatten)]
     pub pattern: Pattern,
+    #[serde(flatten)]
+    proof: Proof,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Bundle {
+    patterns: usize,
+    #[serde(flatten)]
+    proof: Proof,
+}
+
+/// The look that accepted a candidate.
+#[derive(Serialize, Deserialize)]
+struct Proof {
     generation: u64,
     games: u64,
     score: f64,
@@ -34,22 +57,48 @@ pub struct Accepted {
 }
 
 impl Ledger {
+    /// How often the baseline has changed.
+    pub fn steps(&self) -> usize {
+        self.accepted.len() + self.bundles.len()
+    }
+
     pub fn count(&mut self, look: &Look, new_games: u64, pattern: &Pattern) {
-        self.search_games += new_games;
-        match look.verdict {
-            Verdict::Racing => {}
-            Verdict::Discarded => self.discarded += 1,
-            Verdict::Undecided => self.undecided += 1,
-            Verdict::Accepted => self.accepted.push(Accepted {
-                pattern: pattern.clone(),
-                generation: look.generation,
-                games: look.games,
-                score: look.counts.mean(),
-                low: look.low,
-                high: look.high,
-                search_games: self.search_games,
-            }),
+        if let Some(proof) = self.count_look(look, new_games) {
+            self.accepted.push(Accepted { pattern: pattern.clone(), proof });
         }
+    }
+
+    pub fn count_bundle(&mut self, look: &Look, new_games: u64, patterns: &[Pattern]) {
+        if let Some(proof) = self.count_look(look, new_games) {
+            self.bundles.push(Bundle { patterns: patterns.len(), proof });
+            self.bundle = patterns.to_vec();
+        }
+    }
+
+    pub fn count_screen(&mut self, games: u64) {
+        self.search_games += games;
+        self.screen_games += games;
+    }
+
+    pub fn count_milestone(&mut self, milestone: Milestone) {
+        self.search_games += milestone.games;
+        self.milestones.push(milestone);
+    }
+
+    fn count_look(&mut self, look: &Look, new_games: u64) -> Option<Proof> {
+        let &Look { generation, games, low, high, verdict, .. } = look;
+        self.search_games += new_games;
+        self.discarded += u64::from(verdict == Verdict::Discarded);
+        self.undecided += u64::from(verdict == Verdict::Undecided);
+        let (score, search_games) = (look.counts.mean(), self.search_games);
+        (verdict == Verdict::Accepted).then_some(Proof {
+            generation,
+            games,
+            score,
+            low,
+            high,
+            search_games,
+        })
     }
 }
 
@@ -65,8 +114,7 @@ impl Findings for Campaign {
 
     fn progress(&self) -> Progress {
         let (State { ledger, race, .. }, settings) = (&self.state, &self.settings);
-        let (decided, accepted) =
-            (ledger.search_games + ledger.validation_games, ledger.accepted.len());
+        let (decided, accepted) = (ledger.search_games + ledger.validation_games, ledger.steps());
         let Some((round, done)) = &self.state.validation else {
             let validation =
                 settings.validation_games * (1 + settings.validation_playouts.len() as u64);
@@ -98,29 +146,36 @@ impl Findings for Campaign {
     fn results(&self) -> Value {
         let (ledger, settings) = (&self.state.ledger, &self.settings);
         // A race's bounds hold all together with probability 1 - δ.
-        let patterns = ledger.accepted.iter().map(|accepted| {
-            let mut pattern = json!(accepted);
-            (pattern["confidence"], pattern["method"]) =
+        let proved = |mut entry: Value| {
+            (entry["confidence"], entry["method"]) =
                 (json!(1.0 - settings.delta), json!(settings.bound));
-            pattern
-        });
+            entry
+        };
+        let raced = ledger.accepted.iter().map(|accepted| proved(json!(accepted)));
         json!({
             "search_games": ledger.search_games,
+            "screen_games": ledger.screen_games,
             "generations": self.state.race.generation,
-            "accepted": ledger.accepted.len(),
+            "accepted": ledger.steps(),
             "discarded": ledger.discarded,
             "undecided": ledger.undecided,
             "validation": validations(self).first(),
             "validations": validations(self),
-            "patterns": patterns.collect::<Vec<_>>(),
+            "patterns": Value::from_iter(raced.chain(ledger.bundle.iter().map(|pattern| json!(pattern)))),
+            "bundles": Value::from_iter(ledger.bundles.iter().map(|bundle| proved(json!(bundle)))),
+            "milestones": ledger.milestones,
         })
     }
 
     fn conclusion(&self) -> String {
-        let Ledger { accepted, search_games, .. } = &self.state.ledger;
-        let plural = if accepted.len() == 1 { "" } else { "s" };
-        let mut lines =
-            vec![format!("accepted {} pattern{plural} in {search_games} games", accepted.len())];
+        let (ledger, what) =
+            (&self.state.ledger, if self.settings.screen.is_some() { "bundle" } else { "pattern" });
+        let plural = if ledger.steps() == 1 { "" } else { "s" };
+        let mut lines = vec![format!(
+            "accepted {} {what}{plural} in {} games",
+            ledger.steps(),
+            ledger.search_games
+        )];
         lines.extend(
             validations(self).iter().map(|validation| format!("the agent scores {validation}")),
         );
@@ -137,13 +192,19 @@ impl Findings for Campaign {
             };
             return validations(self).iter().map(bounds).collect();
         }
-        let mut racing: Vec<_> =
-            self.state.race.standings.iter().zip(&self.state.population.candidates).collect();
+        let names = self
+            .state
+            .population
+            .candidates
+            .iter()
+            .map(Pattern::to_string)
+            .chain(["the bundle".into()]);
+        let mut racing: Vec<_> = self.state.race.standings.iter().zip(names).collect();
         racing.retain(|(standing, _)| standing.verdict == Verdict::Racing && standing.looks > 0);
         racing.sort_by(|(a, _), (b, _)| b.promise.total_cmp(&a.promise));
         let method = json!(self.settings.bound).as_str().unwrap_or_default().to_owned();
-        let bounds = racing.into_iter().map(|(standing, pattern)| Bounds {
-            name: pattern.to_string(),
+        let bounds = racing.into_iter().map(|(standing, name)| Bounds {
+            name,
             games: standing.games,
             estimate: Estimate {
                 score: standing.counts.mean(),

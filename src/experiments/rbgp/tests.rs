@@ -6,8 +6,10 @@ use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
 use super::*;
+use crate::experiments::series::Sample;
 use crate::games::GameName;
 use crate::runner::{Findings, Task};
+use crate::stats::Bound;
 use crate::stats::Tally;
 
 /// `games` between players of whom the first wins with probability `truth`.
@@ -75,11 +77,46 @@ fn neutral_campaigns_accept_at_most_delta_of_the_time_but_only_if_delta_is_spent
             race.judge(candidate, samples, &settings)
         });
         let unspent = false_acceptances(&settings, |race, candidate, samples| {
-            race.judge_at(settings.delta, candidate, samples, &settings)
+            race.judge_by(
+                |counts, _| settings.bound.interval(counts, settings.delta),
+                candidate,
+                samples,
+                &settings,
+            )
         });
         println!("{:?}: {spent} with δ spent, {unspent} without", settings.sample);
         assert!(spent <= settings.delta, "{spent}");
         assert!(unspent > settings.delta, "{unspent}");
+    }
+}
+
+#[test]
+fn neutral_campaigns_hold_under_the_betting_bound_and_for_a_screens_bundles() {
+    let racing =
+        Settings { bound: Bound::Betting, candidate_cap: Some(1024), ..Settings::default() };
+    for (settings, generations) in
+        [(racing, 3), (Settings::default().screening(GameName::NoGo), 20)]
+    {
+        let truths = vec![0.5; settings.lambda];
+        // Only an acceptance is in question, so the upper bound is the quick one.
+        let wrong = |delta: fn(f64) -> f64| {
+            let interval =
+                |counts: Tally, share| match settings.bound.quick_interval(counts, delta(share)) {
+                    quick if counts.mean() <= 0.5 => quick,
+                    _ => settings.bound.interval(counts, delta(share)),
+                };
+            let judge = |race: &Race, candidate, samples| {
+                race.judge_by(interval, candidate, samples, &settings)
+            };
+            (0..300)
+                .filter(|&seed| {
+                    first_accepted(&truths, generations, &settings, seed, judge).is_some()
+                })
+                .count()
+        };
+        let (spent, unspent) = (wrong(|share| share), wrong(|_| 0.5));
+        println!("{:?}: {spent} of 300 with δ spent, {unspent} with 0.5 for each", settings.method);
+        assert!(spent <= 15 && unspent > 15, "{spent}, {unspent}");
     }
 }
 
@@ -154,6 +191,14 @@ fn pretend_to_play(games: &Games) -> Played {
 
 /// Runs to the end with `workers` tasks under way, which finish in a random order.
 fn decisions(campaign: &mut Campaign, workers: usize) -> Vec<String> {
+    decisions_with(campaign, workers, pretend_to_play)
+}
+
+fn decisions_with(
+    campaign: &mut Campaign,
+    workers: usize,
+    play: fn(&Games) -> Played,
+) -> Vec<String> {
     let (mut log, mut under_way, mut rng) =
         (Vec::new(), Vec::<Games>::new(), Seed::new(workers as u64).rng());
     loop {
@@ -169,7 +214,7 @@ fn decisions(campaign: &mut Campaign, workers: usize) -> Vec<String> {
         let busy: HashSet<_> = under_way.iter().map(Task::id).collect();
         under_way.extend(campaign.wanted(workers - under_way.len(), &busy));
         under_way.shuffle(&mut rng);
-        campaign.record(pretend_to_play(&under_way.pop().unwrap())).unwrap();
+        campaign.record(play(&under_way.pop().unwrap())).unwrap();
     }
 }
 
@@ -243,7 +288,7 @@ fn each_budget_ends_the_search_with_its_name() {
 
 #[test]
 fn every_pattern_that_the_user_wrote_gets_a_verdict() {
-    let pattern = |weight| Pattern { weight, symmetric: true, diagram: "X*".parse().unwrap() };
+    let pattern = |weight| Pattern::new("X*".parse().unwrap(), weight);
     let candidates = [1, -1, 2, 3, -2, 3].map(pattern).into();
     let mut campaign = campaign(Settings {
         candidates,
@@ -256,4 +301,103 @@ fn every_pattern_that_the_user_wrote_gets_a_verdict() {
     assert_eq!(campaign.stop_reason().unwrap(), "no_candidates");
     assert_eq!(results["accepted"], 3);
     assert_eq!(results["discarded"].as_u64().unwrap() + results["undecided"].as_u64().unwrap(), 2);
+}
+
+fn screening(max_games: u64, seed: u64) -> Campaign {
+    let mut settings = with_budget(max_games).screening(GameName::NoGo);
+    settings.screen =
+        Some(screen::Screening { pool: 12, share: 0.25, rounds: 2, ..Default::default() });
+    settings.mutation.playouts.clear();
+    let pattern = |(diagram, playout): (&str, i32)| Pattern {
+        playout,
+        ..Pattern::new(diagram.parse().unwrap(), 0)
+    };
+    settings.candidates = [("X*O", 0), ("O*O", 0), ("!", -90), ("*X", 90)].map(pattern).into();
+    Campaign { seed, ..campaign(settings) }
+}
+
+/// Each game's winner is drawn with the chance that `lead` gives from the sides' strengths.
+fn play_by_strength(games: &Games, lead: f64) -> Played {
+    let strength = |side: usize, number| {
+        let Contestant::BuiltIn(agent) = &games.players[side] else { unreachable!() };
+        let nudges = agent
+            .toss
+            .iter()
+            .flat_map(|toss| toss.nudges(games.seed_of(number)))
+            .chain(std::iter::repeat(0));
+        let worth = |(pattern, nudge): (&Pattern, i32)| match pattern.to_string().as_str() {
+            text if text.starts_with("???/X*O/???") => {
+                -f64::from((pattern.weight + nudge - 24).abs()) / 24.0
+            }
+            text if text.starts_with("???/O*O/???") => {
+                -f64::from((pattern.weight + nudge + 24).abs()) / 24.0
+            }
+            text if text.contains('!') && pattern.playout < 0 => 1.0,
+            _ => 0.0,
+        };
+        let has = |cells: &str| {
+            agent.patterns.iter().any(|pattern| pattern.to_string().starts_with(cells))
+        };
+        agent.patterns.iter().zip(nudges).map(worth).sum::<f64>()
+            - f64::from(!has("???/X*O"))
+            - f64::from(!has("???/O*O"))
+    };
+    let wins = |number| {
+        let chance = 0.5 + lead * (strength(0, number) - strength(1, number));
+        Seed::new(games.job_seed)
+            .named(&games.series)
+            .named("luck")
+            .child(number)
+            .rng()
+            .random_bool(chance.clamp(0.0, 1.0))
+    };
+    let results =
+        games.numbers.clone().map(|number| if wins(number) { 'W' } else { 'L' }).collect();
+    Played {
+        series: games.series.clone(),
+        first: games.numbers.start,
+        results,
+        ..Played::default()
+    }
+}
+
+#[test]
+fn a_screen_finds_planted_weights_and_decides_the_same_however_it_is_run() {
+    let play = |games: &Games| play_by_strength(games, 0.12);
+    let mut alone = screening(9000, 1);
+    let expected = decisions_with(&mut alone, 1, play);
+    let found = alone.baseline().patterns;
+    let weight = |diagram: &str| {
+        found
+            .iter()
+            .find(|pattern| pattern.diagram == diagram.parse().unwrap())
+            .map(|pattern| pattern.weight + pattern.playout)
+    };
+    assert!(
+        weight("X*O") > Some(12) && weight("O*O").is_some_and(|weight| weight < -12),
+        "{found:?}"
+    );
+    assert_eq!((weight("!"), weight("*X")), (Some(-90), None));
+
+    let mut extended = screening(3000, 1);
+    let mut log = decisions_with(&mut extended, 40, play);
+    let mut cached = screening(9000, 1);
+    cached.state = serde_json::from_str(&serde_json::to_string(&extended.state).unwrap()).unwrap();
+    log.extend(decisions_with(&mut cached, 7, play));
+    let of_the_search = |log: Vec<String>| {
+        Vec::from_iter(log.into_iter().filter(|line| line.contains("\"generation\"")))
+    };
+    assert_eq!(of_the_search(log), of_the_search(expected));
+}
+
+#[test]
+fn screens_of_neutral_patterns_pick_winners_that_their_races_refuse() {
+    let accepts = |&seed: &u64| {
+        let mut campaign = screening(4000, seed);
+        campaign.settings.random_candidates = false;
+        decisions_with(&mut campaign, 1, |games| play_by_strength(games, 0.0));
+        assert!(campaign.state.race.generation > 1);
+        campaign.state.ledger.steps() > 0
+    };
+    assert!((0..60).filter(accepts).count() <= 3);
 }

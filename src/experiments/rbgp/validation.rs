@@ -31,6 +31,17 @@ pub struct Validation {
     pub counts: Tally,
 }
 
+/// A baseline against the first, on the way. It serves the report's curve, and decides nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Milestone {
+    /// The acceptances that made this baseline.
+    pub accepted: usize,
+    pub games: u64,
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    pub counts: Tally,
+}
+
 impl Round {
     pub fn series(&self, budget: usize) -> String {
         format!("v{}n{budget}", self.round)

@@ -101,8 +101,7 @@ impl Scaling {
     }
 
     fn results_of(&self, stretch: &Stretch) -> &Series {
-        static NONE: Series = Series::EMPTY;
-        self.state.matches.get(&stretch.games.series).map_or(&NONE, |(series, _)| series)
+        self.state.matches.get(&stretch.games.series).map_or(Series::none(), |(series, _)| series)
     }
 
     fn speed_series((setup, workers): (Setup, usize)) -> String {

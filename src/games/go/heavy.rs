@@ -12,6 +12,8 @@
 use super::Go;
 use super::playout::{Attempt, Boards, Policy};
 use super::shapes::Around;
+use crate::games::Cell;
+use crate::games::guide::Guide;
 use crate::games::plane::{Links, Plane};
 use crate::games::{PointSet, Start};
 use crate::lanes::{Lanes, Streams};
@@ -66,10 +68,15 @@ impl Policy for Heavy {
     #[inline(always)]
     fn try_a_move<L: Lanes, const N: usize>(
         memory: &mut Memory<L, N>,
-        boards: &mut Boards<L, N>,
-        random: &mut Streams<L>,
-    ) {
-        let (choices, is_urgent) = memory.choices(boards, random);
+        boards: &mut Boards<L, N>, guide: &mut Guide<L, N>, random: &mut Streams<L>) {
+let (mut choices, is_urgent) = memory.choices(boards, random);
+if !guide.is_empty() {
+    guide.show(Cell::OwnInAtari, boards.own & memory.in_atari);
+    guide.show(Cell::OpponentInAtari, boards.foe & memory.in_atari);
+    guide.show(Cell::LastMove, memory.last_move);
+    guide.show_stones(boards.board, boards.own, boards.foe);
+    choices = guide.narrow(choices, random);
+}
         let (point, tried) = choices.pick_point(random);
 
         let (beside, foe_links) = (point.neighbours(), Links::within(boards.foe));
@@ -85,14 +92,8 @@ impl Policy for Heavy {
                     & (random.below(L::splat(4)).is_zero() | !boards.passes.is_zero())));
         let placed = tried & (size.is_zero() | !captured.any_row().is_zero() | may_sacrifice);
 
-        let mut newly_in_atari = self_atari.only_in(placed);
-        let mut touched = ((beside & boards.foe) - captured - empty.twice_beside()).only_in(placed);
-        while touched.any_row().any() {
-            let stone = touched.first_point();
-            let group = foe_links.group_if_in_atari(stone, empty);
-            newly_in_atari = newly_in_atari | group;
-            touched = touched - (stone | group);
-        }
+let touched = ((beside & boards.foe) - captured - empty.twice_beside()).only_in(placed);
+let newly_in_atari = self_atari.only_in(placed) | foe_links.groups_in_atari(touched, empty);
         let relieved =
             own_links.groups_of((beside | captured.neighbours()) & boards.own & memory.in_atari);
         memory.in_atari =

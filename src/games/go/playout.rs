@@ -6,6 +6,7 @@
 use super::Go;
 use super::heavy::Heavy;
 use super::light::Light;
+use crate::games::guide::{Advice, Guide};
 use crate::games::plane::Plane;
 use crate::games::{Color, Game, PlayoutPolicy, Points, Start};
 use crate::lanes::{Isa, Kernel, Lanes, MAX_LANES, Simd, Streams};
@@ -26,6 +27,7 @@ pub struct End<const N: usize, const W: usize> {
 pub fn play_to_the_end<const N: usize, const W: usize>(
     simd: Simd,
     policy: PlayoutPolicy,
+advice: &[Advice],
     starts: &[Start<Go<N, W>>],
 ) -> Vec<End<N, W>> {
     let begin = |start: &Start<Go<N, W>>| Start {
@@ -35,8 +37,8 @@ pub fn play_to_the_end<const N: usize, const W: usize>(
     };
     let starts: Vec<_> = starts.iter().map(begin).collect();
     match policy {
-        PlayoutPolicy::Light => simd.run(Playouts(&starts, Light)),
-        PlayoutPolicy::Heavy => simd.run(Playouts(&starts, Heavy)),
+        PlayoutPolicy::Light => simd.run(Playouts(&starts, advice, Light)),
+        PlayoutPolicy::Heavy => simd.run(Playouts(&starts, advice, Heavy)),
     }
 }
 
@@ -57,15 +59,20 @@ pub trait Policy {
     fn try_a_move<L: Lanes, const N: usize>(
         memory: &mut Self::Memory<L, N>,
         boards: &mut Boards<L, N>,
+guide: &mut Guide<L, N>,
         random: &mut Streams<L>,
     );
 }
 
-struct Playouts<'a, P, const N: usize, const W: usize>(&'a [Start<Go<N, W>>], P);
+struct Playouts<'a, P, const N: usize, const W: usize>(&'a [Start<Go<N, W>>], &'a [Advice], P);
 
 impl<P: Policy, const N: usize, const W: usize> Kernel for Playouts<'_, P, N, W> {
     type Output = Vec<End<N, W>>;
     const WANTS_AVX512: bool = N <= 9;
+const WANTS_512_BITS: bool = N == 9 || N == 19;
+
+fn fills_512_bits(&self) -> bool { self.0.len() > if N <= 16 { 16 } else { 8 } }
+
 
     #[inline(always)]
     fn run<I: Isa>(self) -> Self::Output {
@@ -87,11 +94,12 @@ impl<P: Policy, const N: usize, const W: usize> Playouts<'_, P, N, W> {
 
         // Games differ much in length, so a lane that ends one goes straight on to its next batch.
         let (mut batch_of, mut has_work, mut steps) = ([0; MAX_LANES], L::splat(!0), L::zero());
-        let limit = L::splat((STEPS_A_POINT * N * N) as u32);
+        let mut guide = Guide::new(self.1);
+let limit = L::splat((STEPS_A_POINT * N * N) as u32);
         while has_work.any() {
             let is_over = has_work & !(boards.playing() & limit.exceeds(steps));
             if !is_over.any() {
-                P::try_a_move(&mut memory, &mut boards, &mut random);
+                P::try_a_move(&mut memory, &mut boards, &mut guide, &mut random);
                 steps = steps + L::splat(1);
                 continue;
             }

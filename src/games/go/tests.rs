@@ -107,7 +107,7 @@ proptest! {
     fn playouts_end_in_legal_positions_with_nothing_left_to_capture(side in 7..=9u64, seed: u64) {
         let start = Start { position: Small::new(&rules(side)), first: None, seed: Seed::new(seed) };
         for policy in [PlayoutPolicy::Light, PlayoutPolicy::Heavy] {
-            let end = play_to_the_end(Simd::best(), policy, &[start]).remove(0);
+            let end = play_to_the_end(Simd::best(), policy, &[], &[start]).remove(0);
             let position = end.position;
             for stones in position.stones {
                 for group in stones.groups_in(stones) {
@@ -125,7 +125,7 @@ fn light_playouts_have_the_known_length_and_winner() {
     let starts: Vec<_> = (0..100_000)
         .map(|i| Start { position, first: None, seed: Seed::new(7).child(i) })
         .collect();
-    let ends = play_to_the_end(Simd::best(), PlayoutPolicy::Light, &starts);
+    let ends = play_to_the_end(Simd::best(), PlayoutPolicy::Light, &[], &starts);
     let moves = f64::from(ends.iter().map(|end| end.moves).sum::<u32>()) / 1e5;
     let wins = ends.iter().filter(|end| end.position.margin() > Some(0.0)).count() as f64 / 1e5;
     assert!(
@@ -157,7 +157,7 @@ fn black_gets(position: Small, policy: PlayoutPolicy, point: &str) -> f64 {
     let slot = Points::<9, 2>::slot_of(point.parse().unwrap()).unwrap();
     let starts: Vec<_> =
         (0..1000).map(|i| Start { position, first: None, seed: Seed::new(i) }).collect();
-    play_to_the_end(Simd::best(), policy, &starts)
+    play_to_the_end(Simd::best(), policy, &[], &starts)
         .iter()
         .filter(|end| end.played[0].contains(slot))
         .count() as f64

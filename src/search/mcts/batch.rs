@@ -48,7 +48,7 @@ impl<G: Game> Kernel for Plant<'_, G> {
 
     #[inline(always)]
     fn run<I: Isa>(self) -> Option<NodeId> {
-        self.0.add_node::<I::Wide>(self.1, self.2)
+        self.0.add_node::<I::Counts>(self.1, self.2)
     }
 }
 
@@ -64,7 +64,7 @@ impl<G: Game> Kernel for Select<'_, '_, G> {
             let (visits, mut number) = (walker.count_visits(numbers.len() as u32), numbers.start);
             while number < numbers.end {
                 let (first_step, first_start) = (steps.len(), starts.len());
-                let start = walker.select::<I::Wide>(
+                let start = walker.select::<I::Counts>(
                     seed.child(number.into()),
                     visits + (number - numbers.start),
                     steps,
@@ -95,7 +95,7 @@ impl<G: Game> Kernel for BackUp<'_, '_, G> {
         let Batch { stands, steps, descents, starts, playouts, deferred, .. } = self.0;
         for descent in descents.drain(..) {
             for (index, playout) in playouts[descent.playouts].iter().enumerate() {
-                stands[descent.stand].walker.back_up::<I::Wide>(
+                stands[descent.stand].walker.back_up::<I::Counts>(
                     &steps[descent.steps.clone()],
                     playout,
                     index == 0,
@@ -103,7 +103,7 @@ impl<G: Game> Kernel for BackUp<'_, '_, G> {
                 );
             }
         }
-        stands[0].walker.after_batch::<I::Wide>(playouts.len() as u32, deferred);
+        stands[0].walker.after_batch::<I::Counts>(playouts.len() as u32, deferred);
         steps.clear();
         starts.clear();
         playouts.clear();

@@ -85,8 +85,9 @@ impl<'a, G: Game> Search<'a, G> {
         }
     }
 
-    /// Adds a game to the search, with `position` as the root of its trees.
-    pub fn add(&mut self, trees: &'a mut Vec<Tree<G>>, position: G, seed: Seed) {
+    /// Adds a game to the search, with `position` as the root of its trees, and `nudges` added to the
+    /// weights of its patterns.
+    pub fn add(&mut self, trees: &'a mut Vec<Tree<G>>, position: G, seed: Seed, nudges: &[i32]) {
         let (settings, team) = (&self.policy.settings, self.crew.team);
         trees.resize_with(team.trees, Tree::default);
         // A descent adds at most one node, and takes a thread about a microsecond or more.
@@ -97,6 +98,7 @@ impl<'a, G: Game> Search<'a, G> {
         let for_merging = if self.merges() { MOST_SHARED_NODES } else { 1 };
         let cap = ((settings.tree_mb as usize) << 20) / team.trees / Tree::<G>::BYTES_PER_NODE;
         for tree in trees.iter_mut() {
+            nudges.clone_into(&mut tree.nudges);
             if settings.reuse_tree {
                 tree.keep_only(&position)
             } else {
@@ -280,22 +282,22 @@ impl<'a, G: Game> Search<'a, G> {
 
     /// The threads that descend no tree share in the playouts of those that do.
     fn play_out(&self, Batch { starts, playouts, .. }: &mut Batch<G>) {
-        let (simd, policy, team) = (self.crew.simd, self.policy.settings.policy, self.crew.team);
+        let (simd, policy, team) = (self.crew.simd, self.policy, self.crew.team);
         let fan = self
             .crew
             .helpers
             .map(|(pool, helpers)| (pool, (1 + helpers) / (team.trees * team.sharers)));
         let Some((pool, threads @ 2..)) = fan else {
-            return G::play_out(simd, policy, starts, playouts);
+            return policy.play_out(simd, starts, playouts);
         };
         let mut shares = starts.chunks(starts.len().div_ceil(threads));
         let own = shares.next().unwrap_or_default();
         let mut others = vec![Vec::new(); shares.len()];
         pool.in_place_scope(|scope| {
             for (share, results) in shares.zip(&mut others) {
-                scope.spawn(move |_| self.as_helper(|| G::play_out(simd, policy, share, results)));
+                scope.spawn(move |_| self.as_helper(|| policy.play_out(simd, share, results)));
             }
-            G::play_out(simd, policy, own, playouts);
+            policy.play_out(simd, own, playouts);
         });
         playouts.extend(others.into_iter().flatten());
     }

@@ -23,7 +23,8 @@ use serde::{Deserialize, Serialize};
 pub use team::{Scheme, Team};
 pub use tree::Tree;
 
-use crate::games::{Game, PlayoutPolicy, Rules};
+use crate::games::{Advice, Game, Playout, PlayoutPolicy, Rules, Start};
+use crate::lanes::Simd;
 use crate::patterns::{Matcher, Pattern};
 
 /// A search stops when its root has this many visits, so that 32-bit counts never overflow.
@@ -67,10 +68,19 @@ pub enum Budget {
 pub struct Policy<G: Game> {
     pub settings: Settings,
     patterns: Matcher<G>,
+    advice: Vec<Advice>,
 }
 
 impl<G: Game> Policy<G> {
     pub fn new(settings: Settings, patterns: &[Pattern], rules: &Rules) -> Self {
-        Self { settings, patterns: Matcher::new(patterns, rules) }
+        let advice = patterns.iter().filter_map(|pattern| pattern.advice(rules.game)).collect();
+        Self { settings, patterns: Matcher::new(patterns, rules), advice }
+    }
+
+    fn play_out(&self, simd: Simd, starts: &[Start<G>], results: &mut Vec<Playout<G::Points>>) {
+        match &self.advice[..] {
+            [] => G::play_out(simd, self.settings.policy, starts, results),
+            advice => G::play_out_advised(simd, self.settings.policy, advice, starts, results),
+        }
     }
 }

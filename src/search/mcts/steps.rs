@@ -158,8 +158,10 @@ impl<'a, G: Game> Walker<'a, G> {
         for (weight, moves) in priors {
             edges.add_prior::<C>(moves, weight);
         }
-        for (weight, moves) in self.policy.patterns.matches(&position) {
-            edges.add_prior::<C>(moves, weight);
+        for (weight, moves) in self.policy.patterns.matches(&position, &self.tree.nudges) {
+            if !moves.is_empty() {
+                edges.add_prior::<C>(moves, weight);
+            }
         }
         Some(node)
     }

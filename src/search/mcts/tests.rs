@@ -73,7 +73,7 @@ impl Bench {
         seed: u64,
     ) -> Spent {
         let mut search = Search::new(&self.policy, budget, crew);
-        search.add(trees, self.position, Seed::new(seed));
+        search.add(trees, self.position, Seed::new(seed), &[]);
         search.run().unwrap()
     }
 
@@ -141,7 +141,8 @@ fn plain_uct_tries_every_move_once_first_in_an_order_set_by_the_seed() {
 #[test]
 fn a_patterns_weight_draws_or_repels_the_search() {
     for (weight, corner_visits) in [(1000, 100), (-1000, 0)] {
-        let corner = Pattern { weight, symmetric: true, diagram: "?#/#*".parse().unwrap() };
+        let corner =
+            Pattern { playout: 0, weight, symmetric: true, diagram: "?#/#*".parse().unwrap() };
         let bench = Bench::new("7", Settings { leaves: 1, ..RAVE }, &[corner]);
         let moves = bench.grow(100, bench.alone(), 1).root_moves();
         let corners = moves.iter().filter(|found| [0, 6, 48, 54].contains(&found.slot.0));
@@ -155,7 +156,7 @@ fn a_tree_is_the_same_on_any_instruction_set_and_beside_any_others() {
     let mut trees: Vec<_> = (0..7).map(|_| Vec::new()).collect();
     let mut search = Search::new(&bench.policy, Budget::Playouts(1000), bench.alone());
     for (tree, seed) in trees.iter_mut().zip(0..) {
-        search.add(tree, bench.position, Seed::new(seed));
+        search.add(tree, bench.position, Seed::new(seed), &[]);
     }
     assert_eq!(search.run().unwrap().playouts, 1000);
     for (tree, seed) in trees.iter().zip(0..) {
@@ -218,7 +219,7 @@ fn no_rave_count_or_win_is_lost_between_threads() {
     };
     let (mut trees, mut search) =
         (Vec::new(), Search::new(&policy, Budget::Playouts(400_000), crew));
-    search.add(&mut trees, Hex::<7, 1>::new(&rules), Seed::new(1));
+    search.add(&mut trees, Hex::<7, 1>::new(&rules), Seed::new(1), &[]);
     search.run().unwrap();
     let (edges, moves) = (trees[0].edges(NodeId::ROOT), trees[0].root_moves());
     let total = |column| moves.iter().map(|found| edges.get(column, found.slot)).sum::<u32>();
@@ -296,7 +297,7 @@ fn every_scheme_finds_a_winning_first_move_in_small_hex() {
                 ..bench.alone()
             };
             let (mut trees, mut search) = (Vec::new(), Search::new(&policy, agent.budget, crew));
-            search.add(&mut trees, Hex::<7, 1>::new(&rules), Seed::new(1));
+            search.add(&mut trees, Hex::<7, 1>::new(&rules), Seed::new(1), &[]);
             assert_eq!(search.run().unwrap().playouts, 200_000);
             let best = rules
                 .move_text(<Position as Game>::Points::move_at(trees[0].best_move().unwrap().slot));
@@ -307,7 +308,8 @@ fn every_scheme_finds_a_winning_first_move_in_small_hex() {
 
 /// Each rank's tree and what it reports, after one merged search with two threads a rank.
 fn merged(budgets: &[Budget], period: Option<Duration>) -> Vec<(Tree<Position>, Spent)> {
-    let favour_all = Pattern { weight: 500, symmetric: true, diagram: "*".parse().unwrap() };
+    let favour_all =
+        Pattern { playout: 0, weight: 500, symmetric: true, diagram: "*".parse().unwrap() };
     let bench = &Bench::new("7", RAVE, &[favour_all]);
     let network = Local::network(budgets.len());
     std::thread::scope(|scope| {

@@ -85,6 +85,8 @@ pub struct Tree<G> {
     len: Apart<AtomicU32>,
     /// The root's visits, those in flight included.
     pub(super) visits: Apart<AtomicU32>,
+    /// What is added to the weights of the patterns in this game.
+    pub(super) nudges: Vec<i32>,
 }
 
 impl<G> Default for Tree<G> {
@@ -95,6 +97,7 @@ impl<G> Default for Tree<G> {
             first_cell: 0,
             len: Apart::default(),
             visits: Apart::default(),
+            nudges: Vec::new(),
         }
     }
 }

@@ -1,0 +1,244 @@
+//! The screen: a pool of patterns that all share the same games.
+//!
+//! ```text
+//! for each round:
+//!     for each pair of games:
+//!         toss a sign s, mostly 0, for each weight w
+//!         play the agent with w + c s against the agent with w - c s
+//!         move each w by a step, towards the side that won
+//! the bundle is the patterns whose weight has come clear of 0
+//! ```
+//!
+//! That is simultaneous perturbation. Patterns for playouts have no weight to perturb, so a few are
+//! on trial: in each block of games one side has each, by rows of a Hadamard matrix, so that their
+//! effects do not mix.
+//!
+//! None of this proves anything. The bundle must still win a race on fresh games.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Fault, in_range, require};
+use crate::experiments::series::Series;
+use crate::patterns::{MAX_WEIGHT, Pattern, Toss};
+use crate::play::Games;
+use crate::stats::Tally;
+
+/// The games in which the sides keep the same playouts. The lanes of a task play these side by side.
+pub const BLOCK: u64 = 32;
+/// The standard errors by which a new pattern for playouts must lead, to be kept.
+const CLEAR_LEAD: f64 = 2.0;
+
+/// The `[rbgp.screen]` table. docs/rbgp.md describes each key.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Screening {
+    pub pool: usize,
+    pub playout_trials: usize,
+    pub rounds: u64,
+    pub round_games: u64,
+    pub share: f64,
+    pub step: f64,
+    pub threshold: f64,
+}
+
+impl Default for Screening {
+    fn default() -> Self {
+        Self {
+            pool: 160,
+            playout_trials: 6,
+            rounds: 4,
+            round_games: 512,
+            share: 0.125,
+            step: 0.06,
+            threshold: 0.5,
+        }
+    }
+}
+
+impl Screening {
+    pub fn check(&self) -> Result<(), Fault> {
+        in_range("screen.pool", self.pool, 2..=5000)?;
+        in_range("screen.playout_trials", self.playout_trials, 0..=14)?;
+        in_range("screen.rounds", self.rounds, 1..=1_000_000)?;
+        in_range("screen.round_games", self.round_games, BLOCK..=1 << 20)?;
+        require(
+            "screen.round_games",
+            self.round_games.is_multiple_of(BLOCK),
+            format!("must be a multiple of {BLOCK}"),
+        )?;
+        in_range("screen.share", self.share, 0.001..=1.0)?;
+        in_range("screen.step", self.step, 0.0001..=1.0)?;
+        in_range("screen.threshold", self.threshold, 0.0..=100.0)
+    }
+}
+
+/// A pattern in the pool. It serves either the tree or the playouts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    #[serde(flatten)]
+    pub pattern: Pattern,
+    /// The generations that it has come through.
+    pub age: u32,
+}
+
+/// The patterns of one generation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pool {
+    pub generation: u64,
+    pub tree: Vec<Member>,
+    /// In the order in which they apply.
+    pub playouts: Vec<Member>,
+    /// The places in `playouts` of those on trial.
+    pub trials: Vec<usize>,
+}
+
+/// Where a round leaves the pool.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Screened {
+    pub generation: u64,
+    /// From 1.
+    pub round: u64,
+    /// This round's.
+    pub games: u64,
+    pub weights: Vec<f64>,
+    /// For each trial, the generation's pairs so far, as the side that had the pattern scored them.
+    pub counts: Vec<Tally>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Screen {
+    pub pool: Pool,
+    pub latest: Screened,
+    /// The candidate, once the rounds are over.
+    pub bundle: Option<Vec<Pattern>>,
+}
+
+/// A screen's settings, with the perturbation c that `step` and `threshold` are shares of.
+#[derive(Clone, Copy)]
+pub struct Scale<'a>(pub &'a Screening, pub i32);
+
+impl Screen {
+    pub fn new(pool: Pool) -> Self {
+        let weights = pool.tree.iter().map(|member| member.pattern.weight.into()).collect();
+        let counts = vec![Tally::default(); pool.trials.len()];
+        let latest = Screened { generation: pool.generation, round: 0, games: 0, weights, counts };
+        Self { pool, latest, bundle: None }
+    }
+
+    /// That of the next round.
+    pub fn series(&self) -> String {
+        format!("s{}r{}", self.pool.generation, self.latest.round + 1)
+    }
+
+    pub fn blocks(settings: &Screening) -> impl Iterator<Item = Range<u64>> {
+        (0..settings.round_games / BLOCK).map(|block| block * BLOCK..(block + 1) * BLOCK)
+    }
+
+    /// The patterns and the toss of each side, in the block that starts at game `first` of the next round.
+    pub fn sides(&self, first: u64, scale: Scale) -> [(Vec<Pattern>, Toss); 2] {
+        [1, -1].map(|sign| {
+            let plays =
+                |place: &usize| match self.pool.trials.iter().position(|trial| trial == place) {
+                    Some(trial) => self.is_with_first_side(trial, first, scale.0) == (sign > 0),
+                    None => true,
+                };
+            let playouts =
+                (0..self.pool.playouts.len()).filter(plays).map(|place| &self.pool.playouts[place]);
+            let patterns = self.tree(scale).chain(playouts.cloned()).map(|member| member.pattern);
+            (patterns.collect(), self.toss(sign, scale))
+        })
+    }
+
+    /// The next round, from its `results`. `games` give the seeds.
+    pub fn learn(
+        &self,
+        games: &Games,
+        results: &Series,
+        scale @ Scale(settings, c): Scale,
+    ) -> Screened {
+        let (mut leads, mut counts) = (vec![0; self.pool.tree.len()], self.latest.counts.clone());
+        for first in (0..settings.round_games).step_by(2) {
+            let quarters: u8 =
+                (first..first + 2).filter_map(|game| results.half_points(game)).sum();
+            for (lead, sign) in
+                leads.iter_mut().zip(self.toss(1, scale).signs(games.seed_of(first)))
+            {
+                *lead += sign * (i32::from(quarters) - 2);
+            }
+            for (trial, counts) in counts.iter_mut().enumerate() {
+                counts.count(if self.is_with_first_side(trial, first, settings) {
+                    quarters
+                } else {
+                    4 - quarters
+                });
+            }
+        }
+        // An old pattern's weight rests on more games, so it moves less. None moves past what was played.
+        let moved = |((weight, lead), member): ((&f64, i32), &Member)| {
+            let step = settings.step * f64::from(lead) / 2.0 / f64::from(member.age + 1).sqrt();
+            let weight = weight + f64::from(c) * step.clamp(-1.0, 1.0);
+            (100.0 * weight.clamp(-f64::from(MAX_WEIGHT), MAX_WEIGHT.into())).round() / 100.0
+        };
+        Screened {
+            generation: self.pool.generation,
+            round: self.latest.round + 1,
+            games: settings.round_games,
+            weights: self
+                .latest
+                .weights
+                .iter()
+                .zip(leads)
+                .zip(&self.pool.tree)
+                .map(moved)
+                .collect(),
+            counts,
+        }
+    }
+
+    /// The patterns that have earned a place, for the tree and for playouts. At most half the pool
+    /// stays, so that there is always room for new ones.
+    pub fn survivors(&self, scale: Scale) -> [Vec<Member>; 2] {
+        let mut tree: Vec<_> =
+            self.tree(scale).filter(|member| member.pattern.weight != 0).collect();
+        tree.sort_by_key(|member| -member.pattern.weight.abs());
+        tree.truncate(scale.0.pool / 2);
+        let stays = |&(place, member): &(usize, &Member)| {
+            let Some(trial) = self.pool.trials.iter().position(|&trial| trial == place) else {
+                return true;
+            };
+            let counts = self.latest.counts[trial].padded();
+            counts.mean() - 0.5
+                > if member.age == 0 { CLEAR_LEAD * counts.standard_error() } else { 0.0 }
+        };
+        [
+            tree,
+            self.pool
+                .playouts
+                .iter()
+                .enumerate()
+                .filter(stays)
+                .map(|(_, member)| member.clone())
+                .collect(),
+        ]
+    }
+
+    /// The tree's patterns with their weights as they play: 0 unless past the threshold.
+    fn tree(&self, Scale(settings, c): Scale) -> impl Iterator<Item = Member> {
+        let least = settings.threshold * f64::from(c);
+        self.pool.tree.iter().zip(&self.latest.weights).map(move |(member, &weight)| {
+            let weight = if weight.abs() < least { 0 } else { weight.round() as i32 };
+            Member { pattern: Pattern { weight, ..member.pattern.clone() }, age: member.age }
+        })
+    }
+
+    fn toss(&self, sign: i32, Scale(settings, c): Scale) -> Toss {
+        Toss { patterns: self.pool.tree.len(), share: settings.share, amount: sign * c }
+    }
+
+    fn is_with_first_side(&self, trial: usize, game: u64, settings: &Screening) -> bool {
+        let block = (self.latest.round * settings.round_games + game) / BLOCK;
+        ((trial as u64 + 1) & block).count_ones().is_multiple_of(2)
+    }
+}

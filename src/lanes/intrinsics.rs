@@ -1,0 +1,36 @@
+//! Macros that make methods and operators of x86 intrinsics.
+
+/// Methods whose bodies need the instructions of their type, and nothing else.
+macro_rules! methods {
+    ($(fn $name:ident($($arguments:tt)*) $(-> $output:ty)? $body:block)*) => {$(
+        #[inline(always)]
+        fn $name($($arguments)*) $(-> $output)? {
+            // SAFETY: a vector type is used only where the CPU has its instructions; see the top of its file.
+            unsafe { $body }
+        }
+    )*};
+}
+
+macro_rules! operators {
+    ($vector:ty: $($name:ident $method:ident $intrinsic:ident),*) => {$(
+        impl $name for $vector {
+            type Output = Self;
+            methods! { fn $method(self, other: Self) -> Self { Self($intrinsic(self.0, other.0)) } }
+        }
+    )*};
+}
+
+macro_rules! shifts {
+    ($vector:ty: $($name:ident $method:ident $intrinsic:ident),*) => {$(
+        impl $name<u32> for $vector {
+            type Output = Self;
+            methods! {
+                fn $method(self, bits: u32) -> Self {
+                    Self($intrinsic(self.0, _mm_cvtsi32_si128(bits as i32)))
+                }
+            }
+        }
+    )*};
+}
+
+pub(super) use {methods, operators, shifts};

@@ -1,0 +1,68 @@
+//! A fixed model of the time that an agent's patterns cost.
+//!
+//! It decides how many playouts a charged agent gets, so it never reads a clock, and a change to it
+//! changes how such runs play. docs/performance.md sets it beside measured times.
+
+use super::Agent;
+use crate::games::{GameName, PlayoutPolicy};
+use crate::patterns::Pattern;
+use crate::search::mcts::Budget;
+
+/// In nanoseconds, as measured on 9x9. Only their ratios matter.
+struct Costs {
+    /// A playout with its descent and backup.
+    playout: f64,
+    /// What a playout takes more once any pattern guides it, for each such pattern, and for each
+    /// cell of each of their images.
+    guide: [f64; 3],
+}
+
+/// What a new node takes more for each pattern, and for each cell of each of its images.
+const PRIOR: [f64; 2] = [12.0, 2.0];
+
+impl Agent {
+    fn cost(&self, game: GameName) -> f64 {
+        let Costs { playout, guide } = match (game, self.settings.policy) {
+            (GameName::Go, PlayoutPolicy::Heavy) => {
+                Costs { playout: 9500.0, guide: [300.0, 60.0, 30.0] }
+            }
+            (GameName::Go, _) => Costs { playout: 3500.0, guide: [300.0, 60.0, 30.0] },
+            _ => Costs { playout: 1000.0, guide: [500.0, 30.0, 12.0] },
+        };
+        let cost_of = |pattern: &Pattern| {
+            let cells = (pattern.images(game).len() * pattern.diagram.cells().count()) as f64;
+            let in_tree = (PRIOR[0] + PRIOR[1] * cells) / f64::from(self.settings.expand_after + 1);
+            f64::from(pattern.weight != 0) * in_tree
+                + f64::from(pattern.playout != 0) * (guide[1] + guide[2] * cells)
+        };
+        let is_guided = self.patterns.iter().any(|pattern| pattern.playout != 0);
+        playout + f64::from(is_guided) * guide[0] + self.patterns.iter().map(cost_of).sum::<f64>()
+    }
+
+    /// This agent with as many playouts as it can make in the time that `reference` takes for its own.
+    pub(crate) fn charged(self, reference: &Self, game: GameName) -> Self {
+        let Budget::Playouts(playouts) = reference.budget else { return self };
+        let playouts = f64::from(playouts) * reference.cost(game) / self.cost(game);
+        self.with_budget(Budget::Playouts(playouts.round().max(1.0) as u32))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_cost_playouts_and_those_in_playouts_cost_most() {
+        let plain = Agent::baseline(GameName::NoGo);
+        let playouts = |weight, playout| {
+            let pattern = Pattern { playout, ..Pattern::new("X*O".parse().unwrap(), weight) };
+            let agent = Agent { patterns: vec![pattern], ..plain.clone() };
+            let Budget::Playouts(playouts) = agent.charged(&plain, GameName::NoGo).budget else {
+                unreachable!()
+            };
+            playouts
+        };
+        assert_eq!(playouts(0, 0), 10_000);
+        assert!(playouts(0, 90) < playouts(5, 0) && playouts(5, 0) < 10_000);
+    }
+}
