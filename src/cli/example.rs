@@ -38,7 +38,8 @@ const EXAMPLES: &[(&str, &str)] = &jobs![
     "minimax-match",
     "astar",
     "astar-paper",
-    "sweep"
+    "sweep",
+    "lambda-study"
 ];
 
 #[derive(clap::Args)]

@@ -147,7 +147,7 @@ macro_rules! set_operator {
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self(std::array::from_fn(|i| $combine(self.0[i], other.0[i])))
+                Self::from_words(|i| $combine(self.0[i], other.0[i]))
             }
         }
     };
@@ -163,11 +163,21 @@ impl<const N: usize, const W: usize> Not for Points<N, W> {
 
     #[inline(always)]
     fn not(self) -> Self {
-        Self(self.0.map(u64::not))
+        Self::from_words(|i| !self.0[i])
     }
 }
 
 impl<const N: usize, const W: usize> Points<N, W> {
+    /// A plain loop, since the compiler does not always inline `array::from_fn`.
+    #[inline(always)]
+    fn from_words(word: impl Fn(usize) -> u64) -> Self {
+        let mut words = [0; W];
+        for (i, place) in words.iter_mut().enumerate() {
+            *place = word(i);
+        }
+        Self(words)
+    }
+
     /// Words `low` and `low + 1`, with zeros past either end.
     #[inline(always)]
     fn two_words(self, low: usize) -> u128 {
@@ -185,7 +195,7 @@ impl<const N: usize, const W: usize> PointSet for Points<N, W> {
 
     #[inline(always)]
     fn single(slot: Slot) -> Self {
-        Self(std::array::from_fn(|i| u64::from(slot.index() / 64 == i) << (slot.0 % 64)))
+        Self::from_words(|i| u64::from(slot.index() / 64 == i) << (slot.0 % 64))
     }
 
     #[inline(always)]
@@ -240,10 +250,10 @@ impl<const N: usize, const W: usize> PointSet for Points<N, W> {
     fn seen_at(self, offset: i32) -> Self {
         debug_assert!(offset.abs() < 64);
 
-        Self(std::array::from_fn(|i| {
+        Self::from_words(|i| {
             let words =
                 if offset < 0 { self.two_words(i.wrapping_sub(1)) } else { self.two_words(i) };
             (words >> (offset & 63)) as u64
-        }))
+        })
     }
 }

@@ -1,11 +1,18 @@
 //! Finds every move that a pattern matches at once, by shifts and ANDs on bitboards.
 
+use arrayvec::ArrayVec;
+
 use super::{Diagram, Pattern};
-use crate::games::{Cell, Game, GameName, Move, Offset, PointSet, Rules, two_of};
+use crate::games::{Cell, Game, GameName, MAX_RADIUS, Move, Offset, PointSet, Rules, two_of};
+
+/// Every cell at every offset.
+const MOST_TESTS: usize = Cell::COUNT * (2 * MAX_RADIUS as usize + 1).pow(2);
 
 /// Patterns, compiled for one board.
 pub struct Matcher<G: Game> {
     patterns: Vec<Compiled<G::Points>>,
+    /// Each cell that some image asks for, with its distance in bits. Patterns share most of these.
+    tests: Vec<(Cell, i8)>,
     counts_liberties: bool,
 }
 
@@ -13,24 +20,22 @@ struct Compiled<P> {
     weight: i32,
     /// For each image, the points where its cells are on and off the board as they must be.
     anchors: Vec<P>,
-    /// For each image in turn, its cells that are on the board, with their distance in bits.
-    tests: Vec<(Cell, i8)>,
+    /// For each image in turn, its cells that are on the board, as places among the matcher's tests.
+    tests: Vec<u16>,
     tests_per_image: usize,
 }
 
 impl<G: Game> Matcher<G> {
     pub fn new(patterns: &[Pattern], rules: &Rules) -> Self {
-        let board = G::new(rules).empty();
-        let counts_liberties = patterns
+        let (board, mut tests) = (G::new(rules).empty(), Vec::new());
+        let patterns = patterns
             .iter()
-            .flat_map(|pattern| pattern.diagram.0.values())
-            .any(|cell| cell.counts_liberties());
+            .map(|pattern| Compiled::new(pattern, board, rules.game, &mut tests))
+            .collect();
         Self {
-            patterns: patterns
-                .iter()
-                .map(|pattern| Compiled::new(pattern, board, rules.game))
-                .collect(),
-            counts_liberties,
+            patterns,
+            counts_liberties: tests.iter().any(|(cell, _)| cell.counts_liberties()),
+            tests,
         }
     }
 
@@ -41,11 +46,7 @@ impl<G: Game> Matcher<G> {
     /// Each pattern's weight plus its nudge, if it has one, and the legal moves that it matches in any
     /// of its images. A pattern that comes to no weight is left out.
     #[inline(always)]
-    pub fn matches<'a>(
-        &'a self,
-        position: &G,
-        nudges: &'a [i32],
-    ) -> impl Iterator<Item = (i32, G::Points)> + 'a {
+    pub fn matches(&self, position: &G, nudges: &[i32]) -> Vec<(i32, G::Points)> {
         let (mover, empty) = (position.to_move(), position.empty());
         let (mine, theirs) = (position.legal(mover) & empty, position.legal(!mover) & empty);
         let short_of_liberties = |color| {
@@ -58,7 +59,8 @@ impl<G: Game> Matcher<G> {
         let ([own_one, own_two], [their_one, their_two]) =
             (short_of_liberties(mover), short_of_liberties(!mover));
         let stride = G::Points::STRIDE as i32;
-        let [a, b, c, d] = [1, -1, stride, -stride].map(|offset| empty.seen_at(offset));
+        let (a, b, c, d) =
+            (empty.seen_at(1), empty.seen_at(-1), empty.seen_at(stride), empty.seen_at(-stride));
         let nearly_closed = (empty & (a | b | c | d)) - two_of(a, b, c, d);
         // In the order of `Cell`.
         let planes = [
@@ -77,21 +79,34 @@ impl<G: Game> Matcher<G> {
             nearly_closed - position.stones(!mover).neighbours(),
             nearly_closed - position.stones(mover).neighbours(),
         ];
-        let nudged = self.patterns.iter().zip(nudges.iter().chain(std::iter::repeat(&0)));
-        nudged.filter_map(move |(pattern, nudge)| {
-            let weight = pattern.weight + nudge;
-            (weight != 0).then(|| (weight, pattern.matches(&planes) & mine))
-        })
+        let mut passed = ArrayVec::<_, MOST_TESTS>::new();
+        for &(cell, bits) in &self.tests {
+            passed.push(planes[cell as usize].seen_at(bits.into()));
+        }
+        let mut matches = Vec::with_capacity(self.patterns.len());
+        for (place, pattern) in self.patterns.iter().enumerate() {
+            let weight = pattern.weight + nudges.get(place).unwrap_or(&0);
+            if weight != 0 {
+                matches.push((weight, pattern.matches(&passed) & mine));
+            }
+        }
+        matches
     }
 }
 
 impl<P: PointSet> Compiled<P> {
-    fn new(pattern: &Pattern, board: P, game: GameName) -> Self {
+    fn new(pattern: &Pattern, board: P, game: GameName, known: &mut Vec<(Cell, i8)>) -> Self {
         let images = pattern.images(game);
         let cells =
-            images.iter().flat_map(|image| &image.0).filter(|(_, cell)| **cell != Cell::OffBoard);
-        let tests: Vec<_> =
-            cells.map(|(&(row, column), &cell)| (cell, row * P::STRIDE as i8 + column)).collect();
+            images.iter().flat_map(Diagram::cells).filter(|&(_, cell)| cell != Cell::OffBoard);
+        let place = |((row, column), cell): (Offset, Cell)| {
+            let test = (cell, row * P::STRIDE as i8 + column);
+            known.iter().position(|&other| other == test).unwrap_or_else(|| {
+                known.push(test);
+                known.len() - 1
+            }) as u16
+        };
+        let tests: Vec<_> = cells.map(place).collect();
         Self {
             weight: pattern.weight,
             anchors: images.iter().map(|image| anchor(image, board)).collect(),
@@ -101,15 +116,17 @@ impl<P: PointSet> Compiled<P> {
     }
 
     #[inline(always)]
-    fn matches(&self, planes: &[P]) -> P {
-        let mut tests = self.tests.iter();
-        self.anchors.iter().fold(P::EMPTY, |matched, &anchor| {
-            let image = tests.by_ref().take(self.tests_per_image);
-            matched
-                | image.fold(anchor, |left, &(cell, bits)| {
-                    left & planes[cell as usize].seen_at(bits.into())
-                })
-        })
+    fn matches(&self, passed: &[P]) -> P {
+        let (mut matched, mut tests) = (P::EMPTY, &self.tests[..]);
+        for &anchor in &self.anchors {
+            let (image, rest) = tests.split_at(self.tests_per_image);
+            let mut left = anchor;
+            for &test in image {
+                left = left & passed[usize::from(test)];
+            }
+            (matched, tests) = (matched | left, rest);
+        }
+        matched
     }
 }
 

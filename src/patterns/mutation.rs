@@ -180,9 +180,14 @@ impl WithGame for Breeder<'_> {
         let effect = |pattern: &Pattern| {
             let matcher =
                 Matcher::<G>::new(&[Pattern { weight: 1, ..pattern.clone() }], &self.rules);
-            let its_use = i32::from(pattern.weight > 0) + 2 * pattern.playout.signum();
-            let (mut matched, mut fingerprint) = (0, Seed::new(its_use as u64));
-            for (_, points) in sample.iter().flat_map(|position| matcher.matches(position, &[])) {
+            let its_use = u64::from(pattern.weight > 0) + 2 * u64::from(pattern.playout != 0);
+            let (mut matched, mut fingerprint) = (0, Seed::new(its_use));
+            for position in &sample {
+                let (_, mut points) = matcher.matches(position, &[])[0];
+                // To avoid some moves in a playout is to keep to the others.
+                if pattern.playout < 0 {
+                    points = (position.legal(position.to_move()) & position.empty()) - points;
+                }
                 matched += points.len();
                 fingerprint = (0..G::Points::SIDE)
                     .fold(fingerprint, |f, row| f.child(points.row(row).into()));

@@ -1,14 +1,14 @@
 //! A fixed model of the time that an agent's patterns cost.
 //!
 //! It decides how many playouts a charged agent gets, so it never reads a clock, and a change to it
-//! changes how such runs play. docs/performance.md sets it beside measured times.
+//! changes how such runs play.
 
 use super::Agent;
 use crate::games::{GameName, PlayoutPolicy};
 use crate::patterns::Pattern;
 use crate::search::mcts::Budget;
 
-/// In nanoseconds, as measured on 9x9. Only their ratios matter.
+/// In nanoseconds, as measured over whole 9x9 games on a Zen 5. Only their ratios matter.
 struct Costs {
     /// A playout with its descent and backup.
     playout: f64,
@@ -18,16 +18,16 @@ struct Costs {
 }
 
 /// What a new node takes more for each pattern, and for each cell of each of its images.
-const PRIOR: [f64; 2] = [12.0, 2.0];
+const PRIOR: [f64; 2] = [10.0, 1.0];
 
 impl Agent {
     fn cost(&self, game: GameName) -> f64 {
         let Costs { playout, guide } = match (game, self.settings.policy) {
             (GameName::Go, PlayoutPolicy::Heavy) => {
-                Costs { playout: 9500.0, guide: [300.0, 60.0, 30.0] }
+                Costs { playout: 3500.0, guide: [100.0, 60.0, 17.0] }
             }
-            (GameName::Go, _) => Costs { playout: 3500.0, guide: [300.0, 60.0, 30.0] },
-            _ => Costs { playout: 1000.0, guide: [500.0, 30.0, 12.0] },
+            (GameName::Go, _) => Costs { playout: 1800.0, guide: [100.0, 60.0, 17.0] },
+            _ => Costs { playout: 600.0, guide: [420.0, 25.0, 7.0] },
         };
         let cost_of = |pattern: &Pattern| {
             let cells = (pattern.images(game).len() * pattern.diagram.cells().count()) as f64;

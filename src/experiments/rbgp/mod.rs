@@ -194,8 +194,8 @@ impl Campaign {
             let generation = race.generation + 1;
             let candidates =
                 || population.reserve.front().cloned().unwrap_or_else(|| self.breed(generation));
-            return Some(match self.scale() {
-                Some(scale) => Decision::Pool(self.next_pool(scale)),
+            return Some(match &self.settings.screen {
+                Some(settings) => Decision::Pool(self.next_pool(settings)),
                 None => Decision::Generation { generation, candidates: candidates() },
             });
         }
@@ -213,8 +213,8 @@ impl Campaign {
                 counts,
             }));
         }
-        if let Some((screen, scale)) = self.open_screen() {
-            return self.decide_in_screen(screen, scale);
+        if let Some((screen, settings)) = self.open_screen() {
+            return self.decide_in_screen(screen, settings);
         }
         let candidate = race.select()?;
         let games = race.games_of_next_look(candidate, &self.settings);
@@ -434,8 +434,12 @@ impl Experiment for Campaign {
                 }]
             }
             (Some(Decision::Screen(_)), _) => {
-                let names = ["plus", "minus"]
+                let [plus, minus] = ["plus", "minus"]
                     .map(|side| format!("pool {} {side}", self.state.race.generation));
+                let is_anchored = self
+                    .open_screen()
+                    .is_some_and(|(screen, settings)| screen.is_anchored(settings));
+                let names = [plus, if is_anchored { "anchor".into() } else { minus }];
                 self.screen_games().map(|games| Stretch { games, names: names.clone() }).collect()
             }
             (Some(Decision::Milestone(milestone)), _) => vec![Stretch {

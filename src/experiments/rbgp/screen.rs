@@ -13,6 +13,10 @@
 //! on trial: in each block of games one side has each, by rows of a Hadamard matrix, so that their
 //! effects do not mix.
 //!
+//! Self-play alone drifts to patterns that only beat their like. So some rounds are anchored: there
+//! the agent with w + c s plays a fixed baseline, and is judged against the round's mean. That is the
+//! first baseline, until it wins under one game in twenty and the latest takes its place.
+//!
 //! None of this proves anything. The bundle must still win a race on fresh games.
 
 use std::ops::Range;
@@ -28,7 +32,7 @@ use crate::stats::Tally;
 /// The games in which the sides keep the same playouts. The lanes of a task play these side by side.
 pub const BLOCK: u64 = 32;
 /// The standard errors by which a new pattern for playouts must lead, to be kept.
-const CLEAR_LEAD: f64 = 2.0;
+const CLEAR_LEAD: f64 = 2.5;
 
 /// The `[rbgp.screen]` table. docs/rbgp.md describes each key.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +42,8 @@ pub struct Screening {
     pub playout_trials: usize,
     pub rounds: u64,
     pub round_games: u64,
+    pub anchor: f64,
+    pub perturbation: i32,
     pub share: f64,
     pub step: f64,
     pub threshold: f64,
@@ -46,13 +52,15 @@ pub struct Screening {
 impl Default for Screening {
     fn default() -> Self {
         Self {
-            pool: 160,
+            pool: 80,
             playout_trials: 6,
             rounds: 4,
             round_games: 512,
-            share: 0.125,
-            step: 0.06,
-            threshold: 0.5,
+            anchor: 0.5,
+            perturbation: 5,
+            share: 0.15,
+            step: 0.035,
+            threshold: 0.7,
         }
     }
 }
@@ -68,6 +76,8 @@ impl Screening {
             self.round_games.is_multiple_of(BLOCK),
             format!("must be a multiple of {BLOCK}"),
         )?;
+        in_range("screen.anchor", self.anchor, 0.0..=1.0)?;
+        in_range("screen.perturbation", self.perturbation, 1..=1000)?;
         in_range("screen.share", self.share, 0.001..=1.0)?;
         in_range("screen.step", self.step, 0.0001..=1.0)?;
         in_range("screen.threshold", self.threshold, 0.0..=100.0)
@@ -92,6 +102,8 @@ pub struct Pool {
     pub playouts: Vec<Member>,
     /// The places in `playouts` of those on trial.
     pub trials: Vec<usize>,
+    /// The patterns of the baseline that anchored rounds are against.
+    pub anchor: Vec<Pattern>,
 }
 
 /// Where a round leaves the pool.
@@ -102,6 +114,8 @@ pub struct Screened {
     pub round: u64,
     /// This round's.
     pub games: u64,
+    /// The side's with w + c s, if the round was anchored.
+    pub anchored_score: Option<f64>,
     pub weights: Vec<f64>,
     /// For each trial, the generation's pairs so far, as the side that had the pattern scored them.
     pub counts: Vec<Tally>,
@@ -113,18 +127,29 @@ pub struct Screen {
     pub latest: Screened,
     /// The candidate, once the rounds are over.
     pub bundle: Option<Vec<Pattern>>,
+    /// Whether the anchor now loses too surely to teach anything.
+    pub has_outgrown_anchor: bool,
 }
-
-/// A screen's settings, with the perturbation c that `step` and `threshold` are shares of.
-#[derive(Clone, Copy)]
-pub struct Scale<'a>(pub &'a Screening, pub i32);
 
 impl Screen {
     pub fn new(pool: Pool) -> Self {
         let weights = pool.tree.iter().map(|member| member.pattern.weight.into()).collect();
         let counts = vec![Tally::default(); pool.trials.len()];
-        let latest = Screened { generation: pool.generation, round: 0, games: 0, weights, counts };
-        Self { pool, latest, bundle: None }
+        let latest = Screened {
+            generation: pool.generation,
+            round: 0,
+            games: 0,
+            anchored_score: None,
+            weights,
+            counts,
+        };
+        Self { pool, latest, bundle: None, has_outgrown_anchor: false }
+    }
+
+    pub fn apply(&mut self, round: Screened) {
+        self.has_outgrown_anchor =
+            round.anchored_score.map_or(self.has_outgrown_anchor, |score| score > 0.95);
+        self.latest = round;
     }
 
     /// That of the next round.
@@ -136,38 +161,42 @@ impl Screen {
         (0..settings.round_games / BLOCK).map(|block| block * BLOCK..(block + 1) * BLOCK)
     }
 
-    /// The patterns and the toss of each side, in the block that starts at game `first` of the next round.
-    pub fn sides(&self, first: u64, scale: Scale) -> [(Vec<Pattern>, Toss); 2] {
-        [1, -1].map(|sign| {
-            let plays =
-                |place: &usize| match self.pool.trials.iter().position(|trial| trial == place) {
-                    Some(trial) => self.is_with_first_side(trial, first, scale.0) == (sign > 0),
-                    None => true,
-                };
-            let playouts =
-                (0..self.pool.playouts.len()).filter(plays).map(|place| &self.pool.playouts[place]);
-            let patterns = self.tree(scale).chain(playouts.cloned()).map(|member| member.pattern);
-            (patterns.collect(), self.toss(sign, scale))
-        })
+    /// Whether the next round is against the anchor.
+    pub fn is_anchored(&self, settings: &Screening) -> bool {
+        let anchored_among = |rounds: u64| (rounds as f64 * settings.anchor) as u64;
+        anchored_among(self.latest.round + 1) > anchored_among(self.latest.round)
+    }
+
+    /// The patterns and the toss of the side with this sign, in the next round's block that has `game`.
+    pub fn side(&self, sign: i32, game: u64, settings: &Screening) -> (Vec<Pattern>, Toss) {
+        let plays = |&(place, member): &(usize, &Member)| match self.trial_at(place) {
+            Some(_) if self.is_anchored(settings) => member.age > 0,
+            Some(trial) => self.is_with_first_side(trial, game, settings) == (sign > 0),
+            None => true,
+        };
+        let playouts =
+            self.pool.playouts.iter().enumerate().filter(plays).map(|(_, member)| member.clone());
+        let patterns = self.tree(settings).chain(playouts).map(|member| member.pattern);
+        (patterns.collect(), self.toss(sign, settings))
     }
 
     /// The next round, from its `results`. `games` give the seeds.
-    pub fn learn(
-        &self,
-        games: &Games,
-        results: &Series,
-        scale @ Scale(settings, c): Scale,
-    ) -> Screened {
-        let (mut leads, mut counts) = (vec![0; self.pool.tree.len()], self.latest.counts.clone());
+    pub fn learn(&self, games: &Games, results: &Series, settings: &Screening) -> Screened {
+        let (mut leads, mut counts) = (vec![0.0; self.pool.tree.len()], self.latest.counts.clone());
+        let (is_anchored, mean) =
+            (self.is_anchored(settings), results.pairs(settings.round_games).mean());
         for first in (0..settings.round_games).step_by(2) {
             let quarters: u8 =
                 (first..first + 2).filter_map(|game| results.half_points(game)).sum();
+            let score = f64::from(quarters) / 4.0;
+            // Against the anchor the weights differ by c and not 2c, so a result says half as much.
+            let edge = if is_anchored { 4.0 * (score - mean) } else { 2.0 * score - 1.0 };
             for (lead, sign) in
-                leads.iter_mut().zip(self.toss(1, scale).signs(games.seed_of(first)))
+                leads.iter_mut().zip(self.toss(1, settings).signs(games.seed_of(first)))
             {
-                *lead += sign * (i32::from(quarters) - 2);
+                *lead += f64::from(sign) * edge;
             }
-            for (trial, counts) in counts.iter_mut().enumerate() {
+            for (trial, counts) in counts.iter_mut().enumerate().filter(|_| !is_anchored) {
                 counts.count(if self.is_with_first_side(trial, first, settings) {
                     quarters
                 } else {
@@ -176,15 +205,16 @@ impl Screen {
             }
         }
         // An old pattern's weight rests on more games, so it moves less. None moves past what was played.
-        let moved = |((weight, lead), member): ((&f64, i32), &Member)| {
-            let step = settings.step * f64::from(lead) / 2.0 / f64::from(member.age + 1).sqrt();
-            let weight = weight + f64::from(c) * step.clamp(-1.0, 1.0);
+        let moved = |((weight, lead), member): ((&f64, f64), &Member)| {
+            let step = settings.step * lead / f64::from(member.age + 1).sqrt();
+            let weight = weight + f64::from(settings.perturbation) * step.clamp(-1.0, 1.0);
             (100.0 * weight.clamp(-f64::from(MAX_WEIGHT), MAX_WEIGHT.into())).round() / 100.0
         };
         Screened {
             generation: self.pool.generation,
             round: self.latest.round + 1,
             games: settings.round_games,
+            anchored_score: is_anchored.then_some(mean),
             weights: self
                 .latest
                 .weights
@@ -199,18 +229,18 @@ impl Screen {
 
     /// The patterns that have earned a place, for the tree and for playouts. At most half the pool
     /// stays, so that there is always room for new ones.
-    pub fn survivors(&self, scale: Scale) -> [Vec<Member>; 2] {
+    pub fn survivors(&self, settings: &Screening) -> [Vec<Member>; 2] {
         let mut tree: Vec<_> =
-            self.tree(scale).filter(|member| member.pattern.weight != 0).collect();
+            self.tree(settings).filter(|member| member.pattern.weight != 0).collect();
         tree.sort_by_key(|member| -member.pattern.weight.abs());
-        tree.truncate(scale.0.pool / 2);
+        tree.truncate(settings.pool / 2);
         let stays = |&(place, member): &(usize, &Member)| {
-            let Some(trial) = self.pool.trials.iter().position(|&trial| trial == place) else {
+            let Some(trial) = self.trial_at(place) else {
                 return true;
             };
             let counts = self.latest.counts[trial].padded();
             counts.mean() - 0.5
-                > if member.age == 0 { CLEAR_LEAD * counts.standard_error() } else { 0.0 }
+                > counts.standard_error() * if member.age == 0 { CLEAR_LEAD } else { -0.5 }
         };
         [
             tree,
@@ -225,16 +255,24 @@ impl Screen {
     }
 
     /// The tree's patterns with their weights as they play: 0 unless past the threshold.
-    fn tree(&self, Scale(settings, c): Scale) -> impl Iterator<Item = Member> {
-        let least = settings.threshold * f64::from(c);
+    fn tree(&self, settings: &Screening) -> impl Iterator<Item = Member> {
+        let least = settings.threshold * f64::from(settings.perturbation);
         self.pool.tree.iter().zip(&self.latest.weights).map(move |(member, &weight)| {
             let weight = if weight.abs() < least { 0 } else { weight.round() as i32 };
             Member { pattern: Pattern { weight, ..member.pattern.clone() }, age: member.age }
         })
     }
 
-    fn toss(&self, sign: i32, Scale(settings, c): Scale) -> Toss {
-        Toss { patterns: self.pool.tree.len(), share: settings.share, amount: sign * c }
+    fn toss(&self, sign: i32, settings: &Screening) -> Toss {
+        Toss {
+            patterns: self.pool.tree.len(),
+            share: settings.share,
+            amount: sign * settings.perturbation,
+        }
+    }
+
+    fn trial_at(&self, place: usize) -> Option<usize> {
+        self.pool.trials.iter().position(|&trial| trial == place)
     }
 
     fn is_with_first_side(&self, trial: usize, game: u64, settings: &Screening) -> bool {

@@ -1,49 +1,60 @@
 //! A campaign's steps while it screens: a pool, its rounds, and the bundle that goes to the race.
 
 use super::race::Race;
-use super::screen::{Pool, Scale, Screen, Screened};
+use super::screen::{Pool, Screen, Screened, Screening};
 use super::{Campaign, Decision};
 use crate::patterns::Pattern;
 use crate::play::{Agent, Games};
 
 impl Campaign {
-    /// `None` for a campaign that only races. The perturbation is the largest of the mutation's weights.
-    pub(super) fn scale(&self) -> Option<Scale<'_>> {
-        let largest = self.settings.mutation.weights.iter().map(|weight| weight.abs()).max()?;
-        Some(Scale(self.settings.screen.as_ref()?, largest))
-    }
-
     /// The screen, until it has made its bundle.
-    pub(super) fn open_screen(&self) -> Option<(&Screen, Scale<'_>)> {
-        self.state.screen.as_ref().filter(|screen| screen.bundle.is_none()).zip(self.scale())
+    pub(super) fn open_screen(&self) -> Option<(&Screen, &Screening)> {
+        self.state
+            .screen
+            .as_ref()
+            .filter(|screen| screen.bundle.is_none())
+            .zip(self.settings.screen.as_ref())
     }
 
     /// The next round's games, a block at a time.
     pub(super) fn screen_games(&self) -> impl Iterator<Item = Games> {
         let unfinished =
-            self.open_screen().filter(|(screen, scale)| screen.latest.round < scale.0.rounds);
-        unfinished.into_iter().flat_map(move |(screen, scale)| {
-            Screen::blocks(scale.0).map(move |block| {
-                let sides = screen.sides(block.start, scale);
-                let agents = sides
-                    .map(|(patterns, toss)| Agent { toss: Some(toss), ..self.contender(patterns) });
+            self.open_screen().filter(|(screen, settings)| screen.latest.round < settings.rounds);
+        unfinished.into_iter().flat_map(move |(screen, settings)| {
+            Screen::blocks(settings).map(move |block| {
+                let side = |sign| {
+                    let (patterns, toss) = screen.side(sign, block.start, settings);
+                    Agent { toss: Some(toss), ..self.contender(patterns) }
+                };
+                let agents = [
+                    side(1),
+                    if screen.is_anchored(settings) {
+                        self.contender(screen.pool.anchor.clone())
+                    } else {
+                        side(-1)
+                    },
+                ];
                 self.games(screen.series(), block, agents)
             })
         })
     }
 
-    pub(super) fn decide_in_screen(&self, screen: &Screen, scale: Scale) -> Option<Decision> {
-        if screen.latest.round >= scale.0.rounds {
+    pub(super) fn decide_in_screen(
+        &self,
+        screen: &Screen,
+        settings: &Screening,
+    ) -> Option<Decision> {
+        if screen.latest.round >= settings.rounds {
             let patterns = screen
-                .survivors(scale)
+                .survivors(settings)
                 .into_iter()
                 .flatten()
                 .map(|member| member.pattern)
                 .collect();
             return Some(Decision::Bundle { generation: screen.pool.generation, patterns });
         }
-        let results = self.complete(&screen.series(), scale.0.round_games)?;
-        Some(Decision::Screen(screen.learn(&self.screen_games().next()?, results, scale)))
+        let results = self.complete(&screen.series(), settings.round_games)?;
+        Some(Decision::Screen(screen.learn(&self.screen_games().next()?, results, settings)))
     }
 
     pub(super) fn apply_pool(&mut self, pool: Pool) -> Result<(), String> {
@@ -68,7 +79,7 @@ impl Campaign {
             .ok_or("this round does not follow from the lines before it")?;
         self.state.series.remove(&screen.series());
         self.state.ledger.count_screen(round.games);
-        screen.latest = round;
+        screen.apply(round);
         Ok(())
     }
 

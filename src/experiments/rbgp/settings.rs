@@ -103,13 +103,16 @@ impl Settings {
     /// The defaults of `method = "screen"`, on top of these.
     pub fn screening(self, game: GameName) -> Self {
         let has_eyes = (game.about().playouts_see)(Cell::OwnEye, PlayoutPolicy::Light);
-        let playouts = if has_eyes { vec![-90, 90] } else { Vec::new() };
+        let playouts = if has_eyes { vec![-100, -60, 60, 100] } else { Vec::new() };
         Self {
             method: Method::Screen,
             lambda: 1,
             bound: Bound::Betting,
             candidate_cap: Some(1024),
-            screen: Some(Screening::default()),
+            screen: Some(Screening {
+                perturbation: if game == GameName::Hex { 2 } else { 5 },
+                ..Screening::default()
+            }),
             mutation: Mutation { eyes: has_eyes, playouts, ..self.mutation },
             ..self
         }

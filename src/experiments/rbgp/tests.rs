@@ -305,8 +305,13 @@ fn every_pattern_that_the_user_wrote_gets_a_verdict() {
 
 fn screening(max_games: u64, seed: u64) -> Campaign {
     let mut settings = with_budget(max_games).screening(GameName::NoGo);
-    settings.screen =
-        Some(screen::Screening { pool: 12, share: 0.25, rounds: 2, ..Default::default() });
+    settings.screen = Some(screen::Screening {
+        pool: 12,
+        share: 0.25,
+        rounds: 2,
+        perturbation: 12,
+        ..Default::default()
+    });
     settings.mutation.playouts.clear();
     let pattern = |(diagram, playout): (&str, i32)| Pattern {
         playout,

@@ -3,7 +3,7 @@
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::Campaign;
-use super::screen::{Member, Pool, Scale};
+use super::screen::{Member, Pool, Screening};
 use crate::patterns::{Breeder, Mutation, Pattern};
 use crate::seed::Seed;
 
@@ -11,13 +11,13 @@ use crate::seed::Seed;
 const HEAVIEST: usize = 16;
 
 impl Campaign {
-    pub(super) fn next_pool(&self, scale: Scale) -> Pool {
+    pub(super) fn next_pool(&self, settings: &Screening) -> Pool {
         let generation = self.state.race.generation + 1;
         let seed = Seed::new(self.seed).named("pool").child(generation);
         let older = |member: Member| Member { age: member.age + 1, ..member };
         let [mut tree, mut playouts] = match &self.state.screen {
             Some(screen) => {
-                screen.survivors(scale).map(|members| members.into_iter().map(older).collect())
+                screen.survivors(settings).map(|members| members.into_iter().map(older).collect())
             }
             None => by_use(&self.first_baseline.patterns, 1),
         };
@@ -30,12 +30,12 @@ impl Campaign {
         if self.settings.random_candidates {
             let new = |pattern| Member { pattern, age: 0 };
             playouts.extend(
-                self.for_playouts(&tree, &playouts, scale.0.playout_trials, seed)
+                self.for_playouts(&tree, &playouts, settings.playout_trials, seed)
                     .into_iter()
                     .map(new),
             );
             tree.extend(
-                self.for_tree(&tree, scale.0.pool.saturating_sub(tree.len()), seed)
+                self.for_tree(&tree, settings.pool.saturating_sub(tree.len()), seed)
                     .into_iter()
                     .map(new),
             );
@@ -43,7 +43,10 @@ impl Campaign {
         // One old pattern at a time must prove itself again: with all in doubt, no game would be like real ones.
         let retried = (generation as usize).checked_rem(old_playouts);
         let trials = retried.into_iter().chain(old_playouts..playouts.len()).collect();
-        Pool { generation, tree, playouts, trials }
+        let anchored = self.state.screen.as_ref().filter(|screen| !screen.has_outgrown_anchor);
+        let anchor =
+            anchored.map_or_else(|| self.baseline().patterns, |screen| screen.pool.anchor.clone());
+        Pool { generation, tree, playouts, trials, anchor }
     }
 
     /// These start with no weight, and the games give them a sign.
@@ -82,14 +85,30 @@ impl Campaign {
                 .iter()
                 .filter(|chance| chance.signum() == pattern.weight.signum())
                 .collect();
-            let is_new = known.iter().all(|other| other.diagram != pattern.diagram);
+            let is_new = pattern.diagram.cells().any(|(offset, _)| offset != (0, 0))
+                && known.iter().all(|other| other.diagram != pattern.diagram);
             let playout = **chances.choose(&mut rng)?;
             (is_new && pattern.can_guide(self.rules.game, self.first_baseline.policy))
                 .then(|| Pattern { weight: 0, playout, ..pattern.clone() })
         };
         let mut heaviest: Vec<_> = tree.iter().filter_map(as_advice).take(HEAVIEST).collect();
         heaviest.shuffle(&mut rng);
-        known.extend(heaviest.into_iter().take(wanted / 2));
+        // The first pool has no heavy ones. It tries those that look at the move alone, which cost least.
+        if self.state.screen.is_none() && mutation.legality {
+            let extremes = [mutation.playouts.iter().max(), mutation.playouts.iter().min()];
+            let contested = Pattern::new("@".parse().expect("it is well formed"), 0);
+            heaviest.extend(
+                extremes
+                    .into_iter()
+                    .flatten()
+                    .map(|&playout| Pattern { playout, ..contested.clone() }),
+            );
+            heaviest.retain(|pattern| {
+                pattern.can_guide(self.rules.game, self.first_baseline.policy)
+                    && !known.contains(pattern)
+            });
+        }
+        known.extend(heaviest.into_iter().take(wanted.div_ceil(2)));
         known.extend(self.breed_from(
             &mutation,
             &known,

@@ -149,16 +149,18 @@ impl<'a, G: Game> Walker<'a, G> {
             if settings.rave > 0.0 { settings.rave_prior } else { 0 },
         );
         // Gathered first, since a closure would be compiled without the vector instructions.
-        let mut priors = Vec::new();
+        let patterns = &self.policy.patterns;
+        let mut priors = if patterns.is_empty() {
+            Vec::new()
+        } else {
+            patterns.matches(&position, &self.tree.nudges)
+        };
         if settings.knowledge > 0.0 {
             position.priors(&mut |weight, moves| {
                 priors.push(((weight as f32 * settings.knowledge) as i32, moves))
             });
         }
         for (weight, moves) in priors {
-            edges.add_prior::<C>(moves, weight);
-        }
-        for (weight, moves) in self.policy.patterns.matches(&position, &self.tree.nudges) {
             if !moves.is_empty() {
                 edges.add_prior::<C>(moves, weight);
             }
