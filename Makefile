@@ -1,4 +1,7 @@
-.PHONY: demo test test-mpich test-slurm test-oar test-long scaling lint
+.PHONY: demo test test-mpich test-slurm test-oar test-long scaling lint format
+
+# `cargo fmt` does not see the modules that the list of games declares.
+GAMES = $(wildcard src/games/*/mod.rs)
 
 # The main job: under mpirun where MPI can be built against, and in one process otherwise.
 demo:
@@ -7,6 +10,8 @@ demo:
 test:
 	scripts/install-tools
 	cargo test --locked
+	scripts/python-tools
+	target/python/bin/pytest --quiet analysis
 
 test-mpich:
 	scripts/install-tools libmpich-dev
@@ -25,7 +30,18 @@ scaling:
 
 lint:
 	cargo fmt --check
+	rustfmt --edition 2024 --check $(GAMES)
 	cargo clippy --locked --all-targets -- -D warnings
 	# Also without the features that the tests' dependencies turn on.
 	cargo clippy --locked --no-default-features -- -D warnings
 	grep -rlE '^#!.*\b(ba)?sh\b' .ci oar scripts slurm tests | xargs shellcheck
+	scripts/python-tools
+	target/python/bin/ruff check .
+	target/python/bin/ruff format --check .
+	cd analysis && ../target/python/bin/mypy
+
+format:
+	cargo fmt
+	rustfmt --edition 2024 $(GAMES)
+	scripts/python-tools
+	target/python/bin/ruff format .

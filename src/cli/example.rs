@@ -11,6 +11,7 @@ macro_rules! jobs {
 const EXAMPLES: &[(&str, &str)] = &jobs![
     "quickstart",
     "screen",
+    "ablation",
     "report",
     "candidates",
     "merged-race",

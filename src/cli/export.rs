@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use super::print;
 use crate::error::{Error, Result};
-use crate::report::{Selection, export};
+use crate::report::{Selection, export, export_tables};
+use crate::store::SweepIndex;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The run directory
+    /// The directory of a run, or of a sweep for its tables alone
     #[arg(value_name = "DIR")]
     run: PathBuf,
-    /// Where to write games.csv and the SGF files
+    /// Where to write the tables and the SGF files
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The games to write as SGF, from 0, as in 0-9,25 or all [default: those whose moves are stored]
@@ -20,10 +21,15 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let exported = export(&arguments.run, &arguments.out, arguments.games.as_ref())?;
-    let (out, files) = (arguments.out.display(), exported.stored + exported.replayed);
+    let Arguments { run, out, games } = arguments;
+    if games.is_none() && SweepIndex::read(run)?.is_some() {
+        return print(&format!("wrote {} tables to {}", export_tables(run, out)?, out.display()));
+    }
+    let exported = export(run, out, games.as_ref())?;
+    let (tables, out, files) =
+        (export_tables(run, out)?, out.display(), exported.stored + exported.replayed);
     print(&format!(
-        "wrote a table of {} games and {files} SGF files ({} replayed) to {out}",
+        "wrote {tables} tables of results, a table of {} games and {files} SGF files ({} replayed) to {out}",
         exported.games, exported.replayed
     ))?;
     let missing: Vec<_> = exported

@@ -5,6 +5,7 @@ mod check;
 mod example;
 mod export;
 mod gtp;
+mod report;
 mod run;
 mod script;
 mod solve;
@@ -42,7 +43,9 @@ enum Command {
     Script(script::Arguments),
     /// List the built-in job files, or print one
     Example(example::Arguments),
-    /// Write a run's games as a CSV table and as SGF files
+    /// Write a page of figures about runs or sweeps; safe while they run
+    Report(report::Arguments),
+    /// Write a run's results and games as CSV tables and SGF files
     Export(export::Arguments),
     /// Play over the Go Text Protocol; under mpirun, all ranks search
     Gtp(gtp::Arguments),
@@ -70,6 +73,7 @@ pub fn main() -> ExitCode {
         Command::Solve(arguments) => {
             on_every_rank(|transport| solve::run(&arguments, transport).map(|()| 0))
         }
+        Command::Report(arguments) => report::run(&arguments).map(|()| 0),
         Command::Export(arguments) => export::run(&arguments).map(|()| 0),
         Command::Example(arguments) => example::run(&arguments).map(|()| 0),
         Command::Bench(arguments) => bench::run(&arguments).map(|()| 0),

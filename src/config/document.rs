@@ -228,9 +228,14 @@ impl Document {
             let kept = self.earlier.as_ref().and_then(|earlier| beside(earlier, &copy).ok());
             kept.ok_or_else(|| self.error(path, cause))
         })?;
+        self.keep_input(path, copy, input).map(Some)
+    }
+
+    /// Has the run keep `input` as `copy`, which the key at `path` then names.
+    pub fn keep_input(&mut self, path: &str, copy: String, input: Input) -> Result<Input> {
         self.put(path, copy.as_str().into())?;
         self.inputs.push((copy, input.clone()));
-        Ok(Some(input))
+        Ok(input)
     }
 
     /// Checks the `format` key, which a file of format 1 need not have.

@@ -37,6 +37,11 @@ const MOVES: [(char, Option<Cell>); 3] =
 pub struct Diagram(pub(super) BTreeMap<Offset, Cell>);
 
 impl Diagram {
+    /// With `/` between rows.
+    pub fn on_one_line(&self) -> String {
+        self.to_string().trim_end().replace(' ', "").replace('\n', "/")
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = (Offset, Cell)> + '_ {
         self.0.iter().map(|(&offset, &cell)| (offset, cell))
     }

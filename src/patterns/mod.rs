@@ -60,9 +60,8 @@ fn yes() -> bool {
 }
 
 impl std::fmt::Display for Pattern {
-    /// On one line, with `/` between rows.
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let rows = self.diagram.to_string().trim_end().replace(' ', "").replace('\n', "/");
+        let rows = self.diagram.on_one_line();
         match (self.weight, self.playout) {
             (weight, 0) => write!(f, "{rows} {weight:+}"),
             (0, playout) => write!(f, "{rows} {playout:+}% in playouts"),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::champions::champion;
 use super::{AgentFile, Book};
 use crate::config::Input;
 use crate::error::Error;
@@ -50,8 +51,10 @@ impl Agent {
     }
 
     /// Reads an agent file, which must be for `game`, and the book that it names.
+    /// `nogo9-champion` and `go9-champion` name the agents that are built in.
     pub fn load(path: impl AsRef<Path>, game: GameName) -> Result<Self, Error> {
-        Ok(AgentFile::load(Input::read(path.as_ref())?, game)?.agent())
+        let file = champion(path.as_ref()).map_or_else(|| Input::read(path.as_ref()), Ok)?;
+        Ok(AgentFile::load(file, game)?.agent())
     }
 
     /// The same agent with another budget for each move.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
+use super::champions::champion;
 use super::{Agent, Book, MAX_BOOK_BYTES};
 use crate::config::values::{Time, Written, auto, none, word};
 use crate::config::{Document, Fault, Input, entry, in_range, require, to_table};
@@ -119,7 +120,18 @@ impl AgentFile {
         defaults: &Self,
     ) -> Result<Self> {
         let book_key = format!("{path}.book");
-        if let Some(file) = job.input(&format!("{path}.{}", other_keys[0]), Input::MAX_BYTES)? {
+        let file_key = format!("{path}.{}", other_keys[0]);
+        let file = match job
+            .get::<PathBuf>(&file_key)?
+            .filter(|_| job.has(&file_key))
+            .and_then(|name| champion(&name))
+        {
+            Some(built_in) => {
+                Some(job.keep_input(&file_key, format!("inputs/{file_key}.toml"), built_in)?)
+            }
+            None => job.input(&file_key, Input::MAX_BYTES)?,
+        };
+        if let Some(file) = file {
             let (agent, book) = Self::parse(file, rules.game)?;
             job.underlay(path, to_table(&agent))?;
             // As if the job named it, so that the run keeps a copy.

@@ -3,6 +3,7 @@
 mod agent;
 mod agent_file;
 mod book;
+mod champions;
 mod clock;
 mod cost;
 mod game_table;

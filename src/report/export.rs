@@ -39,7 +39,7 @@ pub fn export(run: &Path, out: &Path, selection: Option<&Selection>) -> Result<E
             run.display()
         )));
     }
-    fs::create_dir_all(out).map_err(|cause| Error::file("make", out, cause))?;
+    super::make_directory(out)?;
     let mut exporter = Exporter {
         out,
         selection,
@@ -76,8 +76,7 @@ pub fn export(run: &Path, out: &Path, selection: Option<&Selection>) -> Result<E
     for name in ["book.sgf", "curves.csv", "strategies.csv"] {
         // Read whole first, since `out` may be the run itself.
         if let Ok(bytes) = fs::read(run.join(name)) {
-            fs::write(out.join(name), bytes)
-                .map_err(|cause| Error::file("write", &out.join(name), cause))?;
+            super::write(&out.join(name), bytes)?;
         }
     }
     let table = out.join("games.csv");
@@ -184,7 +183,7 @@ impl<'a> Exporter<'a> {
             ..Record::under(rules)
         };
         let path = self.out.join(format!("game-{number:06}.sgf"));
-        fs::write(&path, record.to_string()).map_err(|cause| Error::file("write", &path, cause))
+        super::write(&path, record.to_string())
     }
 
     fn write_table(&self, path: &Path, stretches: &[Stretch]) -> csv::Result<()> {

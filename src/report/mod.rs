@@ -1,7 +1,34 @@
-//! Tables and records from run directories. Nothing here writes to one, or needs its lock.
+//! Reports, tables and records from run directories. Nothing here writes to a run, or needs its lock.
+//!
+//! An `account` is a run as its log tells it. `kinds` turn one into figures, `compare` joins those of
+//! several runs, `draw` makes SVG of them, and `page` sets them in HTML.
 
+mod account;
+mod compare;
+mod draw;
 mod export;
+mod figure;
+mod json;
+mod kinds;
+mod page;
 mod selection;
+mod table;
+mod tidy;
+
+use std::fs;
+use std::path::Path;
 
 pub use export::export;
+pub use page::report;
 pub use selection::Selection;
+pub use tidy::export_tables;
+
+use crate::error::{Error, Result};
+
+fn make_directory(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(|cause| Error::file("make", path, cause))
+}
+
+fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    fs::write(path, bytes).map_err(|cause| Error::file("write", path, cause))
+}

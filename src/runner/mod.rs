@@ -27,9 +27,9 @@ mod worker;
 
 pub use check::Check;
 pub use erased::Kind;
-pub use events::Start;
+pub use events::{RUNNER_EVENTS, Start};
 pub use experiment::{Bounds, Experiment, Findings, Needs, Never, Progress, Stretch, Task, TaskId};
 pub use layout::own_threads;
 pub use run::{Ending, Run};
-pub use state::games_counted;
+pub use state::{RunState, games_counted};
 pub use status::{RunStatus, Status};

@@ -202,20 +202,7 @@ fn write_findings(
         .files()
         .iter()
         .try_for_each(|(name, text)| directory.write(name, text.as_bytes()))?;
-    let mut summary = json!({
-        "format": FORMAT,
-        "kind": experiment.kind(),
-        "finished": finished,
-        "stop_reason": stop_reason,
-        "games": experiment.progress().games,
-        "mixed_builds": state.history.has_mixed_builds(),
-    });
-    if let (Some(summary), serde_json::Value::Object(results)) =
-        (summary.as_object_mut(), experiment.results())
-    {
-        summary.extend(results);
-    }
-    let text = format!("{summary:#}\n");
+    let text = format!("{:#}\n", state.summary(stop_reason, finished));
     directory.write("summary.json", text.as_bytes())?;
     Ok(text)
 }

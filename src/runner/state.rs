@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::erased::AnyExperiment;
 use super::events::{RUNNER_EVENTS, Stop};
@@ -14,8 +15,9 @@ use super::history::History;
 use super::job::Job;
 use super::{Kind, Stretch};
 use crate::cluster::BUILD;
+use crate::config::Document;
 use crate::error::{Error, Result};
-use crate::store::{Line, Position, Reader, RunDirectory, read_log};
+use crate::store::{FORMAT, Line, Position, Reader, RunDirectory, read_log};
 
 const CACHE: &str = "cache.json";
 /// This much of a log is read in a fraction of a second.
@@ -52,6 +54,22 @@ impl RunState {
         state.restore(&std::fs::read(directory.join(CACHE)).unwrap_or_default(), &log);
         state.end = log.replay(state.end, |line| state.take(line).map(drop))?;
         Ok(state)
+    }
+
+    /// Reads the whole log of the run in `directory`, showing `before` each line before it is taken.
+    /// Returns the run's job too.
+    pub fn replay(
+        directory: &Path,
+        kinds: &[Kind],
+        mut before: impl FnMut(&Line, &Self) -> Result<(), String>,
+    ) -> Result<(Document, Self)> {
+        let Job { document, experiment, .. } = Job::stored(directory, kinds)?;
+        let mut state = Self::new(experiment);
+        read_log(directory)?.replay(Position::default(), |line| {
+            before(line, &state)?;
+            state.take(line).map(drop)
+        })?;
+        Ok((document, state))
     }
 
     /// A cache that is damaged, or is another build's, is passed over: the log has it all.
@@ -102,6 +120,23 @@ impl RunState {
         self.experiment.stop_reason().filter(|_| has_decided())
     }
 
+    pub fn summary(&self, stop_reason: Option<&str>, finished: bool) -> Value {
+        let mut summary = json!({
+            "format": FORMAT,
+            "kind": self.experiment.kind(),
+            "finished": finished,
+            "stop_reason": stop_reason,
+            "games": self.experiment.progress().games,
+            "mixed_builds": self.history.has_mixed_builds(),
+        });
+        if let (Some(summary), Value::Object(results)) =
+            (summary.as_object_mut(), self.experiment.results())
+        {
+            summary.extend(results);
+        }
+        summary
+    }
+
     pub fn warnings(&self) -> Vec<String> {
         let mixed = self.history.has_mixed_builds().then(|| MIXED_BUILDS.to_owned());
         self.experiment.warnings().into_iter().chain(mixed).collect()
@@ -110,13 +145,12 @@ impl RunState {
 
 /// The games that count in the run at `directory`, in the order in which they came to. It only reads.
 pub fn games_counted(directory: &Path, kinds: &[Kind]) -> Result<Vec<Stretch>> {
-    let mut state = RunState::new(Job::stored(directory, kinds)?.experiment);
     let mut stretches = Vec::new();
-    read_log(directory)?.replay(Position::default(), |line| {
+    let (_, state) = RunState::replay(directory, kinds, |line, state| {
         if !RUNNER_EVENTS.contains(&line.event) {
             stretches.extend(state.experiment.games_counted(Some(line))?);
         }
-        state.take(line).map(drop)
+        Ok(())
     })?;
     stretches.extend(state.experiment.games_counted(None).map_err(Error::Failed)?);
     Ok(stretches)

@@ -11,8 +11,10 @@ mod matches;
 mod matrices;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod reports;
 mod resume;
 mod schemes;
+mod screening;
 mod solve;
 mod status;
 mod storage;

@@ -129,6 +129,10 @@ fn stored_runs_and_agents_of_every_format_open_whole() {
         ("tune", "tune.max_generations=2"),
         ("fictitious-play", "fictitious_play.lambda=[1,2]"),
         ("scaling", "scaling.games=4"),
+        ("screen", "rbgp.max_games=1500"),
+        ("ablation", "ablation.games=8"),
+        ("minimax", "minimax.runs=2"),
+        ("astar", "astar.instances=3"),
     ] {
         let desk = Desk::new("");
         desk.copy_in(&fixtures.join(run), "runs/old");

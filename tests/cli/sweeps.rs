@@ -75,7 +75,7 @@ fn a_sweep_can_grow_but_not_become_another() {
         ("run job.toml --out runs/one", "holds one run, and this job is a sweep"),
         ("run one.toml --out runs/job", "holds a sweep, and this job has no [sweep]"),
         ("run one.toml --element 0", "--element needs a job with a [sweep]"),
-        ("export runs/job --out games", "name one of its runs"),
+        ("export runs/job --out games --games 0", "name one of its runs"),
     ] {
         assert_has(&desk.expect(2, &format!("gridrace {line}")).stderr, message);
     }

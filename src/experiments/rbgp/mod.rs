@@ -34,7 +34,7 @@ use std::time::Duration;
 use forecast::{LookAhead, Upcoming};
 use population::Population;
 use race::{Look, Race, Verdict};
-use screen::{Pool, Screen, Screened};
+use screen::{Opponent, Pool, Screen, Screened};
 use serde::{Deserialize, Serialize};
 use settings::Settings;
 use summary::Ledger;
@@ -436,10 +436,15 @@ impl Experiment for Campaign {
             (Some(Decision::Screen(_)), _) => {
                 let [plus, minus] = ["plus", "minus"]
                     .map(|side| format!("pool {} {side}", self.state.race.generation));
-                let is_anchored = self
+                let opponent = match self
                     .open_screen()
-                    .is_some_and(|(screen, settings)| screen.is_anchored(settings));
-                let names = [plus, if is_anchored { "anchor".into() } else { minus }];
+                    .and_then(|(screen, settings)| screen.opponent(settings))
+                {
+                    Some(Opponent::First) => "baseline 0".into(),
+                    Some(Opponent::Latest) => baseline,
+                    _ => minus,
+                };
+                let names = [plus, opponent];
                 self.screen_games().map(|games| Stretch { games, names: names.clone() }).collect()
             }
             (Some(Decision::Milestone(milestone)), _) => vec![Stretch {

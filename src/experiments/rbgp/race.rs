@@ -100,12 +100,11 @@ impl Race {
     /// Looks at a confidence sequence are free, so they come each time that the games grow by a quarter.
     pub fn games_of_next_look(&self, candidate: usize, settings: &Settings) -> Range<u64> {
         let played = self.standings[candidate].games;
-        let more = if settings.bound == Bound::Betting {
-            played / 4 - played / 4 % settings.first_look
-        } else {
-            played
-        };
-        played..played.saturating_add(more.max(settings.first_look))
+        if settings.bound != Bound::Betting {
+            return played..played.saturating_mul(2).max(settings.first_look);
+        }
+        let more = (played / 4 - played / 4 % settings.first_look).max(settings.first_look);
+        played..(played + more).min(settings.candidate_cap.unwrap_or(u64::MAX) & !1)
     }
 
     /// The next look at `candidate`, given the samples of its new games.
@@ -175,7 +174,8 @@ impl Race {
     fn should_give_up(&self, look: u64, games: u64, counts: Tally, settings: &Settings) -> bool {
         let Some(cap) = settings.candidate_cap else { return false };
         let doublings = (cap / games).max(1).ilog2();
-        let last_games = if settings.bound == Bound::Betting { cap } else { games << doublings };
+        let last_games =
+            if settings.bound == Bound::Betting { cap & !1 } else { games << doublings };
         let (last_look, last_samples) =
             (look + u64::from(doublings), last_games / settings.sample.games());
         let last_radius =

@@ -13,9 +13,9 @@
 //! on trial: in each block of games one side has each, by rows of a Hadamard matrix, so that their
 //! effects do not mix.
 //!
-//! Self-play alone drifts to patterns that only beat their like. So some rounds are anchored: there
-//! the agent with w + c s plays a fixed baseline, and is judged against the round's mean. That is the
-//! first baseline, until it wins under one game in twenty and the latest takes its place.
+//! Self-play alone drifts to patterns that only beat their like. So in other rounds the agent with
+//! w + c s plays a baseline, and is judged against the round's mean: the first, which validation
+//! is against, or the latest, which the race is against.
 //!
 //! None of this proves anything. The bundle must still win a race on fresh games.
 
@@ -23,6 +23,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::values::one_or_many;
 use crate::config::{Fault, in_range, require};
 use crate::experiments::series::Series;
 use crate::patterns::{MAX_WEIGHT, Pattern, Toss};
@@ -40,13 +41,24 @@ const CLEAR_LEAD: f64 = 2.5;
 pub struct Screening {
     pub pool: usize,
     pub playout_trials: usize,
-    pub rounds: u64,
+    #[serde(deserialize_with = "one_or_many")]
+    pub rounds: Vec<Opponent>,
     pub round_games: u64,
-    pub anchor: f64,
+
     pub perturbation: i32,
     pub share: f64,
     pub step: f64,
     pub threshold: f64,
+}
+
+/// Whom the agent with w + c s plays in a round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Opponent {
+    /// The agent with w - c s.
+    Twin,
+    First,
+    Latest,
 }
 
 impl Default for Screening {
@@ -54,9 +66,9 @@ impl Default for Screening {
         Self {
             pool: 80,
             playout_trials: 6,
-            rounds: 4,
+            rounds: vec![Opponent::Twin, Opponent::First, Opponent::Latest, Opponent::First],
             round_games: 512,
-            anchor: 0.5,
+
             perturbation: 5,
             share: 0.15,
             step: 0.035,
@@ -69,14 +81,18 @@ impl Screening {
     pub fn check(&self) -> Result<(), Fault> {
         in_range("screen.pool", self.pool, 2..=5000)?;
         in_range("screen.playout_trials", self.playout_trials, 0..=14)?;
-        in_range("screen.rounds", self.rounds, 1..=1_000_000)?;
+        require(
+            "screen.rounds",
+            (1..=1000).contains(&self.rounds.len()),
+            "must list 1 to 1,000 opponents",
+        )?;
         in_range("screen.round_games", self.round_games, BLOCK..=1 << 20)?;
         require(
             "screen.round_games",
             self.round_games.is_multiple_of(BLOCK),
             format!("must be a multiple of {BLOCK}"),
         )?;
-        in_range("screen.anchor", self.anchor, 0.0..=1.0)?;
+
         in_range("screen.perturbation", self.perturbation, 1..=1000)?;
         in_range("screen.share", self.share, 0.001..=1.0)?;
         in_range("screen.step", self.step, 0.0001..=1.0)?;
@@ -102,8 +118,6 @@ pub struct Pool {
     pub playouts: Vec<Member>,
     /// The places in `playouts` of those on trial.
     pub trials: Vec<usize>,
-    /// The patterns of the baseline that anchored rounds are against.
-    pub anchor: Vec<Pattern>,
 }
 
 /// Where a round leaves the pool.
@@ -114,8 +128,8 @@ pub struct Screened {
     pub round: u64,
     /// This round's.
     pub games: u64,
-    /// The side's with w + c s, if the round was anchored.
-    pub anchored_score: Option<f64>,
+    /// That of the side with w + c s.
+    pub score: f64,
     pub weights: Vec<f64>,
     /// For each trial, the generation's pairs so far, as the side that had the pattern scored them.
     pub counts: Vec<Tally>,
@@ -127,8 +141,6 @@ pub struct Screen {
     pub latest: Screened,
     /// The candidate, once the rounds are over.
     pub bundle: Option<Vec<Pattern>>,
-    /// Whether the anchor now loses too surely to teach anything.
-    pub has_outgrown_anchor: bool,
 }
 
 impl Screen {
@@ -139,17 +151,11 @@ impl Screen {
             generation: pool.generation,
             round: 0,
             games: 0,
-            anchored_score: None,
+            score: 0.5,
             weights,
             counts,
         };
-        Self { pool, latest, bundle: None, has_outgrown_anchor: false }
-    }
-
-    pub fn apply(&mut self, round: Screened) {
-        self.has_outgrown_anchor =
-            round.anchored_score.map_or(self.has_outgrown_anchor, |score| score > 0.95);
-        self.latest = round;
+        Self { pool, latest, bundle: None }
     }
 
     /// That of the next round.
@@ -161,16 +167,15 @@ impl Screen {
         (0..settings.round_games / BLOCK).map(|block| block * BLOCK..(block + 1) * BLOCK)
     }
 
-    /// Whether the next round is against the anchor.
-    pub fn is_anchored(&self, settings: &Screening) -> bool {
-        let anchored_among = |rounds: u64| (rounds as f64 * settings.anchor) as u64;
-        anchored_among(self.latest.round + 1) > anchored_among(self.latest.round)
+    /// That of the next round, if one is left.
+    pub fn opponent(&self, settings: &Screening) -> Option<Opponent> {
+        settings.rounds.get(self.latest.round as usize).copied()
     }
 
     /// The patterns and the toss of the side with this sign, in the next round's block that has `game`.
     pub fn side(&self, sign: i32, game: u64, settings: &Screening) -> (Vec<Pattern>, Toss) {
         let plays = |&(place, member): &(usize, &Member)| match self.trial_at(place) {
-            Some(_) if self.is_anchored(settings) => member.age > 0,
+            Some(_) if self.opponent(settings) != Some(Opponent::Twin) => member.age > 0,
             Some(trial) => self.is_with_first_side(trial, game, settings) == (sign > 0),
             None => true,
         };
@@ -183,20 +188,22 @@ impl Screen {
     /// The next round, from its `results`. `games` give the seeds.
     pub fn learn(&self, games: &Games, results: &Series, settings: &Screening) -> Screened {
         let (mut leads, mut counts) = (vec![0.0; self.pool.tree.len()], self.latest.counts.clone());
-        let (is_anchored, mean) =
-            (self.is_anchored(settings), results.pairs(settings.round_games).mean());
+        let (is_fixed, mean) = (
+            self.opponent(settings) != Some(Opponent::Twin),
+            results.pairs(settings.round_games).mean(),
+        );
         for first in (0..settings.round_games).step_by(2) {
             let quarters: u8 =
                 (first..first + 2).filter_map(|game| results.half_points(game)).sum();
             let score = f64::from(quarters) / 4.0;
-            // Against the anchor the weights differ by c and not 2c, so a result says half as much.
-            let edge = if is_anchored { 4.0 * (score - mean) } else { 2.0 * score - 1.0 };
+            // Against a baseline the weights differ by c and not 2c, so a result says half as much.
+            let edge = if is_fixed { 4.0 * (score - mean) } else { 2.0 * score - 1.0 };
             for (lead, sign) in
                 leads.iter_mut().zip(self.toss(1, settings).signs(games.seed_of(first)))
             {
                 *lead += f64::from(sign) * edge;
             }
-            for (trial, counts) in counts.iter_mut().enumerate().filter(|_| !is_anchored) {
+            for (trial, counts) in counts.iter_mut().enumerate().filter(|_| !is_fixed) {
                 counts.count(if self.is_with_first_side(trial, first, settings) {
                     quarters
                 } else {
@@ -214,7 +221,7 @@ impl Screen {
             generation: self.pool.generation,
             round: self.latest.round + 1,
             games: settings.round_games,
-            anchored_score: is_anchored.then_some(mean),
+            score: mean,
             weights: self
                 .latest
                 .weights
@@ -276,7 +283,12 @@ impl Screen {
     }
 
     fn is_with_first_side(&self, trial: usize, game: u64, settings: &Screening) -> bool {
-        let block = (self.latest.round * settings.round_games + game) / BLOCK;
+        let earlier = settings
+            .rounds
+            .iter()
+            .take(self.latest.round as usize)
+            .filter(|&&round| round == Opponent::Twin);
+        let block = (earlier.count() as u64 * settings.round_games + game) / BLOCK;
         ((trial as u64 + 1) & block).count_ones().is_multiple_of(2)
     }
 }

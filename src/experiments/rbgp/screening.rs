@@ -1,7 +1,7 @@
 //! A campaign's steps while it screens: a pool, its rounds, and the bundle that goes to the race.
 
 use super::race::Race;
-use super::screen::{Pool, Screen, Screened, Screening};
+use super::screen::{Opponent, Pool, Screen, Screened, Screening};
 use super::{Campaign, Decision};
 use crate::patterns::Pattern;
 use crate::play::{Agent, Games};
@@ -19,22 +19,19 @@ impl Campaign {
     /// The next round's games, a block at a time.
     pub(super) fn screen_games(&self) -> impl Iterator<Item = Games> {
         let unfinished =
-            self.open_screen().filter(|(screen, settings)| screen.latest.round < settings.rounds);
+            self.open_screen().filter(|(screen, settings)| screen.opponent(settings).is_some());
         unfinished.into_iter().flat_map(move |(screen, settings)| {
             Screen::blocks(settings).map(move |block| {
                 let side = |sign| {
                     let (patterns, toss) = screen.side(sign, block.start, settings);
                     Agent { toss: Some(toss), ..self.contender(patterns) }
                 };
-                let agents = [
-                    side(1),
-                    if screen.is_anchored(settings) {
-                        self.contender(screen.pool.anchor.clone())
-                    } else {
-                        side(-1)
-                    },
-                ];
-                self.games(screen.series(), block, agents)
+                let opponent = match screen.opponent(settings) {
+                    Some(Opponent::First) => self.first_baseline.agent(),
+                    Some(Opponent::Latest) => self.contender(self.baseline().patterns),
+                    _ => side(-1),
+                };
+                self.games(screen.series(), block.clone(), [side(1), opponent])
             })
         })
     }
@@ -44,7 +41,7 @@ impl Campaign {
         screen: &Screen,
         settings: &Screening,
     ) -> Option<Decision> {
-        if screen.latest.round >= settings.rounds {
+        if screen.opponent(settings).is_none() {
             let patterns = screen
                 .survivors(settings)
                 .into_iter()
@@ -79,7 +76,7 @@ impl Campaign {
             .ok_or("this round does not follow from the lines before it")?;
         self.state.series.remove(&screen.series());
         self.state.ledger.count_screen(round.games);
-        screen.apply(round);
+        screen.latest = round;
         Ok(())
     }
 

@@ -308,7 +308,7 @@ fn screening(max_games: u64, seed: u64) -> Campaign {
     settings.screen = Some(screen::Screening {
         pool: 12,
         share: 0.25,
-        rounds: 2,
+        rounds: vec![Opponent::Twin, Opponent::Latest],
         perturbation: 12,
         ..Default::default()
     });

@@ -43,10 +43,7 @@ impl Campaign {
         // One old pattern at a time must prove itself again: with all in doubt, no game would be like real ones.
         let retried = (generation as usize).checked_rem(old_playouts);
         let trials = retried.into_iter().chain(old_playouts..playouts.len()).collect();
-        let anchored = self.state.screen.as_ref().filter(|screen| !screen.has_outgrown_anchor);
-        let anchor =
-            anchored.map_or_else(|| self.baseline().patterns, |screen| screen.pool.anchor.clone());
-        Pool { generation, tree, playouts, trials, anchor }
+        Pool { generation, tree, playouts, trials }
     }
 
     /// These start with no weight, and the games give them a sign.

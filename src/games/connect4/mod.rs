@@ -5,14 +5,23 @@ mod playout;
 #[cfg(test)]
 mod tests;
 
+use super::{About, WithGame};
 use super::{Color, Game, Outcome, Playout, PlayoutPolicy, PointSet, Points, Rules, Slot, Start};
 use crate::lanes::Simd;
-use super::{About, WithGame};
 
-pub const ABOUT: About = About { name: "connect4", sgf_name: "Connect Four", usual_size: (6, 7), symmetries: &[0, 2], playouts_see: |_, _| false };
+pub const ABOUT: About = About {
+    name: "connect4",
+    sgf_name: "Connect Four",
+    usual_size: (6, 7),
+    symmetries: &[0, 2],
+    playouts_see: |_, _| false,
+};
 
 pub fn with_side<C: WithGame>(side: u8, code: C) -> C::Output {
-match side { ..=7 => code.call::<Connect4<7, 1>>(),8.. => code.call::<Connect4<19, 6>>(), }
+    match side {
+        ..=7 => code.call::<Connect4<7, 1>>(),
+        8.. => code.call::<Connect4<19, 6>>(),
+    }
 }
 
 /// A position on a board of up to `N` by `N`.

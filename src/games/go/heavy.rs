@@ -68,15 +68,18 @@ impl Policy for Heavy {
     #[inline(always)]
     fn try_a_move<L: Lanes, const N: usize>(
         memory: &mut Memory<L, N>,
-        boards: &mut Boards<L, N>, guide: &mut Guide<L, N>, random: &mut Streams<L>) {
-let (mut choices, is_urgent) = memory.choices(boards, random);
-if !guide.is_empty() {
-    guide.show(Cell::OwnInAtari, boards.own & memory.in_atari);
-    guide.show(Cell::OpponentInAtari, boards.foe & memory.in_atari);
-    guide.show(Cell::LastMove, memory.last_move);
-    guide.show_stones(boards.board, boards.own, boards.foe);
-    choices = guide.narrow(choices, random);
-}
+        boards: &mut Boards<L, N>,
+        guide: &mut Guide<L, N>,
+        random: &mut Streams<L>,
+    ) {
+        let (mut choices, is_urgent) = memory.choices(boards, random);
+        if !guide.is_empty() {
+            guide.show(Cell::OwnInAtari, boards.own & memory.in_atari);
+            guide.show(Cell::OpponentInAtari, boards.foe & memory.in_atari);
+            guide.show(Cell::LastMove, memory.last_move);
+            guide.show_stones(boards.board, boards.own, boards.foe);
+            choices = guide.narrow(choices, random);
+        }
         let (point, tried) = choices.pick_point(random);
 
         let (beside, foe_links) = (point.neighbours(), Links::within(boards.foe));
@@ -92,8 +95,8 @@ if !guide.is_empty() {
                     & (random.below(L::splat(4)).is_zero() | !boards.passes.is_zero())));
         let placed = tried & (size.is_zero() | !captured.any_row().is_zero() | may_sacrifice);
 
-let touched = ((beside & boards.foe) - captured - empty.twice_beside()).only_in(placed);
-let newly_in_atari = self_atari.only_in(placed) | foe_links.groups_in_atari(touched, empty);
+        let touched = ((beside & boards.foe) - captured - empty.twice_beside()).only_in(placed);
+        let newly_in_atari = self_atari.only_in(placed) | foe_links.groups_in_atari(touched, empty);
         let relieved =
             own_links.groups_of((beside | captured.neighbours()) & boards.own & memory.in_atari);
         memory.in_atari =

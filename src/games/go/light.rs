@@ -24,13 +24,15 @@ impl Policy for Light {
     fn try_a_move<L: Lanes, const N: usize>(
         (): &mut (),
         boards: &mut Boards<L, N>,
-        guide: &mut Guide<L, N>, random: &mut Streams<L>) {
-let mut choices = boards.candidates();
-if !guide.is_empty() {
-    guide.show_stones(boards.board, boards.own, boards.foe);
-    choices = guide.narrow(choices, random);
-}
-let (point, tried) = choices.pick_point(random);
+        guide: &mut Guide<L, N>,
+        random: &mut Streams<L>,
+    ) {
+        let mut choices = boards.candidates();
+        if !guide.is_empty() {
+            guide.show_stones(boards.board, boards.own, boards.foe);
+            choices = guide.narrow(choices, random);
+        }
+        let (point, tried) = choices.pick_point(random);
         let empty = boards.empty() ^ point;
         let groups = Links::within(boards.board).cut_around(boards.foe);
         let without_liberties = groups.unreached(boards.board, empty | empty.neighbours());

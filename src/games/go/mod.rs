@@ -9,19 +9,35 @@ mod status;
 #[cfg(test)]
 mod tests;
 
+use super::{About, Advice, Cell, WithGame};
 use super::{
     Color, Game, Ko, Outcome, Playout, PlayoutPolicy, PointSet, Points, Rules, Slot, Start, Status,
 };
 use crate::lanes::Simd;
-use super::{About, WithGame, Advice, Cell};
 
-pub const ABOUT: About = About { name: "go", sgf_name: "Chinese", usual_size: (9, 9), symmetries: &[0, 1, 2, 3, 4, 5, 6, 7], playouts_see: |cell, policy| match cell {
-Cell::Own | Cell::Opponent | Cell::Empty | Cell::OffBoard | Cell::OwnEye | Cell::OpponentEye => true,
-Cell::OwnInAtari | Cell::OpponentInAtari | Cell::LastMove => policy == PlayoutPolicy::Heavy,
-_ => false } };
+pub const ABOUT: About = About {
+    name: "go",
+    sgf_name: "Chinese",
+    usual_size: (9, 9),
+    symmetries: &[0, 1, 2, 3, 4, 5, 6, 7],
+    playouts_see: |cell, policy| match cell {
+        Cell::Own
+        | Cell::Opponent
+        | Cell::Empty
+        | Cell::OffBoard
+        | Cell::OwnEye
+        | Cell::OpponentEye => true,
+        Cell::OwnInAtari | Cell::OpponentInAtari | Cell::LastMove => policy == PlayoutPolicy::Heavy,
+        _ => false,
+    },
+};
 
 pub fn with_side<C: WithGame>(side: u8, code: C) -> C::Output {
-match side { ..=9 => code.call::<Go<9, 2>>(),10..=13 => code.call::<Go<13, 3>>(),14.. => code.call::<Go<19, 6>>(), }
+    match side {
+        ..=9 => code.call::<Go<9, 2>>(),
+        10..=13 => code.call::<Go<13, 3>>(),
+        14.. => code.call::<Go<19, 6>>(),
+    }
 }
 
 /// A position on a board of up to `N` by `N`.
@@ -182,11 +198,19 @@ impl<const N: usize, const W: usize> Game for Go<N, W> {
         status::stones_with(self, status)
     }
 
-    fn play_out(simd: Simd, policy: PlayoutPolicy, starts: &[Start<Self>], results: &mut Vec<Playout<Self::Points>>) {
-Self::play_out_advised(simd, policy, &[], starts, results);
-}
+    fn play_out(
+        simd: Simd,
+        policy: PlayoutPolicy,
+        starts: &[Start<Self>],
+        results: &mut Vec<Playout<Self::Points>>,
+    ) {
+        Self::play_out_advised(simd, policy, &[], starts, results);
+    }
 
-fn play_out_advised(simd: Simd, policy: PlayoutPolicy, advice: &[Advice],
+    fn play_out_advised(
+        simd: Simd,
+        policy: PlayoutPolicy,
+        advice: &[Advice],
         starts: &[Start<Self>],
         results: &mut Vec<Playout<Self::Points>>,
     ) {

@@ -27,7 +27,7 @@ pub struct End<const N: usize, const W: usize> {
 pub fn play_to_the_end<const N: usize, const W: usize>(
     simd: Simd,
     policy: PlayoutPolicy,
-advice: &[Advice],
+    advice: &[Advice],
     starts: &[Start<Go<N, W>>],
 ) -> Vec<End<N, W>> {
     let begin = |start: &Start<Go<N, W>>| Start {
@@ -59,7 +59,7 @@ pub trait Policy {
     fn try_a_move<L: Lanes, const N: usize>(
         memory: &mut Self::Memory<L, N>,
         boards: &mut Boards<L, N>,
-guide: &mut Guide<L, N>,
+        guide: &mut Guide<L, N>,
         random: &mut Streams<L>,
     );
 }
@@ -69,10 +69,11 @@ struct Playouts<'a, P, const N: usize, const W: usize>(&'a [Start<Go<N, W>>], &'
 impl<P: Policy, const N: usize, const W: usize> Kernel for Playouts<'_, P, N, W> {
     type Output = Vec<End<N, W>>;
     const WANTS_AVX512: bool = N <= 9;
-const WANTS_512_BITS: bool = N == 9 || N == 19;
+    const WANTS_512_BITS: bool = N == 9 || N == 19;
 
-fn fills_512_bits(&self) -> bool { self.0.len() > if N <= 16 { 16 } else { 8 } }
-
+    fn fills_512_bits(&self) -> bool {
+        self.0.len() > if N <= 16 { 16 } else { 8 }
+    }
 
     #[inline(always)]
     fn run<I: Isa>(self) -> Self::Output {
@@ -95,7 +96,7 @@ impl<P: Policy, const N: usize, const W: usize> Playouts<'_, P, N, W> {
         // Games differ much in length, so a lane that ends one goes straight on to its next batch.
         let (mut batch_of, mut has_work, mut steps) = ([0; MAX_LANES], L::splat(!0), L::zero());
         let mut guide = Guide::new(self.1);
-let limit = L::splat((STEPS_A_POINT * N * N) as u32);
+        let limit = L::splat((STEPS_A_POINT * N * N) as u32);
         while has_work.any() {
             let is_over = has_work & !(boards.playing() & limit.exceeds(steps));
             if !is_over.any() {

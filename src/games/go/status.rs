@@ -20,7 +20,8 @@ pub fn stones_with<const N: usize, const W: usize>(
     };
     let ends = play_to_the_end(
         Simd::chosen(),
-        PlayoutPolicy::Heavy, &[],
+        PlayoutPolicy::Heavy,
+        &[],
         &(0..PLAYOUTS).map(start).collect::<Vec<_>>(),
     );
     let areas: Vec<_> = ends.iter().map(|end| end.position.areas()).collect();

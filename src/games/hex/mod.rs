@@ -8,16 +8,27 @@ mod playout;
 #[cfg(test)]
 mod tests;
 
+use super::{About, WithGame};
 use super::{
     Color, Game, Move, Outcome, Playout, PlayoutPolicy, PointSet, Points, Rules, Size, Slot, Start,
 };
 use crate::lanes::Simd;
-use super::{About, WithGame};
 
-pub const ABOUT: About = About { name: "hex", sgf_name: "Hex", usual_size: (11, 11), symmetries: &[0, 3, 4, 7], playouts_see: |_, _| false };
+pub const ABOUT: About = About {
+    name: "hex",
+    sgf_name: "Hex",
+    usual_size: (11, 11),
+    symmetries: &[0, 3, 4, 7],
+    playouts_see: |_, _| false,
+};
 
 pub fn with_side<C: WithGame>(side: u8, code: C) -> C::Output {
-match side { ..=7 => code.call::<Hex<7, 1>>(),8..=11 => code.call::<Hex<11, 3>>(),12..=13 => code.call::<Hex<13, 3>>(),14.. => code.call::<Hex<19, 6>>(), }
+    match side {
+        ..=7 => code.call::<Hex<7, 1>>(),
+        8..=11 => code.call::<Hex<11, 3>>(),
+        12..=13 => code.call::<Hex<13, 3>>(),
+        14.. => code.call::<Hex<19, 6>>(),
+    }
 }
 
 /// A position on a board of up to `N` by `N`.

@@ -31,13 +31,16 @@ impl<const N: usize, const W: usize> Guided<'_, N, W> {
     fn play_in<L: Lanes>(self) {
         let mut guide = Guide::new(self.advice);
         for starts in self.starts.chunks(L::COUNT) {
-            let begin = |start: &Start<NoGo<N, W>>| start.first.map_or(start.position, |first| start.position.after(first));
+            let begin = |start: &Start<NoGo<N, W>>| {
+                start.first.map_or(start.position, |first| start.position.after(first))
+            };
             let positions: Vec<_> = starts.iter().map(begin).collect();
             let mut boards = Boards::<L, N>::load(&positions);
             let mut random = Streams::new(starts.iter().map(|start| start.seed));
             while boards.make_a_move(&mut guide, &mut random) {}
 
-            let (losers, winners) = (boards.own.store::<Points<N, W>>(), boards.foe.store::<Points<N, W>>());
+            let (losers, winners) =
+                (boards.own.store::<Points<N, W>>(), boards.foe.store::<Points<N, W>>());
             for (lane, (start, position)) in starts.iter().zip(&positions).enumerate() {
                 let moves = ((losers[lane] | winners[lane]) & position.empty).len();
                 let loser = if moves % 2 == 0 { position.turn } else { !position.turn };
@@ -105,7 +108,8 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
         let has_liberties = empty.twice_beside();
         let relieved = own_links.groups_of(beside & self.own & self.in_atari);
         let self_atari = own_links.group_if_in_atari(point - has_liberties, empty);
-        let attacked = Links::within(self.foe).groups_in_atari((beside & self.foe) - has_liberties, empty);
+        let attacked =
+            Links::within(self.foe).groups_in_atari((beside & self.foe) - has_liberties, empty);
         self.in_atari = (self.in_atari - relieved) | self_atari | attacked;
 
         let swap = (own | self.foe).only_in(moved);

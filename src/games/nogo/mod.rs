@@ -5,14 +5,27 @@ mod playout;
 #[cfg(test)]
 mod tests;
 
+use super::{About, Advice, Cell, WithGame};
 use super::{Color, Game, Outcome, Playout, PlayoutPolicy, PointSet, Points, Rules, Slot, Start};
 use crate::lanes::Simd;
-use super::{About, WithGame, Advice, Cell};
 
-pub const ABOUT: About = About { name: "nogo", sgf_name: "NoGo", usual_size: (9, 9), symmetries: &[0, 1, 2, 3, 4, 5, 6, 7], playouts_see: |cell, _| !matches!(cell, Cell::OwnWithTwoLiberties | Cell::OpponentWithTwoLiberties | Cell::LastMove) };
+pub const ABOUT: About = About {
+    name: "nogo",
+    sgf_name: "NoGo",
+    usual_size: (9, 9),
+    symmetries: &[0, 1, 2, 3, 4, 5, 6, 7],
+    playouts_see: |cell, _| {
+        !matches!(cell, Cell::OwnWithTwoLiberties | Cell::OpponentWithTwoLiberties | Cell::LastMove)
+    },
+};
 
 pub fn with_side<C: WithGame>(side: u8, code: C) -> C::Output {
-match side { ..=7 => code.call::<NoGo<7, 1>>(),8..=9 => code.call::<NoGo<9, 2>>(),10..=13 => code.call::<NoGo<13, 3>>(),14.. => code.call::<NoGo<19, 6>>(), }
+    match side {
+        ..=7 => code.call::<NoGo<7, 1>>(),
+        8..=9 => code.call::<NoGo<9, 2>>(),
+        10..=13 => code.call::<NoGo<13, 3>>(),
+        14.. => code.call::<NoGo<19, 6>>(),
+    }
 }
 
 /// A position on a board of up to `N` by `N`.
@@ -105,9 +118,15 @@ impl<const N: usize, const W: usize> Game for NoGo<N, W> {
         results: &mut Vec<Playout<Self::Points>>,
     ) {
         simd.run(playout::Uniform { starts, results });
-}
+    }
 
-fn play_out_advised(simd: Simd, _: PlayoutPolicy, advice: &[Advice], starts: &[Start<Self>], results: &mut Vec<Playout<Self::Points>>) {
-simd.run(guided::Guided { advice, starts, results });
-}
+    fn play_out_advised(
+        simd: Simd,
+        _: PlayoutPolicy,
+        advice: &[Advice],
+        starts: &[Start<Self>],
+        results: &mut Vec<Playout<Self::Points>>,
+    ) {
+        simd.run(guided::Guided { advice, starts, results });
+    }
 }

@@ -17,10 +17,11 @@ pub struct Uniform<'a, const N: usize, const W: usize> {
 impl<const N: usize, const W: usize> Kernel for Uniform<'_, N, W> {
     type Output = ();
     const WANTS_AVX512: bool = N <= 9;
-const WANTS_512_BITS: bool = N == 9;
+    const WANTS_512_BITS: bool = N == 9;
 
-fn fills_512_bits(&self) -> bool { self.starts.len() > 16 }
-
+    fn fills_512_bits(&self) -> bool {
+        self.starts.len() > 16
+    }
 
     #[inline(always)]
     fn run<I: Isa>(self) {

@@ -1,0 +1,161 @@
+"""Recomputes a campaign's decisions from its logged games, with none of gridrace's own code."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from math import isclose
+
+from . import bounds
+from .log import Fields, Line, LogError, read_log
+from .race import Candidate, Race
+from .runs import Directory, Run, load
+
+#: The keys that decide a race. No start may change them.
+RULES = (
+    "lambda",
+    "delta",
+    "bound",
+    "sample",
+    "first_look",
+    "candidate_cap",
+    "optimism",
+    "accept_above",
+    "discard_below",
+)
+UNKNOWN = 255
+
+
+@dataclass(frozen=True)
+class Audit:
+    """What was checked, and found right."""
+
+    looks: int
+    accepted: int
+    estimates: int
+
+
+def audit(directory: Directory) -> Audit:
+    """Raises `LogError` at the first line of an `rbgp` run that does not follow from those before it."""
+    run = load(directory)
+    if run.job.get("kind") != "rbgp":
+        raise LogError(f"{run.directory} is of kind {run.job.get('kind')}, which has no races to audit")
+    campaign = _Campaign(run.job.get("rbgp", {}))
+    for line in read_log(run.directory):
+        try:
+            campaign.take(line)
+        except (ArithmeticError, LookupError, TypeError, ValueError) as cause:
+            raise line.error(f"this line is malformed ({cause!r})") from None
+    campaign.check_summary(run)
+    return Audit(campaign.verdicts.total(), campaign.verdicts["accepted"], campaign.estimates)
+
+
+def _difference(found: Fields, expected: Fields) -> str | None:
+    for key, value in expected.items():
+        other = found.get(key)
+        if isinstance(value, float) and isinstance(other, int | float):
+            # gridrace finds a betting bound to within 2^-30.
+            if isclose(value, other, rel_tol=1e-9, abs_tol=1e-8 if key in ("low", "high") else 0):
+                continue
+        elif other == value:
+            continue
+        return f"`{key}` is {other}, and should be {value}"
+    return None
+
+
+def _expect(line: Line, found: Fields, expected: Fields) -> None:
+    if difference := _difference(found, expected):
+        raise line.error(difference)
+
+
+class _Campaign:
+    def __init__(self, settings: Fields) -> None:
+        self.settings = settings
+        self.race = Race(settings)
+        #: Half points by series and game. A game counts as it first came.
+        self.games: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self.verdicts: Counter[str] = Counter()
+        self.estimates = 0
+        self.validation: Fields = {}
+        self.validations: list[Fields] = []
+        self.is_finished = False
+
+    def take(self, line: Line) -> None:
+        fields = line.fields
+        match fields["event"]:
+            case "start":
+                _expect(line, fields["job"]["rbgp"], {key: self.settings[key] for key in RULES})
+                self.is_finished = False
+            case "stop":
+                self.is_finished = fields["finished"]
+            case "result":
+                self._record(fields)
+            case "generation" | "pool":
+                self._begin(line, len(fields.get("candidates", [])))
+            case "bundle":
+                _expect(line, fields, {"generation": self.race.generation})
+                if self.race.candidates:
+                    raise line.error("this generation has had its race")
+                self.race.candidates.append(Candidate())
+            case "look":
+                self._look(line)
+            case "milestone":
+                _expect(line, fields, {"accepted": self.verdicts["accepted"]})
+                self._estimate(line, f"m{fields['accepted']}")
+            case "search_stopped":
+                _expect(line, fields, {"round": self.validation.get("round", 0) + 1})
+                self.validation, self.validations = fields, []
+            case "validation":
+                _expect(line, fields, {key: self.validation[key] for key in ("round", "games")})
+                self.validations.append(self._estimate(line, f"v{fields['round']}n{len(self.validations)}"))
+
+    def check_summary(self, run: Run) -> None:
+        """That of an unfinished run may lag its log."""
+        if not self.is_finished or not run.summary.get("finished"):
+            return
+        expected = {verdict: self.verdicts[verdict] for verdict in ("accepted", "discarded", "undecided")}
+        validation = run.summary.get("validation") or {}
+        first = self.validations[0] if self.validations else {}
+        if difference := _difference(run.summary, expected) or _difference(validation, first):
+            raise LogError(f"{run.directory / 'summary.json'}: {difference}")
+
+    def _record(self, result: Fields) -> None:
+        known = self.games[result["series"]]
+        if not 0 <= result["first"] <= len(known) + 10**8:
+            raise ValueError("no series has such a game")
+        known.extend([UNKNOWN] * (result["first"] + len(result["results"]) - len(known)))
+        for game, letter in enumerate(result["results"], start=result["first"]):
+            if known[game] == UNKNOWN:
+                known[game] = "LDW".index(letter)
+
+    def _counts(self, line: Line, series: str, games: int, games_a_sample: int) -> list[int]:
+        known = self.games[series][:games]
+        if len(known) < games or UNKNOWN in known:
+            raise line.error(f"it rests on {games} games of series {series}, which the log lacks")
+        counts = [0] * 5
+        for first in range(0, games, games_a_sample):
+            counts[2 * sum(known[first : first + games_a_sample]) // games_a_sample] += 1
+        return counts
+
+    def _begin(self, line: Line, candidates: int) -> None:
+        _expect(line, line.fields, {"generation": self.race.generation + 1})
+        if self.race.may_be_next():
+            raise line.error("the race before it is not over")
+        if candidates > self.settings["lambda"]:
+            raise line.error("it has more than λ candidates, so δ does not cover them")
+        self.race = Race(self.settings, self.race.generation + 1, [Candidate() for _ in range(candidates)])
+
+    def _look(self, line: Line) -> None:
+        race, place = self.race, line.fields["candidate"]
+        if place not in race.may_be_next():
+            raise line.error(f"it is not the turn of candidate {place}")
+        series = f"b{self.verdicts['accepted']}g{race.generation}c{place}"
+        counts = self._counts(line, series, race.games_at_next_look(place), race.games_a_sample)
+        _expect(line, line.fields, race.look(place, counts))
+        self.verdicts[line.fields["verdict"]] += 1
+
+    def _estimate(self, line: Line, series: str) -> Fields:
+        counts = self._counts(line, series, line.fields["games"], 2)
+        low, high = bounds.fixed_interval(counts, line.fields["confidence"])
+        expected = {"counts": counts, "score": bounds.mean(counts), "low": low, "high": high}
+        _expect(line, line.fields, expected)
+        self.estimates += 1
+        return expected

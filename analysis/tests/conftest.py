@@ -1,0 +1,41 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+GRIDRACE = os.environ.get("GRIDRACE", str(ROOT / "target/debug/gridrace"))
+
+JOB = """kind = "rbgp"
+game.size = 5
+agent.playouts = 10
+[rbgp]
+max_games = 3000
+validation_games = 100
+"""
+SETTINGS = {
+    "default": "lambda = 6\ncandidate_cap = 512",
+    "report": "preset = 'report'\nlambda = 3\ndiscard_below = 0.6",
+    "bernstein": "bound = 'bernstein'\nlambda = 2\nvalidation_playouts = [5]",
+    "betting": "bound = 'betting'\nlambda = 4\ncandidate_cap = 300",
+    "screen": "method = 'screen'\nscreen = { pool = 10, round_games = 128 }",
+    "sweep": "lambda = 4\n[sweep]\nseed = [1, 2]",
+}
+
+
+@pytest.fixture(scope="session")
+def runs(tmp_path_factory):
+    """Real runs of each method, stopped once and extended."""
+    directory = tmp_path_factory.mktemp("runs")
+    for name, settings in SETTINGS.items():
+        (directory / f"{name}.toml").write_text(JOB + settings)
+        for games in (1000, 3000):
+            command = [GRIDRACE, "run", f"{name}.toml", "--out", name, "--set", f"rbgp.max_games={games}"]
+            subprocess.run(command, cwd=directory, check=True, capture_output=True)
+    return directory
+
+
+@pytest.fixture
+def fixtures():
+    return ROOT / "tests/fixtures/format-1"

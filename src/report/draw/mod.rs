@@ -1,0 +1,94 @@
+//! Figures as SVG. Nothing rests on colour alone, so that they can be printed in grey.
+
+mod bars;
+mod boards;
+mod heat;
+mod lines;
+mod ruler;
+
+use maud::{Markup, html};
+
+use super::figure::Plot;
+
+const INK: &str = "#1a1a1a";
+const GREY: &str = "#8c8c8c";
+const GRID: &str = "#e4e4e4";
+const BLUE: &str = "#0b5394";
+const LINE_HEIGHT: f64 = 18.0;
+const LONGEST_LABEL: usize = 48;
+
+/// `None` for a table.
+pub fn svg(plot: &Plot) -> Option<Markup> {
+    let (width, height, content) = match plot {
+        Plot::Lines(plot) => lines::draw(plot),
+        Plot::Bars(plot) => bars::draw(plot),
+        Plot::Heat(plot) => heat::draw(plot),
+        Plot::Boards(plot) => boards::draw(plot),
+        Plot::Table(_) => return None,
+    };
+    let (width, height) = (width.ceil(), height.ceil());
+    Some(html! {
+        svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) }
+            font-family="Helvetica, Arial, sans-serif" font-size="12" fill=(INK) role="img" {
+            rect width=(width) height=(height) fill="white" {}
+            (content)
+        }
+    })
+}
+
+/// A picture's width, height and content.
+type Drawing = (f64, f64, Markup);
+
+/// To a tenth of a pixel, which keeps pages small.
+fn px(length: f64) -> f64 {
+    (10.0 * length).round() / 10.0
+}
+
+/// Cut in the middle if it is long, and without the control characters that XML forbids.
+fn shortened(label: &str) -> String {
+    let letters: Vec<_> = label.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+    if letters.len() <= LONGEST_LABEL {
+        return letters.into_iter().collect();
+    }
+    letters[..LONGEST_LABEL / 2]
+        .iter()
+        .chain(&['…'])
+        .chain(&letters[letters.len() - LONGEST_LABEL / 2..])
+        .collect()
+}
+
+/// An upper estimate, since the reader's browser picks the font.
+fn width_of(label: &str) -> f64 {
+    let width = |c: char| match c {
+        ' ' | ',' | '.' | 'i' | 'l' | 'f' | 't' | 'r' | '/' | '(' | ')' => 5.0,
+        'm' | 'w' | 'M' | 'W' | '%' | '@' | '\u{2000}'.. => 12.5,
+        'A'..='Z' | '=' | '+' | '<' | '>' | '#' => 10.0,
+        _ => 7.7,
+    };
+    shortened(label).chars().map(width).sum()
+}
+
+fn widest<'a>(labels: impl IntoIterator<Item = &'a String>) -> f64 {
+    labels.into_iter().map(|label| width_of(label)).fold(0.0, f64::max)
+}
+
+/// Centred in height on `y`. The anchor is `start`, `middle` or `end`.
+fn text(x: f64, y: f64, anchor: &str, label: &str) -> Markup {
+    html! { text x=(px(x)) y=(px(y + 4.0)) text-anchor=(anchor) { (shortened(label)) } }
+}
+
+/// The same, reading upwards.
+fn upright_text(x: f64, y: f64, anchor: &str, label: &str) -> Markup {
+    html! { g transform={ "translate(" (px(x)) " " (px(y)) ") rotate(-90)" } { (text(0.0, 0.0, anchor, label)) } }
+}
+
+fn path(points: impl IntoIterator<Item = (f64, f64)>) -> String {
+    let steps = points.into_iter().enumerate();
+    steps
+        .map(|(i, (x, y))| format!("{}{} {}", if i == 0 { 'M' } else { 'L' }, px(x), px(y)))
+        .collect()
+}
+
+fn rule(from: (f64, f64), to: (f64, f64), colour: &str) -> Markup {
+    html! { path d=(path([from, to])) stroke=(colour) {} }
+}

@@ -1,0 +1,91 @@
+//! Rows of plain values under named columns.
+
+use std::path::Path;
+
+use maud::{Markup, html};
+use serde_json::{Map, Value};
+
+use super::json::{figures, plain};
+use crate::config::as_text;
+use crate::error::{Error, Result};
+
+/// A page shows this many rows. The CSV file has them all.
+const MOST_ROWS_SHOWN: usize = 200;
+
+#[derive(Clone, Default)]
+pub struct Table {
+    columns: Vec<String>,
+    /// A row that came before a column is short of it.
+    rows: Vec<Vec<Value>>,
+}
+
+impl Table {
+    /// Columns are made as rows name them.
+    pub fn push(&mut self, row: Map<String, Value>) {
+        let mut cells = vec![Value::Null; self.columns.len()];
+        for (name, value) in row {
+            match self.columns.iter().position(|column| *column == name) {
+                Some(column) => cells[column] = value,
+                None => {
+                    self.columns.push(name);
+                    cells.push(value);
+                }
+            }
+        }
+        self.rows.push(cells);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    fn cells<'a>(&self, row: &'a [Value]) -> impl Iterator<Item = &'a Value> {
+        row.iter().chain(std::iter::repeat(&Value::Null)).take(self.columns.len())
+    }
+
+    pub fn write_csv(&self, path: &Path) -> Result<()> {
+        let write = || {
+            let mut file = csv::Writer::from_path(path)?;
+            file.write_record(self.columns.iter().map(|name| as_text(name)))?;
+            for row in &self.rows {
+                file.write_record(
+                    self.cells(row).map(|cell| cell.as_str().map_or_else(|| plain(cell), as_text)),
+                )?;
+            }
+            csv::Result::Ok(file.flush()?)
+        };
+        write().map_err(|cause| Error::file("write", path, cause))
+    }
+
+    pub fn html(&self) -> Markup {
+        let is_numeric = |column: usize| {
+            self.rows.iter().any(|row| row.get(column).is_some_and(Value::is_number))
+        };
+        html! {
+            table {
+                tr { @for (column, name) in self.columns.iter().enumerate() { th.number[is_numeric(column)] { (name) } } }
+                @for row in self.rows.iter().take(MOST_ROWS_SHOWN) {
+                    tr { @for cell in self.cells(row) {
+                        td.number[cell.is_number()] { (cell.as_f64().map_or_else(|| plain(cell), figures)) }
+                    } }
+                }
+            }
+            @if self.rows.len() > MOST_ROWS_SHOWN {
+                p { "The CSV file has " (self.rows.len() - MOST_ROWS_SHOWN) " more rows." }
+            }
+        }
+    }
+}
+
+/// Of JSON objects.
+impl FromIterator<Value> for Table {
+    fn from_iter<I: IntoIterator<Item = Value>>(rows: I) -> Self {
+        let mut table = Self::default();
+        for row in rows {
+            if let Value::Object(row) = row {
+                table.push(row);
+            }
+        }
+        table
+    }
+}

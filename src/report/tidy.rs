@@ -1,0 +1,107 @@
+//! A run's summary and decisions as tidy tables: a value a cell, and a table for each list.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::account::{Account, Source};
+use super::make_directory;
+use super::table::Table;
+use crate::error::Result;
+
+/// Lists of a fixed length, which become columns where they hold plain values.
+const TUPLES: [&str; 5] = ["counts", "players", "playouts_per_move", "shape", "support"];
+
+type Row = Map<String, Value>;
+
+#[derive(Default)]
+struct Tables(BTreeMap<String, Table>);
+
+/// Writes the tables of a run, or of all the runs of a sweep together, and returns their number.
+pub fn export_tables(directory: &Path, out: &Path) -> Result<usize> {
+    let mut tables = Tables::default();
+    for source in Source::all_in(directory)?.0 {
+        let account = Account::read(&source)?;
+        let sweep: Row = source
+            .values
+            .iter()
+            .map(|(key, value)| (format!("sweep.{key}"), json!(value)))
+            .collect();
+        tables.add("summary", &sweep, account.summary.clone());
+        for (number, event) in account.events.iter().enumerate() {
+            let (mut keys, mut fields) = (sweep.clone(), event.fields());
+            keys.insert("event_number".into(), number.into());
+            if let Some(fields) = fields.as_object_mut() {
+                fields.retain(|key, _| key != "event" && key != "t");
+                fields
+                    .insert("run_seconds".into(), ((1e3 * event.at.seconds).round() / 1e3).into());
+                fields.insert("run_core_hours".into(), event.at.core_hours.into());
+            }
+            tables.add(&format!("log_{}", event.name), &keys, fields);
+        }
+    }
+    make_directory(out)?;
+    for (name, table) in &tables.0 {
+        table.write_csv(&out.join(format!("{}.csv", name.trim_start_matches("summary_"))))?;
+    }
+    Ok(tables.0.len())
+}
+
+impl Tables {
+    /// `keys` lead the row, and those of the tables below it.
+    fn add(&mut self, table: &str, keys: &Row, value: Value) {
+        let mut row = keys.clone();
+        match value {
+            Value::Null => return,
+            Value::Array(items) => return self.add_list(table, keys, items),
+            Value::Object(fields) => fields
+                .into_iter()
+                .for_each(|(name, field)| self.fill(table, keys, &mut row, name, field)),
+            plain => drop(row.insert("value".into(), plain)),
+        }
+        self.0.entry(table.into()).or_default().push(row);
+    }
+
+    fn add_list(&mut self, table: &str, keys: &Row, items: Vec<Value>) {
+        let depth = keys.keys().filter(|key| key.starts_with("place")).count();
+        let (mut keys, place) = (
+            keys.clone(),
+            if depth == 0 { "place".into() } else { format!("place_{}", depth + 1) },
+        );
+        for (number, item) in items.into_iter().enumerate() {
+            keys.insert(place.clone(), number.into());
+            self.add(table, &keys, item);
+        }
+    }
+
+    fn fill(&mut self, table: &str, keys: &Row, row: &mut Row, name: String, field: Value) {
+        let is_plain = |item: &Value| !item.is_array() && !item.is_object();
+        match field {
+            Value::Object(fields) => fields.into_iter().for_each(|(inner, field)| {
+                self.fill(table, keys, row, format!("{name}_{inner}"), field)
+            }),
+            Value::Array(items)
+                if items.iter().all(is_plain)
+                    && TUPLES.iter().any(|tuple| name.ends_with(tuple)) =>
+            {
+                row.extend(
+                    items
+                        .into_iter()
+                        .enumerate()
+                        .map(|(place, item)| (format!("{name}_{place}"), item)),
+                );
+            }
+            // The name goes into a file's, and a log may come from anywhere.
+            Value::Array(items) => self.add_list(
+                &format!("{table}_{}", name.replace(|c: char| !c.is_alphanumeric(), "_")),
+                keys,
+                items,
+            ),
+            Value::String(diagram) if name.ends_with("diagram") => {
+                drop(row.insert(name, diagram.trim().replace(' ', "").replace('\n', "/").into()))
+            }
+            plain => drop(row.insert(name, plain)),
+        }
+    }
+}

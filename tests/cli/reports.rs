@@ -1,0 +1,158 @@
+//! `gridrace report`, and the tables of `gridrace export`.
+
+use std::path::Path;
+
+use crate::support::{Desk, SMALL_MATCH, SMALL_RACE, assert_has, number};
+
+/// A stored run of each kind, a figure that it must have, and a table.
+const KINDS: [(&str, &str, &str); 11] = [
+    ("rbgp", "strength-by-core-hours", "log_look"),
+    ("screen", "race-1", "log_pool_tree"),
+    ("ablation", "worth", "patterns"),
+    ("match", "cross-table", "pairings"),
+    ("coevolve", "payoffs", "matrix"),
+    ("book", "main-lines", "log_book_generation_lines"),
+    ("tune", "step-size", "log_tune_generation"),
+    ("fictitious-play", "gap-by-rounds-1", "solvers"),
+    ("scaling", "against-fewer", "rows"),
+    ("minimax", "time", "searches"),
+    ("astar", "puzzles", "log_result_searches_opened"),
+];
+
+fn stored_runs() -> Desk {
+    let desk = Desk::new("");
+    desk.copy_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"), "runs");
+    desk
+}
+
+fn rows(desk: &Desk, file: &str) -> Vec<std::collections::HashMap<String, String>> {
+    csv::Reader::from_path(desk.path(file)).unwrap().deserialize().map(Result::unwrap).collect()
+}
+
+fn run_with_odd_names(desk: &Desk) {
+    let job = SMALL_MATCH.replace("strong", "<script>alert(1)</script>").replace("weak", "=1+1");
+    desk.write("odd.toml", job.replace("games = 64", "games = 400\nsprt = { elo1 = 50 }"));
+    desk.succeed("gridrace run odd.toml");
+}
+
+#[test]
+fn every_kind_has_figures_and_tables_finished_or_killed() {
+    let desk = stored_runs();
+    for (run, figure, table) in KINDS {
+        desk.succeed(&format!("gridrace report runs/{run} --out {run}"));
+        assert!(desk.read(&format!("{run}/figures/{figure}.svg")).starts_with("<svg xmlns"));
+        assert!(!rows(&desk, &format!("{run}/figures/{figure}.csv")).is_empty());
+        desk.succeed(&format!("gridrace export runs/{run} --out {run}"));
+        assert!(!rows(&desk, &format!("{run}/{table}.csv")).is_empty());
+        assert_eq!(
+            rows(&desk, &format!("{run}/summary.csv"))[0]["games"],
+            desk.summary(run)["games"].to_string()
+        );
+
+        let log = format!("runs/{run}/events/0001.jsonl");
+        let whole = desk.read(&log);
+        for kept in [whole.len(), whole.len() * 9 / 10, whole.find('\n').unwrap() + 9, 0] {
+            desk.write(&log, &whole.as_bytes()[..kept]);
+            desk.succeed(&format!("gridrace report runs/{run} --out {run}"));
+            let page = desk.read(&format!("{run}/index.html"));
+            assert!(!page.contains("NaN") && page.contains("Provenance"), "{run} at {kept}");
+            assert!(
+                kept > whole.len() / 2
+                    || page.contains("This run is unfinished")
+                    || !whole.contains("\"result\"")
+            );
+        }
+    }
+}
+
+#[test]
+fn a_campaigns_figures_agree_with_its_summary() {
+    let desk = Desk::new(SMALL_RACE);
+    desk.succeed("gridrace run job.toml");
+    desk.succeed("gridrace report runs/job");
+    let summary = desk.summary("job");
+    let score = 100.0 * number(&summary["validation"]["score"]);
+    assert_has(&desk.read("report/index.html"), &format!("the agent scores {score:.1}%"));
+    let curve = rows(&desk, "report/figures/strength-by-games.csv");
+    let cell = |row: usize, column: &str| curve[row][column].parse::<f64>().unwrap();
+    assert_eq!(cell(1, "Games of the search"), number(&summary["patterns"][0]["search_games"]));
+    assert_eq!(cell(curve.len() - 1, "Games of the search"), number(&summary["search_games"]));
+    assert!((cell(curve.len() - 1, "Score against the first baseline (%)") - score).abs() < 1e-3);
+    let spent = rows(&desk, "report/figures/games.csv")
+        .into_iter()
+        .filter(|row| !row["name"].contains("unused"));
+    assert_eq!(
+        spent.map(|row| row["Games"].parse::<f64>().unwrap()).sum::<f64>(),
+        number(&summary["games"])
+    );
+}
+
+#[test]
+fn a_sweep_has_bands_over_its_seeds_and_one_table_for_all_its_runs() {
+    let desk = Desk::new(format!("{SMALL_MATCH}[sweep]\ngame.size = [4, 5]\nseed = [1, 2, 3]"));
+    desk.succeed("gridrace run job.toml");
+    desk.succeed("gridrace report runs/job runs/job/game.size=4,seed=1");
+    let mut scores = [1, 2, 3].map(|seed| {
+        100.0
+            * number(&desk.summary(&format!("job/game.size=4,seed={seed}"))["players"][0]["score"])
+    });
+    scores.sort_by(f64::total_cmp);
+    let row = &rows(&desk, "report/figures/match-results-table.csv")[0];
+    assert_eq!((&*row["Job"], &*row["Seeds"]), ("game.size = 4", "3"));
+    assert_eq!(
+        ["Least", "Score of the first player (%)", "Most"]
+            .map(|column| row[column].parse::<f64>().unwrap()),
+        scores
+    );
+    desk.succeed("gridrace export runs/job --out tables");
+    let players = rows(&desk, "tables/players.csv");
+    assert_eq!(
+        (players.len(), &*players[11]["sweep.seed"], &*players[11]["name"]),
+        (12, "3", "weak")
+    );
+    assert_has(&desk.expect(2, "gridrace report runs").stderr, "runs is not a run directory");
+}
+
+#[test]
+fn names_stay_text_in_csv() {
+    let desk = Desk::new("");
+    run_with_odd_names(&desk);
+    desk.succeed("gridrace report runs/odd");
+    desk.succeed("gridrace export runs/odd --out tables");
+    assert_eq!(rows(&desk, "report/figures/elo.csv")[1]["name"], "'=1+1");
+    assert_eq!(rows(&desk, "tables/pairings.csv")[0]["players_1"], "'=1+1");
+    let path = rows(&desk, "report/figures/sprt.csv");
+    assert_eq!(
+        path[path.len() - 1]["Log-likelihood ratio"],
+        desk.summary("odd")["sprt"]["llr"].to_string()
+    );
+}
+
+#[test]
+fn in_a_browser_no_label_overlaps_or_is_cut_off_and_names_stay_text() {
+    let desk = stored_runs();
+    run_with_odd_names(&desk);
+    let runs = KINDS.map(|(run, ..)| format!("runs/{run}")).join(" ");
+    desk.succeed(&format!("gridrace report runs/odd {runs}"));
+    let script = format!(
+        "<script>{}</script></body>",
+        include_str!("overlaps.js").replace("\"<script>\"", "\"<\" + \"script>\"")
+    );
+    desk.write("checked.html", desk.read("report/index.html").replace("</body>", &script));
+
+    let path = std::env::var_os("PATH").unwrap();
+    let is_installed =
+        |name: &&str| std::env::split_paths(&path).any(|directory| directory.join(name).exists());
+    let browser = ["chromium", "chromium-browser", "google-chrome"].into_iter().find(is_installed);
+    let sandbox = if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" };
+    let line = format!(
+        "{} --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+         --disable-component-update --disable-sync --user-data-dir=profile {sandbox} --dump-dom file://{}",
+        browser.expect("there is no Chromium; `make test` installs it"),
+        desk.path("checked.html").display()
+    );
+    let page = desk.succeed(&line).stdout;
+    let verdict = page.rsplit("<body>").next().unwrap();
+    assert_has(verdict, "figures, names shown, faults: []");
+    assert!(verdict.split(' ').next().unwrap().parse::<u32>().unwrap() > 30, "{verdict}");
+}
