@@ -76,46 +76,68 @@ class _Campaign:
         self.estimates = 0
         self.validation: Fields = {}
         self.validations: list[Fields] = []
-        self.is_finished = False
+        self.milestones: list[Fields] = []
+        #: What each candidate of this race would make the accepted patterns.
+        self.offers: list[list[Fields]] = []
+        self.patterns: list[Fields] = []
+        #: What a summary must say, by its round of validation.
+        self.summaries: dict[int, Fields] = {}
 
     def take(self, line: Line) -> None:
         fields = line.fields
         match fields["event"]:
             case "start":
                 _expect(line, fields["job"]["rbgp"], {key: self.settings[key] for key in RULES})
-                self.is_finished = False
-            case "stop":
-                self.is_finished = fields["finished"]
             case "result":
                 self._record(fields)
             case "generation" | "pool":
-                self._begin(line, len(fields.get("candidates", [])))
+                self.offers = [[*self.patterns, pattern] for pattern in fields.get("candidates", [])]
+                self._begin(line, len(self.offers))
             case "bundle":
                 _expect(line, fields, {"generation": self.race.generation})
                 if self.race.candidates:
                     raise line.error("this generation has had its race")
                 self.race.candidates.append(Candidate())
+                self.offers = [fields["patterns"]]
             case "look":
                 self._look(line)
             case "milestone":
                 _expect(line, fields, {"accepted": self.verdicts["accepted"]})
-                self._estimate(line, f"m{fields['accepted']}")
+                self.milestones.append(self._estimate(line, f"m{fields['accepted']}"))
             case "search_stopped":
                 _expect(line, fields, {"round": self.validation.get("round", 0) + 1})
                 self.validation, self.validations = fields, []
+                self.summaries[fields["round"]] = {
+                    **{verdict: self.verdicts[verdict] for verdict in ("accepted", "discarded", "undecided")},
+                    "patterns": self.patterns,
+                    "milestones": self.milestones.copy(),
+                    "validations": self.validations,
+                }
             case "validation":
                 _expect(line, fields, {key: self.validation[key] for key in ("round", "games")})
                 self.validations.append(self._estimate(line, f"v{fields['round']}n{len(self.validations)}"))
 
     def check_summary(self, run: Run) -> None:
-        """That of an unfinished run may lag its log."""
-        if not self.is_finished or not run.summary.get("finished"):
+        """A summary may lag its log, so it is held against the round of validation that it names."""
+        summary, path = run.summary, run.directory / "summary.json"
+        if not summary.get("finished") and not summary.get("validation"):
             return
-        expected = {verdict: self.verdicts[verdict] for verdict in ("accepted", "discarded", "undecided")}
-        validation = run.summary.get("validation") or {}
-        first = self.validations[0] if self.validations else {}
-        if difference := _difference(run.summary, expected) or _difference(validation, first):
-            raise LogError(f"{run.directory / 'summary.json'}: {difference}")
+        validation = summary.get("validation") or {}
+        expected = self.summaries.get(validation.get("round", 0))
+        if expected is None or not expected["validations"]:
+            raise LogError(f"{path}: the log lacks its validation")
+        difference = _difference(validation, expected["validations"][0])
+        for key, value in expected.items():
+            if not isinstance(value, list):
+                difference = difference or _difference(summary, {key: value})
+                continue
+            rows = summary.get(key, [])
+            if len(rows) > len(value) or (summary["finished"] and len(rows) < len(value)):
+                difference = difference or f"it has {len(rows)} `{key}`, and should have {len(value)}"
+            for row, wanted in zip(rows, value, strict=False):
+                difference = difference or _difference(row, wanted)
+        if difference:
+            raise LogError(f"{path}: {difference}")
 
     def _record(self, result: Fields) -> None:
         known = self.games[result["series"]]
@@ -151,11 +173,14 @@ class _Campaign:
         counts = self._counts(line, series, race.games_at_next_look(place), race.games_a_sample)
         _expect(line, line.fields, race.look(place, counts))
         self.verdicts[line.fields["verdict"]] += 1
+        if line.fields["verdict"] == "accepted":
+            self.patterns = self.offers[place]
 
     def _estimate(self, line: Line, series: str) -> Fields:
         counts = self._counts(line, series, line.fields["games"], 2)
-        low, high = bounds.fixed_interval(counts, line.fields["confidence"])
-        expected = {"counts": counts, "score": bounds.mean(counts), "low": low, "high": high}
+        low, high = bounds.fixed_interval(counts, self.settings["confidence"])
+        expected: Fields = {"counts": counts, "score": bounds.mean(counts), "low": low, "high": high}
+        expected |= {"games": line.fields["games"], "confidence": self.settings["confidence"]}
         _expect(line, line.fields, expected)
         self.estimates += 1
         return expected

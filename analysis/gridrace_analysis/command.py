@@ -10,7 +10,7 @@ from .runs import load_all
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exits 0 if every run adds up, 1 if one does not, and 2 if a directory holds no run."""
+    """Exits 0 if every run adds up, 1 if one does not, and 2 if a directory holds no rbgp run."""
     parser = argparse.ArgumentParser(
         description="Recompute every race decision of rbgp runs from their logs."
     )
@@ -19,6 +19,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         runs = load_all(*parser.parse_args(arguments).directories)
     except (LogError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
+        return 2
+    if not runs or any(run.job.get("kind") != "rbgp" for run in runs):
+        print("error: there are no races to audit; name runs of kind rbgp that have begun", file=sys.stderr)
         return 2
     failures = 0
     for run in runs:

@@ -63,7 +63,7 @@ def load_all(*directories: Directory) -> list[Run]:
             continue
         for point in _read(directory / "sweep.json")["runs"]:
             if (directory / point["name"] / "job.toml").exists():
-                runs.append(_load(directory / point["name"], point["values"]))
+                runs.append(_load(directory / point["name"], point.get("values", {})))
     return runs
 
 

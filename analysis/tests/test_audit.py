@@ -66,6 +66,9 @@ def test_a_tampered_log_fails_at_its_line(runs, tmp_path, is_wanted, change, cau
     ("file", "old", "new", "place"),
     [
         ("summary.json", '"accepted": ', '"accepted": 1', "summary.json: `accepted`"),
+        ("summary.json", '"weight": ', '"weight": 9, "was": ', "summary.json: `weight`"),
+        ("summary.json", '"confidence": 0.95', '"confidence": 0.99', "summary.json: `confidence`"),
+        ("events/0002.jsonl", '"event":"validation"', '"event":"alive"', "the log lacks its validation"),
         ("job.toml", "delta = 0.05", "delta = 0.01", "0001.jsonl:1: `delta`"),
     ],
 )
@@ -77,5 +80,5 @@ def test_a_tampered_summary_or_job_fails(runs, tmp_path, capsys, file, old, new,
 
 
 def test_what_is_no_campaign_is_refused(tmp_path, fixtures, capsys):
-    assert (main([str(tmp_path)]), main([str(fixtures / "match")])) == (2, 1)
+    assert (main([str(tmp_path)]), main([str(fixtures / "match")])) == (2, 2)
     assert "no races to audit" in capsys.readouterr().err

@@ -1,6 +1,6 @@
 //! Random patterns, mutants of known ones, and the sieve that drops useless ones before any game is played.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, RngExt};
@@ -198,6 +198,7 @@ impl WithGame for Breeder<'_> {
         let mut seen: HashSet<u64> = self.known.iter().map(|pattern| effect(pattern).1).collect();
         let least = (self.mutation.min_share * f64::from(moves)).max(1.0);
         let mut rng = self.seed.named("patterns").rng();
+        let mut drawn = BTreeSet::new();
         let draw = || match self.parents.choose(&mut rng) {
             Some(parent) if rng.random() => self.mutation.mutate(parent, &mut rng),
             _ => self.mutation.draw(&mut rng),
@@ -206,6 +207,9 @@ impl WithGame for Breeder<'_> {
             .take(DRAWS_FOR_EACH * self.wanted + 2000)
             .filter(|pattern| {
                 pattern.playout == 0 || pattern.can_guide(self.rules.game, self.policy)
+            })
+            .filter(|pattern| {
+                drawn.insert((pattern.diagram.clone(), pattern.weight, pattern.playout))
             })
             .filter(|pattern| {
                 let (set_apart, fingerprint) = effect(pattern);

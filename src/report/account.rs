@@ -11,6 +11,7 @@ use crate::experiments::KINDS;
 use crate::games::Rules;
 use crate::play::read_rules;
 use crate::runner::{RUNNER_EVENTS, RunState, Start};
+use crate::seed::Seed;
 use crate::store::{SweepIndex, stored_job};
 
 /// Where a run is, and what sets it apart in its sweep.
@@ -25,6 +26,8 @@ pub struct Account {
     /// Its sweep's keys but the seed, with its values for them.
     pub settings: Vec<(String, String)>,
     pub job: toml::Table,
+    /// A hash of the files that the job names. Their names in the run say nothing of them.
+    pub inputs: Seed,
     pub rules: Option<Rules>,
     /// As summary.json would have it now.
     pub summary: Value,
@@ -134,6 +137,9 @@ impl Account {
             name: source.name.clone(),
             settings: settings.map(|(key, value)| (key.clone(), plain(&json!(value)))).collect(),
             job: job.root().as_table().cloned().unwrap_or_default(),
+            inputs: job.inputs().iter().fold(Seed::new(0), |hash, (_, input)| {
+                hash.named(&String::from_utf8_lossy(&input.bytes))
+            }),
             rules: job.has("game").then(|| read_rules(&mut job)).transpose()?,
             summary,
             warnings: state.warnings(),

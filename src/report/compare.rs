@@ -66,7 +66,7 @@ pub fn compare(runs: &[&Chapter]) -> (String, Vec<Figure>) {
         };
         sentence = format!(
             "over {}, the median {} {range}",
-            counted(runs.len() as f64, "run"),
+            counted(headlines.iter().map(|(.., seeds)| *seeds as f64).sum(), "run"),
             axis.to_lowercase()
         );
         let table = headlines.iter().map(|(name, spread, seeds)| json!({ "Job": name, "Seeds": seeds, &axis: spread.value, "Least": spread.low, "Most": spread.high }));
@@ -113,9 +113,14 @@ fn groups<'a>(runs: &[&'a Chapter]) -> Vec<Group<'a>> {
     let mut groups = Vec::<Group>::new();
     for &run in runs {
         if let Some(group) =
-            groups.iter_mut().find(|group| group.runs[0].unseeded_job == run.unseeded_job)
+            groups.iter_mut().find(|group| group.runs[0].experiment == run.experiment)
         {
-            group.runs.push(run);
+            // A copy of a run is not another seed.
+            match group.runs.iter_mut().find(|other| other.seed == run.seed) {
+                Some(other) if other.games < run.games => *other = run,
+                Some(_) => {}
+                None => group.runs.push(run),
+            }
             continue;
         }
         let named = |in_panel: bool| {
@@ -148,16 +153,22 @@ fn groups<'a>(runs: &[&'a Chapter]) -> Vec<Group<'a>> {
 fn panels(groups: &[Group], name: &str) -> Vec<Figure> {
     let mut panels = Vec::<(String, &Figure, Lines)>::new();
     for group in groups {
-        let own = group.runs.iter().filter_map(|run| {
-            let figure = run.telling.figures.iter().find(|figure| figure.name == name)?;
-            if let Plot::Lines(lines) = &figure.plot {
-                Some((figure, lines, run.is_finished))
-            } else {
-                None
-            }
-        });
-        let own: Vec<_> = own.filter(|(_, lines, _)| lines.shape != Shape::Dots).collect();
-        let Some(&(figure, first, _)) = own.first() else { continue };
+        let own: Vec<_> = group
+            .runs
+            .iter()
+            .filter(|run| run.games > 0 || run.is_finished)
+            .filter_map(|run| {
+                let figure = run.telling.figures.iter().find(|figure| figure.name == name)?;
+                if let Plot::Lines(lines) = &figure.plot {
+                    Some((figure, lines, run.is_finished))
+                } else {
+                    None
+                }
+            })
+            .collect();
+        // Dots make no curve, and a median of the other seeds would pass for that of all.
+        let is_whole = own.iter().all(|(_, lines, _)| lines.shape != Shape::Dots);
+        let Some(&(figure, first, _)) = own.first().filter(|_| is_whole) else { continue };
         let merged = first.curves.iter().map(|curve| {
             let seeds: Vec<_> = own
                 .iter()
@@ -217,7 +228,7 @@ fn panels(groups: &[Group], name: &str) -> Vec<Figure> {
         Figure::new(
             format!("{name}-{}", place + 1),
             format!(
-                "{title}{} Lines are medians over seeds, with their range.{left_out}",
+                "{title}{} Lines are medians over seeds, with their range, as far as all have come.{left_out}",
                 like.caption
             ),
             lines,

@@ -16,9 +16,10 @@ use super::table::Table;
 use super::{draw, make_directory, write};
 use crate::cluster::BUILD;
 use crate::error::Result;
+use crate::seed::Seed;
 
-/// Once the page is this large, further runs keep their sentence and provenance but not their figures.
-const MOST_FIGURE_BYTES: usize = 3_500_000;
+/// Past this, a figure has its files but is not on the page.
+const MOST_FIGURE_BYTES: usize = 2_800_000;
 const MOST_JOB_BYTES: usize = 20_000;
 const MOST_RUNS_LISTED: usize = 40;
 
@@ -27,7 +28,10 @@ pub struct Chapter {
     pub name: String,
     pub kind: String,
     pub settings: Vec<(String, String)>,
-    pub unseeded_job: toml::Table,
+    /// The job without its seed, and its inputs.
+    pub experiment: (toml::Table, Seed),
+    pub seed: Option<toml::Value>,
+    pub games: u64,
     pub is_finished: bool,
     pub telling: Telling,
     warnings: Vec<String>,
@@ -52,11 +56,17 @@ pub fn report(directories: &[PathBuf], out: &Path) -> Result<PathBuf> {
         waiting += more;
         sources.extend(found);
     }
-    // A run that is named twice must not count as two seeds.
+
     let mut seen = BTreeSet::new();
     sources.retain(|source| {
         seen.insert(source.directory.canonicalize().unwrap_or_else(|_| source.directory.clone()))
     });
+    let names: Vec<_> = sources.iter().map(|source| source.name.clone()).collect();
+    for source in &mut sources {
+        if names.iter().filter(|name| **name == source.name).count() > 1 {
+            source.name = source.directory.display().to_string();
+        }
+    }
     let read = |source| Account::read(source).map(Chapter::new);
     let chapters = sources
         .par_iter()
@@ -124,11 +134,7 @@ fn many(chapters: &[Chapter], waiting: usize, printer: &mut Printer) -> Result<M
             details open[chapters.len() <= 3] {
                 summary { (chapter.name) }
                 (chapter.result())
-                @if printer.bytes < MOST_FIGURE_BYTES {
-                    (printer.figures(&format!("run-{number}-"), &chapter.telling.figures)?)
-                } @else {
-                    p { "The page has no room for this run's figures. Report on it alone to see them." }
-                }
+                (printer.figures(&format!("run-{number}-"), &chapter.telling.figures)?)
                 (chapter.provenance())
             }
         }
@@ -155,18 +161,23 @@ impl Printer {
             if let Some(svg) = &svg {
                 write(&self.directory.join(format!("{name}.svg")), &svg.0)?;
             }
+            let shown = svg.clone().unwrap_or_else(|| data.html());
+            let has_room = self.bytes + shown.0.len() <= MOST_FIGURE_BYTES || name == "runs";
+            self.bytes += if has_room { shown.0.len() } else { 0 };
             set.push(html! {
-                figure.wide[matches!(plot, Plot::Boards(_) | Plot::Table(_))] id=(name) {
-                    @if let Some(svg) = &svg { (svg) } @else { (data.html()) }
+                figure.wide[!has_room || matches!(plot, Plot::Boards(_) | Plot::Table(_))] id=(name) {
+                    @if has_room { (shown) } @else { "The page has no room for this one." }
                     figcaption {
                         (caption) " "
-                        @if svg.is_some() { a href={ "figures/" (name) ".svg" } { "SVG" } " " }
-                        a href={ "figures/" (name) ".csv" } { "CSV" }
+                        span.files {
+                            @if svg.is_some() { a href={ "figures/" (name) ".svg" } { "SVG" } " " }
+                            a href={ "figures/" (name) ".csv" } { "CSV" }
+                        }
                     }
                 }
             });
         }
-        self.bytes += set.iter().map(|figure| figure.0.len()).sum::<usize>();
+
         Ok(html! { div.figures { @for figure in set { (figure) } } })
     }
 }
@@ -194,7 +205,7 @@ impl Chapter {
             "Hosts": listed(run.starts.iter().flat_map(|(start, _)| hosts(start)).collect()),
         });
         let (mut unseeded_job, mut job) = (run.job.clone(), run.job.to_string());
-        unseeded_job.remove("seed");
+        let seed = unseeded_job.remove("seed");
         if let Some((cut, _)) = job.char_indices().nth(MOST_JOB_BYTES) {
             job.replace_range(cut.., "\n# The run's job.toml has the rest.");
         }
@@ -207,7 +218,9 @@ impl Chapter {
             name: run.name,
             settings: run.settings,
             warnings: run.warnings,
-            unseeded_job,
+            experiment: (unseeded_job, run.inputs),
+            seed,
+            games: run.summary["games"].as_u64().unwrap_or_default(),
             job,
             provenance,
         }

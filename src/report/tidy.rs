@@ -29,6 +29,12 @@ pub fn export_tables(directory: &Path, out: &Path) -> Result<usize> {
             .map(|(key, value)| (format!("sweep.{key}"), json!(value)))
             .collect();
         tables.add("summary", &sweep, account.summary.clone());
+        // One run's own files are copied as they are.
+        for (name, text) in account.files.iter().filter(|_| !sweep.is_empty()) {
+            if let Some(name) = name.strip_suffix(".csv") {
+                tables.add_csv(name, &sweep, text);
+            }
+        }
         for (number, event) in account.events.iter().enumerate() {
             let (mut keys, mut fields) = (sweep.clone(), event.fields());
             keys.insert("event_number".into(), number.into());
@@ -61,6 +67,19 @@ impl Tables {
             plain => drop(row.insert("value".into(), plain)),
         }
         self.0.entry(table.into()).or_default().push(row);
+    }
+
+    fn add_csv(&mut self, table: &str, keys: &Row, text: &str) {
+        let mut rows = csv::Reader::from_reader(text.as_bytes());
+        let names = rows.headers().cloned().unwrap_or_default();
+        for cells in rows.records().flatten() {
+            let value = |cell: &str| cell.parse().map_or_else(|_| cell.into(), Value::Number);
+            self.add(
+                table,
+                keys,
+                names.iter().zip(&cells).map(|(name, cell)| (name, value(cell))).collect(),
+            );
+        }
     }
 
     fn add_list(&mut self, table: &str, keys: &Row, items: Vec<Value>) {

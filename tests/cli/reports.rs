@@ -91,7 +91,8 @@ fn a_campaigns_figures_agree_with_its_summary() {
 fn a_sweep_has_bands_over_its_seeds_and_one_table_for_all_its_runs() {
     let desk = Desk::new(format!("{SMALL_MATCH}[sweep]\ngame.size = [4, 5]\nseed = [1, 2, 3]"));
     desk.succeed("gridrace run job.toml");
-    desk.succeed("gridrace report runs/job runs/job/game.size=4,seed=1");
+    desk.copy_in(&desk.path("runs/job/game.size=4,seed=1"), "copy");
+    desk.succeed("gridrace report runs/job copy");
     let mut scores = [1, 2, 3].map(|seed| {
         100.0
             * number(&desk.summary(&format!("job/game.size=4,seed={seed}"))["players"][0]["score"])
@@ -111,6 +112,18 @@ fn a_sweep_has_bands_over_its_seeds_and_one_table_for_all_its_runs() {
         (12, "3", "weak")
     );
     assert_has(&desk.expect(2, "gridrace report runs").stderr, "runs is not a run directory");
+}
+
+#[test]
+fn jobs_that_differ_only_in_an_input_file_are_not_seeds_of_one() {
+    let desk = Desk::new("kind = 'fictitious-play'\n[sweep]\nmatrix.file = ['a.csv', 'b.csv']");
+    desk.write("a.csv", "1,0\n0,1\n");
+    desk.write("b.csv", "2,0\n0,2\n");
+    desk.succeed("gridrace run job.toml");
+    desk.succeed("gridrace report runs/job");
+    assert_eq!(rows(&desk, "report/figures/fictitious-play-results.csv").len(), 2);
+    desk.succeed("gridrace export runs/job --out tables");
+    assert_eq!(rows(&desk, "tables/curves.csv")[0]["sweep.matrix.file"], "a.csv");
 }
 
 #[test]

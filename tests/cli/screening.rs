@@ -24,6 +24,12 @@ fn a_screen_makes_a_stronger_agent_the_same_on_any_threads_and_its_games_replay(
     assert!(number(&summary["validation"]["low"]) > 0.5, "{summary}");
     assert_eq!(summary["bundles"][0]["method"], "betting");
     assert_eq!(number(&summary["games"]), number(&summary["search_games"]) + 200.0);
+    desk.succeed("gridrace report runs/job");
+    let curve = desk.read("report/figures/strength-by-games.csv");
+    assert!(
+        curve.lines().skip(2).all(|row| !row.ends_with(',')),
+        "a baseline lacks its interval:\n{curve}"
+    );
     let exported = desk.succeed("gridrace export runs/wide --out games --games 70,300,500").stdout;
     assert_has(
         &exported,
@@ -32,9 +38,20 @@ fn a_screen_makes_a_stronger_agent_the_same_on_any_threads_and_its_games_replay(
 }
 
 #[test]
+fn a_screen_with_nothing_to_try_ends() {
+    let desk = Desk::new(SCREEN);
+    desk.succeed("gridrace run job.toml --set game.size=1 --set rbgp.screen.playout_trials=0");
+    assert_eq!(desk.summary("job")["stop_reason"], "no_candidates");
+}
+
+#[test]
 fn keys_that_do_not_go_with_the_method_or_the_game_are_refused() {
     for (setting, cause) in [
         ("rbgp.method=race", "rbgp.screen"),
+        (
+            "rbgp.candidates=[{diagram='@',playout=9}] --set rbgp.screen.rounds=first",
+            "can tell 0 apart",
+        ),
         ("rbgp.lambda=4", "a screen races one bundle"),
         ("rbgp.screen.round_games=100", "must be a multiple of 32"),
         ("rbgp.screen.rounds=[]", "must list 1 to 1,000 opponents"),

@@ -37,6 +37,7 @@ fn a_bad_line_is_refused_by_its_number_before_any_is_solved() {
             format!("{PUZZLE}\n0 2 1 3 4 5 6 7 8 9 10 11 12 13 14 15"),
             "stdin:2: this puzzle is unsolvable",
         ),
+        ("connect4", "44 53".into(), "stdin:1: write the columns with nothing between them"),
         ("puzzle", "1 2 3".into(), "stdin:1: a puzzle has 16 tiles"),
         ("puzzle", PUZZLE.replace("15", "14"), "tile 15 is missing"),
         ("connect4", "-\n\n448".into(), "stdin:3: move 3 is `8`"),

@@ -45,7 +45,7 @@ pub fn read<T>(input: &Input, parse: impl Fn(&[&str]) -> Case<T>) -> Result<Vec<
 pub fn connect4(words: &[&str]) -> Case<Grid> {
     let columns = match words {
         [columns] => columns,
-        [columns, score] if score.parse::<i8>().is_ok() => columns,
+        [columns, score] if matches!(score.parse::<i8>(), Ok(-21..=21)) => columns,
         _ => return Err("write the columns with nothing between them, as in 4453; a title or a comment begins with #".into()),
     };
     let mut grid = Grid::default();

@@ -64,6 +64,13 @@ pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
             "only puzzle spans ranks; start one process, and it uses every core of its node".into(),
         ));
     }
+    let machine = rustix::system::sysinfo();
+    let machine_mb = (machine.totalram as u64 * u64::from(machine.mem_unit)) >> 20;
+    if let Some(asked) = arguments.memory_mb.filter(|&asked| u64::from(asked) > machine_mb) {
+        return Err(Error::Input(format!(
+            "--memory-mb is {asked}, and this machine has {machine_mb} MB"
+        )));
+    }
     let bytes = (arguments.memory_mb.unwrap_or(512) as usize) << 20;
     match subject {
         Subject::Puzzle => puzzles(arguments, transport, threads),

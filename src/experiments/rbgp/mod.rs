@@ -146,7 +146,10 @@ impl Campaign {
             (None, _) => settings.first_look,
         };
         let is_between = next_look.is_none() && !is_screening;
-        if is_between && race.generation > 0 && race.standings.is_empty() {
+        let is_pool_empty = self.open_screen().is_some_and(|(screen, _)| {
+            screen.pool.tree.is_empty() && screen.pool.playouts.is_empty()
+        });
+        if is_pool_empty || (is_between && race.generation > 0 && race.standings.is_empty()) {
             Some("no_candidates")
         } else if is_between && settings.max_generations.is_some_and(|most| race.generation >= most)
         {

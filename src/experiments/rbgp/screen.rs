@@ -78,6 +78,12 @@ impl Default for Screening {
 }
 
 impl Screening {
+    /// The most trials whose effects the rounds against the twin can tell apart.
+    pub fn room_for_trials(&self) -> usize {
+        let twins = self.rounds.iter().filter(|&&round| round == Opponent::Twin).count() as u64;
+        (twins * self.round_games / BLOCK).checked_ilog2().map_or(0, |bits| 1 << bits)
+    }
+
     pub fn check(&self) -> Result<(), Fault> {
         in_range("screen.pool", self.pool, 2..=5000)?;
         in_range("screen.playout_trials", self.playout_trials, 0..=14)?;

@@ -155,6 +155,17 @@ impl Settings {
                 "a screen races one bundle; `screen.pool` is its number of patterns",
             )?;
             screen.check()?;
+            let (trials, room) = (
+                self.candidates.iter().filter(|pattern| pattern.playout != 0).count(),
+                screen.room_for_trials(),
+            );
+            require(
+                "candidates",
+                trials <= room,
+                format!(
+                    "{trials} are for playouts, and the screen can tell {room} apart; give it more \"twin\" rounds or round_games"
+                ),
+            )?;
         }
         if self.milestone_games > 0 {
             check_games("milestone_games", self.milestone_games)?;

@@ -27,21 +27,19 @@ impl Campaign {
             tree.extend(for_tree);
             playouts.extend(for_playouts);
         }
+        // One old pattern at a time must prove itself again: with all in doubt, no game would be like real ones.
+        let room = settings.room_for_trials() - (playouts.len() - old_playouts);
+        let retried = (generation as usize).checked_rem(old_playouts).filter(|_| room > 0);
+        let wanted = settings.playout_trials.min(room - usize::from(retried.is_some()));
         if self.settings.random_candidates {
             let new = |pattern| Member { pattern, age: 0 };
-            playouts.extend(
-                self.for_playouts(&tree, &playouts, settings.playout_trials, seed)
-                    .into_iter()
-                    .map(new),
-            );
+            playouts.extend(self.for_playouts(&tree, &playouts, wanted, seed).into_iter().map(new));
             tree.extend(
                 self.for_tree(&tree, settings.pool.saturating_sub(tree.len()), seed)
                     .into_iter()
                     .map(new),
             );
         }
-        // One old pattern at a time must prove itself again: with all in doubt, no game would be like real ones.
-        let retried = (generation as usize).checked_rem(old_playouts);
         let trials = retried.into_iter().chain(old_playouts..playouts.len()).collect();
         Pool { generation, tree, playouts, trials }
     }
@@ -100,6 +98,7 @@ impl Campaign {
                     .flatten()
                     .map(|&playout| Pattern { playout, ..contested.clone() }),
             );
+            heaviest.dedup();
             heaviest.retain(|pattern| {
                 pattern.can_guide(self.rules.game, self.first_baseline.policy)
                     && !known.contains(pattern)

@@ -44,7 +44,16 @@ pub fn draw(plot: &Lines) -> Drawing {
     let margin = (12.0 + widest(plot.levels.iter().map(|(_, label)| label)))
         .max(4.0 + widest(x.ticks.iter().map(|(_, label)| label)) / 2.0);
     let (right, top, bottom) = (width - margin, 12.0, height - 44.0);
-    (x.pixels, y.pixels) = ([left, right], [bottom, top]);
+    // Whiskers at one x would hide each other, so their curves stand a little apart.
+    let whiskered = plot.curves.iter().filter(|curve| has_whiskers(plot, curve)).count();
+    let reach = if whiskered > 1 { (2.0 * plot.curves.len() as f64).min(14.0) } else { 0.0 };
+    let dodge = |style: usize| {
+        format!(
+            "translate({})",
+            px(reach * ((2 * style + 1) as f64 / plot.curves.len() as f64 - 1.0))
+        )
+    };
+    (x.pixels, y.pixels) = ([left + reach, right - reach], [bottom, top]);
     let frame = Frame { plot, x, y };
 
     let (faint, strong): (Vec<_>, Vec<_>) = plot.curves.iter().partition(|curve| curve.is_faint);
@@ -67,11 +76,18 @@ pub fn draw(plot: &Lines) -> Drawing {
         }
         @if plot.has_diagonal { (frame.diagonal()) }
         @for curve in faint { path d=(path(frame.trace(curve, |spread| spread.value))) fill="none" stroke="#b0b0b0" {} }
-        @for (style, curve) in strong.iter().enumerate() { (frame.intervals(curve, style)) }
-        @for (style, curve) in strong.iter().enumerate() { (frame.curve(curve, style)) }
+        @for (style, curve) in strong.iter().enumerate() { g transform=(dodge(style)) { (frame.intervals(curve, style)) } }
+        @for (style, curve) in strong.iter().enumerate() { g transform=(dodge(style)) { (frame.curve(curve, style)) } }
         (legend)
     };
     (width, height + legend_height, content)
+}
+
+fn has_whiskers(plot: &Lines, curve: &Curve) -> bool {
+    let suits_a_band =
+        plot.shape == Shape::Steps || plot.is_detail || curve.points.len() > FEW_POINTS;
+    let is_band = suits_a_band && curve.points.len() > 1 && plot.shape != Shape::Dots;
+    !is_band && !curve.is_faint && curve.points.iter().any(|(_, spread)| spread.has_interval())
 }
 
 impl Frame<'_> {
@@ -102,10 +118,7 @@ impl Frame<'_> {
 
     fn intervals(&self, curve: &Curve, style: usize) -> Markup {
         let colour = COLOURS[style % COLOURS.len()];
-        let is_band = self.plot.shape == Shape::Steps
-            || self.plot.is_detail
-            || curve.points.len() > FEW_POINTS;
-        if is_band && curve.points.len() > 1 && self.plot.shape != Shape::Dots {
+        if !has_whiskers(self.plot, curve) {
             let outline = self
                 .trace(curve, |spread| spread.low)
                 .into_iter()

@@ -24,7 +24,7 @@ impl Ruler {
         let [low, high] = if low > high {
             [0.0, 1.0]
         } else if high - low <= 1e-9 * high.abs() {
-            [low, low + low.abs().max(1.0)]
+            if is_log { [low - 0.3, low + 0.3] } else { [low, low + low.abs().max(1.0)] }
         } else {
             [low, high]
         };
@@ -46,11 +46,19 @@ impl Ruler {
         let values = places
             .filter(|place| (ends[0]..=ends[1]).contains(place))
             .map(|place| if is_log { 10_f64.powf(place) } else { place });
+        let mut values: Vec<_> = values.collect();
+        if let (Scale::Log, &[low, high]) = (axis.scale, &values[..])
+            && high < 11.0 * low
+        {
+            values = vec![low, 2.0 * low, 5.0 * low, high];
+        }
+        let has_powers =
+            axis.scale == Scale::Log && values.iter().any(|value| value.log10().abs() > 4.5);
         Self {
             is_log,
             ends,
             pixels: [0.0, 1.0],
-            ticks: values.map(|value| (value, tick_label(value, is_log))).collect(),
+            ticks: values.into_iter().map(|value| (value, tick_label(value, has_powers))).collect(),
         }
     }
 
@@ -73,9 +81,9 @@ fn round_step(rough: f64) -> f64 {
         * power
 }
 
-fn tick_label(value: f64, is_log: bool) -> String {
+fn tick_label(value: f64, has_powers: bool) -> String {
     let exponent = value.log10().round();
-    if is_log && exponent.abs() > 4.0 && (value.log10() - exponent).abs() < 1e-9 {
+    if has_powers && exponent != 0.0 && (value.log10() - exponent).abs() < 1e-9 {
         let raised = |c: char| {
             c.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize)).unwrap_or('⁻')
         };

@@ -20,11 +20,11 @@ pub fn minimax(run: &Account) -> Telling {
             Spread::exact(1e3 * row.number("seconds")),
         )
     });
-    let by_threads = |label, key| {
+    let by_threads = |y: Axis, key| {
         let points = at_depth
             .clone()
             .map(|row| (row.text("order"), row.number("threads"), Spread::exact(row.number(key))));
-        Lines::new(Axis::new("Threads", Scale::Doubling), Axis::from_zero(label), points)
+        Lines::new(Axis::new("Threads", Scale::Doubling), y, points)
     };
     let inserts = run.summary.list("tables").iter().flat_map(|row| {
         [("lock-free", "lock_free_seconds"), ("locked map", "locked_seconds")].map(|(name, key)| {
@@ -54,12 +54,18 @@ pub fn minimax(run: &Account) -> Telling {
         Figure::new(
             "speed-up",
             format!("At depth {deepest}. The grey line is a perfect speed-up."),
-            Lines { has_diagonal: true, ..by_threads("Speed-up", "speed_up") },
+            Lines {
+                has_diagonal: true,
+                ..by_threads(Axis::new("Speed-up", Scale::Doubling), "speed_up")
+            },
         ),
         Figure::new(
             "repeated",
             format!("Work that was done twice, at depth {deepest}."),
-            by_threads("Repeated states", "repeated"),
+            by_threads(
+                Axis { reaches: vec![0.0], ..Axis::new("Repeated states", Scale::Count) },
+                "repeated",
+            ),
         ),
         Figure::new(
             "table",

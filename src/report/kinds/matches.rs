@@ -58,7 +58,7 @@ fn sentence(run: &Account) -> String {
             .map(|hypothesis| format!(", and the SPRT accepts {hypothesis}"));
         let [first, second] = [0, 1].map(|side| plain(&pairing["players"][side]));
         return format!(
-            "player {first} scores {} against {second} in {games}{}",
+            "“{first}” scores {} against “{second}” in {games}{}",
             score(pairing),
             verdict.unwrap_or_default()
         );
@@ -66,7 +66,7 @@ fn sentence(run: &Account) -> String {
     highest(summary.list("ratings"), "elo").map_or_else(String::new, |leader| {
         let [elo, low, high] = ["elo", "low", "high"].map(|key| figures(leader.number(key)));
         format!(
-            "player {} leads after {games}, at {elo} Elo ({low} to {high}) above the mean",
+            "“{}” leads after {games}, at {elo} Elo ({low} to {high}) above the mean",
             leader.text("name")
         )
     })

@@ -125,7 +125,7 @@ impl Course {
             }
             // A round's first validation is at the agent's own budget, and the others are no larger.
             if let Some(latest) = course.baselines.last_mut()
-                && fields["score"].is_number()
+                && matches!(&*event.name, "milestone" | "validation")
                 && latest.estimate["games"].as_f64().is_none_or(|known| games > known)
             {
                 latest.estimate = fields;
@@ -240,9 +240,17 @@ impl Course {
                     .curves
                     .iter_mut()
                     .for_each(|curve| curve.is_faint = curve.label != name(leader));
-                let verdict = if verdict == "racing" { "still racing" } else { verdict };
+                let verdict = match (verdict.as_str(), run.is_finished()) {
+                    ("racing", true) => "cut short",
+                    ("racing", false) => "still racing",
+                    (verdict, _) => verdict,
+                };
                 let among = if all > MOST_RACES { format!(" of {all}") } else { String::new() };
-                let rivals = if lines.curves.len() > 1 { " Rivals are in grey." } else { "" };
+                let rivals = match lines.curves.len() {
+                    ..=1 => "",
+                    MOST_RIVALS.. => " The first rivals are in grey.",
+                    _ => " Rivals are in grey.",
+                };
                 Figure::new(
                     format!("race-{generation}"),
                     format!(

@@ -30,7 +30,7 @@ pub fn tell(run: &Account) -> Telling {
         by_workers(Axis::new("Score (%)", Scale::Linear), &|row| Spread::percent(&row[key]))
             .with_level(50.0, "even")
     };
-    let speed = by_workers(Axis::from_zero("Playout speed-up"), &|row| {
+    let speed = by_workers(Axis::new("Playout speed-up", Scale::Doubling), &|row| {
         Spread::exact(row.number("playout_speed_up"))
     });
     let timed = rows.iter().filter(|row| row["phases"].is_object());

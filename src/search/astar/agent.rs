@@ -14,6 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use arrayvec::ArrayVec;
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IteratorRandom;
 use serde::{Deserialize, Serialize};
 
 use super::{Database, Puzzle};
@@ -207,9 +208,12 @@ impl<'a> Agent<'a> {
                     {
                         (node.distance, node.distance_for) = (node.puzzle.distance(best), estimate);
                     }
+                    // Ties go at random. Otherwise agents that take fair turns would all make the same search.
+                    let distance = |&index: &usize| equals[index].distance;
+                    let least = peeked.clone().map(|index| distance(&index)).min();
                     peeked
-                        .rev()
-                        .min_by_key(|&index| equals[index].distance)
+                        .filter(|index| Some(distance(index)) == least)
+                        .choose(&mut self.rng)
                         .expect("there is a node")
                 }
             };
