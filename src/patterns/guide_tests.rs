@@ -124,14 +124,12 @@ fn go_playouts_heed_a_pattern() {
         .map(|i| Start { position: Go::new(&rules), first: None, seed: Seed::new(i) })
         .collect();
     for policy in [PlayoutPolicy::Light, PlayoutPolicy::Heavy] {
-        let black_takes_the_middle = |playout| {
+        // After a first stone in the middle, neither side has a move to make.
+        let black_opens_in_the_middle = |playout| {
             let pattern = Pattern { playout, ..Pattern::new(".*.".parse().unwrap(), 0) };
             let results = advised(Simd::best(), policy, rules, &[pattern], &starts);
-            results.iter().filter(|result| result.played[0].contains(Slot(1))).count()
+            results.iter().filter(|result| result.played[0] == PointSet::single(Slot(1))).count()
         };
-        assert!(
-            black_takes_the_middle(100) == 50 && black_takes_the_middle(-100) < 25,
-            "{policy:?}"
-        );
+        assert_eq!([100, -100].map(black_opens_in_the_middle), [50, 0], "{policy:?}");
     }
 }

@@ -39,7 +39,7 @@ pub fn lower_bound(counts: Tally, alpha: f64) -> f64 {
     rejected
 }
 
-/// About how far that bound lies from the mean, at a thousandth of the cost.
+/// About how far that bound lies from the mean, at a thousandth of the cost. It errs wide on few samples.
 pub fn rough_radius(samples: f64, variance: f64, alpha: f64) -> f64 {
     let log = libm::log(f64::from(SHARES) / 2.0 / alpha);
     (2.0 * variance * log / samples).sqrt() + log / (2.0 * samples)
@@ -69,11 +69,11 @@ mod tests {
 
     #[test]
     fn the_rough_radius_is_near_the_real_one() {
-        for scale in [1, 10, 1000] {
+        for (scale, widest) in [(1, 1.4), (10, 1.15), (1000, 1.05)] {
             let counts = Tally([10, 0, 30, 0, 20].map(|count| count * scale));
             let real = counts.mean() - lower_bound(counts, 1e-4);
             let rough = rough_radius(counts.samples() as f64, counts.variance(), 1e-4);
-            assert!((0.85..1.3).contains(&(rough / real)), "{rough} for {real}");
+            assert!((0.95..widest).contains(&(rough / real)), "{rough} for {real}");
         }
         assert_eq!(lower_bound(Tally([9, 0, 0, 0, 0]), 0.05), 0.0);
     }
