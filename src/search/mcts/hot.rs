@@ -19,7 +19,7 @@ const LEAST_SHARE: u32 = 512;
 /// A node's number decides its place, and one that finds its place taken stays in the tree.
 const PLACES: usize = 2048;
 /// In playouts of one thread.
-const PERIODS: std::ops::RangeInclusive<u32> = 64..=16_384;
+const PERIODS: std::ops::RangeInclusive<u32> = 64..=4096;
 
 #[derive(Clone, Copy, Default)]
 struct Place {

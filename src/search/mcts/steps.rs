@@ -1,6 +1,7 @@
 //! One descent of a tree: select a leaf, and later back up its playout.
 
 use std::cell::Cell;
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -34,6 +35,16 @@ impl Access {
             }
         }
     }
+}
+
+/// sqrt(ln `visits`). Each step down a tree waits for it, so all but the top nodes look it up.
+#[inline(always)]
+fn root_of_log(visits: u32) -> f32 {
+    fn computed(visits: u32) -> f32 {
+        libm::logf(visits.max(1) as f32).sqrt()
+    }
+    static TABLE: LazyLock<Vec<f32>> = LazyLock::new(|| (0..1 << 16).map(computed).collect());
+    TABLE.get(visits as usize).copied().unwrap_or_else(|| computed(visits))
 }
 
 /// One thread's view of one search.
@@ -97,7 +108,7 @@ impl<'a, G: Game> Walker<'a, G> {
         loop {
             let exploration = match settings.exploration {
                 0.0 => 0.0,
-                c => 2.0 * c * libm::logf(visits.max(1) as f32).sqrt(),
+                c => 2.0 * c * root_of_log(visits),
             };
             let (edges, access) = self.edges::<C>(node, visits);
             let best = if G::HAS_FEW_MOVES {
