@@ -9,7 +9,7 @@ use std::arch::asm;
 use std::arch::x86_64::*;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
 
-use super::intrinsics::{methods, operators, shifts};
+use super::intrinsics::{logic, methods, operators, shifts};
 use super::{Block, Counts, Floats, Isa, Kernel, Lanes, MAX_LANES};
 
 pub fn is_available() -> bool {
@@ -63,16 +63,7 @@ pub(super) struct F32x8(__m256);
 
 macro_rules! lanes {
     ($vector:ty, $word:ty, { $($by_width:tt)* }) => {
-        operators!($vector: BitAnd bitand _mm256_and_si256, BitOr bitor _mm256_or_si256);
-        operators!($vector: BitXor bitxor _mm256_xor_si256);
-
-        impl Not for $vector {
-            type Output = Self;
-            #[inline(always)]
-            fn not(self) -> Self {
-                self ^ Self::splat(!0)
-            }
-        }
+        logic!($vector: _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256);
 
         impl Lanes for $vector {
             const COUNT: usize = 32 / size_of::<$word>();

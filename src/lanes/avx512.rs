@@ -8,7 +8,7 @@
 use std::arch::x86_64::*;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Shl, Shr, Sub};
 
-use super::intrinsics::{methods, operators, shifts};
+use super::intrinsics::{logic, methods, operators, shifts};
 use super::{Isa, Kernel, Lanes, MAX_LANES, avx2};
 
 pub fn is_available() -> bool {
@@ -46,17 +46,7 @@ struct U32x16(__m512i);
 
 macro_rules! lanes {
     ($vector:ty, $word:ty, $splat:ident, $spread:ident, $equal:ident, $greater:ident, $min:ident, $count:ident) => {
-        operators!($vector: BitAnd bitand _mm512_and_si512, BitOr bitor _mm512_or_si512);
-        operators!($vector: BitXor bitxor _mm512_xor_si512);
-
-        impl Not for $vector {
-            type Output = Self;
-
-            #[inline(always)]
-            fn not(self) -> Self {
-                self ^ Self::splat(!0)
-            }
-        }
+        logic!($vector: _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512);
 
         impl Lanes for $vector {
             const COUNT: usize = 64 / size_of::<$word>();

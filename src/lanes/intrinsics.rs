@@ -20,6 +20,21 @@ macro_rules! operators {
     )*};
 }
 
+macro_rules! logic {
+    ($vector:ty: $and:ident, $or:ident, $xor:ident) => {
+        operators!($vector: BitAnd bitand $and, BitOr bitor $or, BitXor bitxor $xor);
+
+        impl Not for $vector {
+            type Output = Self;
+
+            #[inline(always)]
+            fn not(self) -> Self {
+                self ^ Self::splat(!0)
+            }
+        }
+    };
+}
+
 macro_rules! shifts {
     ($vector:ty: $($name:ident $method:ident $intrinsic:ident),*) => {$(
         impl $name<u32> for $vector {
@@ -33,4 +48,4 @@ macro_rules! shifts {
     )*};
 }
 
-pub(super) use {methods, operators, shifts};
+pub(super) use {logic, methods, operators, shifts};

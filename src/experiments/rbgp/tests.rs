@@ -168,6 +168,17 @@ fn campaign(settings: Settings) -> Campaign {
     Campaign::new(settings, Rules::new(GameName::NoGo, "5".parse().unwrap()), 1, baseline)
 }
 
+fn played(games: &Games, wins: impl Fn(u64) -> bool) -> Played {
+    let results =
+        games.numbers.clone().map(|number| if wins(number) { 'W' } else { 'L' }).collect();
+    Played {
+        series: games.series.clone(),
+        first: games.numbers.start,
+        results,
+        ..Played::default()
+    }
+}
+
 /// A pattern of positive weight wins 62% of its games, and any other 50%.
 fn pretend_to_play(games: &Games) -> Played {
     let Contestant::BuiltIn(challenger) = &games.players[0] else { unreachable!() };
@@ -179,14 +190,7 @@ fn pretend_to_play(games: &Games) -> Played {
             0.5
         })
     };
-    let results =
-        games.numbers.clone().map(|number| if wins(number) { 'W' } else { 'L' }).collect();
-    Played {
-        series: games.series.clone(),
-        first: games.numbers.start,
-        results,
-        ..Played::default()
-    }
+    played(games, wins)
 }
 
 /// Runs to the end with `workers` tasks under way, which finish in a random order.
@@ -356,14 +360,7 @@ fn play_by_strength(games: &Games, lead: f64) -> Played {
             .rng()
             .random_bool(chance.clamp(0.0, 1.0))
     };
-    let results =
-        games.numbers.clone().map(|number| if wins(number) { 'W' } else { 'L' }).collect();
-    Played {
-        series: games.series.clone(),
-        first: games.numbers.start,
-        results,
-        ..Played::default()
-    }
+    played(games, wins)
 }
 
 #[test]
