@@ -1,5 +1,7 @@
 //! What every game must do, on boards of every position type.
 
+use std::collections::HashSet;
+
 use super::*;
 
 fn play_out<G: Game>(
@@ -29,6 +31,11 @@ impl WithGame for Suite {
 
             let legal = position.legal(position.to_move());
             assert_eq!(position.outcome().is_some(), legal.is_empty());
+            let columns: HashSet<_> =
+                legal.slots().map(|slot| slot.index() % G::Points::STRIDE).collect();
+            let are_drops =
+                columns.len() == legal.len() as usize && !legal.contains(G::Points::PASS);
+            assert!(are_drops || !G::MOVES_ARE_DROPS);
             position.priors(&mut |_, moves| assert_eq!(moves & legal, moves));
             assert!(
                 legal

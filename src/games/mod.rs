@@ -41,8 +41,9 @@ registry::games! {
 /// A position of a two-player game: small, copyable, and with moves as small integers.
 pub trait Game: Copy + Eq + Send + Sync + 'static {
     type Points: PointSet;
-    /// Whether so few points are legal at a time that it is quicker to visit them than to scan the board.
-    const HAS_FEW_MOVES: bool = false;
+    /// Whether a move is a choice of column: no pass, and at most one legal point in each. A tree's
+    /// nodes then have a place for each column and not for each point.
+    const MOVES_ARE_DROPS: bool = false;
 
     /// The position before any move.
     fn new(rules: &Rules) -> Self;
@@ -155,6 +156,15 @@ pub struct Playout<P> {
     pub outcome: Outcome,
     /// The points that each colour was the first to play on.
     pub played: [P; 2],
+}
+
+impl<P: PointSet> Playout<P> {
+    /// Puts a move before all the others.
+    #[inline(always)]
+    pub fn prepend(&mut self, mover: Color, slot: Slot) {
+        self.played[mover] = self.played[mover] | P::single(slot);
+        self.played[!mover] = self.played[!mover] - P::single(slot);
+    }
 }
 
 /// The positions of a random game, which is cut short at two moves a point.

@@ -47,7 +47,7 @@ pub trait PointSet:
     fn single(slot: Slot) -> Self;
     fn len(self) -> u32;
     fn first(self) -> Option<Slot>;
-    fn byte(self, index: usize) -> u8;
+    fn byte(&self, index: usize) -> u8;
     fn row(self, row: usize) -> u32;
     /// Adds the points of `bits` to a row.
     fn with_row(self, row: usize, bits: u32) -> Self;
@@ -209,9 +209,10 @@ impl<const N: usize, const W: usize> PointSet for Points<N, W> {
         Some(Slot(64 * i as u16 + self.0[i].trailing_zeros() as u16))
     }
 
+    /// One load, where a shift of its word would take several steps.
     #[inline(always)]
-    fn byte(self, index: usize) -> u8 {
-        (self.0[index / 8] >> (8 * (index % 8))) as u8
+    fn byte(&self, index: usize) -> u8 {
+        bytemuck::cast_slice(&self.0)[if cfg!(target_endian = "big") { index ^ 7 } else { index }]
     }
 
     #[inline(always)]

@@ -103,7 +103,7 @@ impl<G: Game> Searcher for Trees<G> {
         self.policy.settings = agent.settings;
 
         let mut search = Search::new(&self.policy, agent.budget, station.crew(agent)?);
-        search.time_limit = agent.time_limit;
+        search.allowance.time_limit = agent.time_limit;
         let mut legal_moves = Vec::new();
         let mut tables = self.tables.iter_mut().enumerate();
         for turn in turns {

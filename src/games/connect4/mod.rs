@@ -49,7 +49,7 @@ impl<const N: usize, const W: usize> Connect4<N, W> {
 
 impl<const N: usize, const W: usize> Game for Connect4<N, W> {
     type Points = Points<N, W>;
-    const HAS_FEW_MOVES: bool = true;
+    const MOVES_ARE_DROPS: bool = true;
 
     fn new(rules: &Rules) -> Self {
         Self { stones: [Points::EMPTY; 2], empty: rules.points(), turn: Color::Black, winner: None }

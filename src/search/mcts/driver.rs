@@ -7,17 +7,20 @@
 //! A [`Team`] with no helper threads is emulated: one batch then holds the descents of all its workers.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Barrier, Mutex};
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
 
-use super::batch::{BackUp, Batch, Plant, Select, Stand};
-use super::merge::{MOST_SHARED_NODES, Merger, Sharing};
-use super::steps::{Access, Walker};
-use super::tree::{Apart, NodeId, Step, Tree};
+use super::allowance::{Allowance, Claim};
+use super::batch::{BackUp, Batch, Plant, Select};
+use super::flight::Stand;
+use super::merge::{MOST_SHARED_NODES, Merger, Period, Sharing};
+use super::steps::Walker;
+use super::tree::{NodeId, Step, Tree};
+use super::view::{Access, View};
 use super::{Budget, MAX_VISITS, Policy, Team};
 use crate::cluster::{Group, Halt, thread_cpu_time};
 use crate::error::Result;
@@ -53,15 +56,10 @@ pub struct Spent {
 /// A search of one position in each of some games.
 pub struct Search<'a, G: Game> {
     policy: &'a Policy<G>,
-    budget: Budget,
-    /// Ends the search even if its budget is not spent.
-    pub time_limit: Option<Duration>,
+    pub allowance: Allowance,
     crew: Crew<'a>,
-    started: Instant,
     /// The team's trees for each game.
     forests: Vec<(&'a [Tree<G>], Seed)>,
-    /// The playouts taken for each of the team's trees.
-    claimed: Vec<Apart<AtomicU32>>,
     /// Trees merge while no descent is in flight.
     is_paused: AtomicBool,
     cpu_at_start: Duration,
@@ -73,11 +71,8 @@ impl<'a, G: Game> Search<'a, G> {
     pub fn new(policy: &'a Policy<G>, budget: Budget, crew: Crew<'a>) -> Self {
         Self {
             policy,
-            budget,
-            time_limit: None,
-            claimed: (0..crew.team.trees).map(|_| Apart::default()).collect(),
+            allowance: Allowance::new(budget, crew.team.trees),
             crew,
-            started: Instant::now(),
             forests: Vec::new(),
             is_paused: false.into(),
             cpu_at_start: thread_cpu_time(),
@@ -91,8 +86,8 @@ impl<'a, G: Game> Search<'a, G> {
         let (settings, team) = (&self.policy.settings, self.crew.team);
         trees.resize_with(team.trees, Tree::default);
         // A descent adds at most one node, and takes a thread about a microsecond or more.
-        let most_nodes = match self.budget {
-            Budget::Playouts(_) => self.most_playouts(0) as usize,
+        let most_nodes = match self.allowance.budget {
+            Budget::Playouts(_) => self.allowance.most_playouts(0) as usize,
             Budget::Time(time) => time.as_micros() as usize * team.sharers,
         };
         let for_merging = if self.merges() { MOST_SHARED_NODES } else { 1 };
@@ -129,7 +124,7 @@ impl<'a, G: Game> Search<'a, G> {
         loop {
             self.work_until_paused(&mut || {
                 if let Some(merger) = mergers.first_mut()
-                    && merger.is_due(self.claimed[0].load(Relaxed))?
+                    && merger.is_due(self.allowance.claimed(0))?
                 {
                     self.is_paused.store(true, Relaxed);
                 }
@@ -138,17 +133,12 @@ impl<'a, G: Game> Search<'a, G> {
             if !self.is_paused.swap(false, Relaxed) {
                 break;
             }
-            mergers
-                .iter_mut()
-                .try_for_each(|merger| merger.exchange(self.claimed[0].load(Relaxed)))?;
+            mergers.iter_mut().try_for_each(|merger| merger.exchange(self.allowance.claimed(0)))?;
         }
 
         let (phases, helpers_cpu) = *self.times.lock().expect("no panic under this lock");
-        let played =
-            |tree: usize| u64::from(self.claimed[tree].load(Relaxed).min(self.most_playouts(tree)));
         let cpu = thread_cpu_time() - self.cpu_at_start + helpers_cpu;
-        let mut spent =
-            Spent { playouts: (0..self.claimed.len()).map(played).sum(), merges: 0, cpu, phases };
+        let mut spent = Spent { playouts: self.allowance.played(), merges: 0, cpu, phases };
         for merger in mergers {
             spent = Spent { phases, ..merger.finish(cpu, self.crew.halt)? };
         }
@@ -161,7 +151,7 @@ impl<'a, G: Game> Search<'a, G> {
 
     fn plant(&self, tree: &Tree<G>, position: G, parent: Step) -> Option<NodeId> {
         self.crew.simd.run(Plant(
-            Walker::new(tree, self.policy, Access::Alone, false),
+            Walker::new(View::new(tree, Access::Alone), self.policy, false),
             position,
             parent,
         ))
@@ -199,33 +189,13 @@ impl<'a, G: Game> Search<'a, G> {
         self.times.lock().expect("no panic under this lock").1 += thread_cpu_time() - started;
     }
 
-    /// The trees divide a budget of playouts evenly, and each gets one at least.
-    fn most_playouts(&self, tree: usize) -> u32 {
-        let (all, trees) = (
-            if let Budget::Playouts(playouts) = self.budget { playouts } else { MAX_VISITS },
-            self.claimed.len() as u32,
-        );
-        ((all.min(MAX_VISITS) + (trees - 1 - tree as u32)) / trees).max(1)
-    }
-
-    /// The numbers of a tree's next playouts. A search makes one batch however short its time.
-    fn claim(&self, tree: usize, descents: u32) -> Range<u32> {
-        let is_past = |time| self.started.elapsed() >= time;
-        let out_of_time = matches!(self.budget, Budget::Time(time) if is_past(time))
-            || self.time_limit.is_some_and(is_past);
-        let (claimed, most) = (self.claimed[tree].load(Relaxed), self.most_playouts(tree));
+    /// The numbers of a tree's next `count` playouts, or none if its threads should stop.
+    fn claim(&self, tree: usize, count: u32) -> Range<u32> {
         let is_full = self.forests[0].0[tree].visits.load(Relaxed) >= MAX_VISITS;
-        if self.crew.halt.is_raised()
-            || self.is_paused.load(Relaxed)
-            || is_full
-            || claimed >= most
-            || (out_of_time && claimed > 0)
-        {
+        if self.crew.halt.is_raised() || self.is_paused.load(Relaxed) || is_full {
             return 0..0;
         }
-        let count = descents * self.crew.team.leaf_playouts as u32;
-        let first = self.claimed[tree].fetch_add(count, Relaxed);
-        first.min(most)..most.min(first + count)
+        self.allowance.claim(tree, count)
     }
 
     /// Grows the trees numbered `trees` of every game, by `descents` in each batch.
@@ -237,7 +207,11 @@ impl<'a, G: Game> Search<'a, G> {
         between_batches: &mut dyn FnMut() -> Result<()>,
     ) -> Result<()> {
         let stand = |tree: usize, &(forest, seed): &(&'a [Tree<G>], Seed)| Stand {
-            walker: Walker::new(&forest[tree], self.policy, access, self.crew.times_phases),
+            walker: Walker::new(
+                View::new(&forest[tree], access),
+                self.policy,
+                self.crew.times_phases,
+            ),
             seed: if tree == 0 { seed } else { seed.named("tree").child(tree as u64) },
             numbers: 0..0,
         };
@@ -253,9 +227,16 @@ impl<'a, G: Game> Search<'a, G> {
                 phases[phase] += now - std::mem::replace(last, now);
             }
         };
+        let batch_size = descents * self.crew.team.leaf_playouts as u32;
+        let claim = match self.crew.sharing.period {
+            Some(Period::Playouts(_)) if self.merges() => Claim::by_batch(batch_size),
+            _ => Claim::in_bulk(batch_size),
+        };
+        let mut claims = vec![claim; trees.len()];
         loop {
-            for (tree, stands) in trees.clone().zip(batch.stands.chunks_mut(self.forests.len())) {
-                let numbers = self.claim(tree, descents);
+            let by_tree = trees.clone().zip(batch.stands.chunks_mut(self.forests.len()));
+            for ((tree, stands), claim) in by_tree.zip(&mut claims) {
+                let numbers = claim.next_batch(|count| self.claim(tree, count));
                 stands.iter_mut().for_each(|stand| stand.numbers = numbers.clone());
             }
             if batch.stands.iter().all(|stand| stand.numbers.is_empty()) {
@@ -269,7 +250,7 @@ impl<'a, G: Game> Search<'a, G> {
             between_batches()?;
             lap(3);
         }
-        while !batch.deferred.is_empty() || batch.stands[0].walker.has_copies() {
+        while !batch.stands[0].walker.view.is_settled() {
             std::thread::yield_now();
             self.crew.simd.run(BackUp(&mut batch));
         }
@@ -281,7 +262,8 @@ impl<'a, G: Game> Search<'a, G> {
     }
 
     /// The threads that descend no tree share in the playouts of those that do.
-    fn play_out(&self, Batch { starts, playouts, .. }: &mut Batch<G>) {
+    fn play_out(&self, batch: &mut Batch<G>) {
+        let (starts, playouts) = (&batch.flight.starts, &mut batch.playouts);
         let (simd, policy, team) = (self.crew.simd, self.policy, self.crew.team);
         let fan = self
             .crew

@@ -24,7 +24,7 @@ use super::tree::{NodeId, Step, Tree};
 use crate::cluster::{Group, Halt, Sum};
 use crate::config::values::Time;
 use crate::error::Result;
-use crate::games::{Game, Slot};
+use crate::games::{Game, PointSet};
 
 pub const MOST_SHARED_NODES: usize = 64;
 
@@ -70,11 +70,12 @@ impl FromStr for Period {
 }
 
 /// One position, in every tree.
-struct SharedNode {
+struct SharedNode<G> {
+    position: G,
     depth: u32,
     /// Each tree's node, with its counts that are not news. A tree that is full may lack it.
     copies: Vec<Option<(NodeId, Vec<u32>)>>,
-    /// By slot: the visits of all trees since it was first shared, and whether the child is shared.
+    /// By place: the visits of all trees since it was first shared, and whether the child is shared.
     moves: Vec<(u32, bool)>,
 }
 
@@ -93,7 +94,7 @@ pub struct Merger<'a, G: Game> {
     group: Option<Group<'a>>,
     sharing: Sharing,
     expand: Expand<'a, G>,
-    shared: Vec<SharedNode>,
+    shared: Vec<SharedNode<G>>,
     /// When the last round began, and a tree's playouts by then.
     last_start: (Instant, u32),
     round: Option<Round<'a>>,
@@ -101,9 +102,9 @@ pub struct Merger<'a, G: Game> {
 }
 
 impl<'a, G: Game> Merger<'a, G> {
-    const COUNTS: usize = Edges::<G::Points>::COUNTS;
+    const COUNTS: usize = Edges::<G>::COUNTS;
     /// Visits are the first quarter of a node's counts.
-    const SLOTS: usize = Self::COUNTS / 4;
+    const PLACES: usize = Self::COUNTS / 4;
 
     pub fn new(
         trees: &'a [Tree<G>],
@@ -122,7 +123,11 @@ impl<'a, G: Game> Merger<'a, G> {
             round,
             spent,
         };
-        merger.share(0, trees.iter().map(|_| Some(NodeId::ROOT)).collect());
+        merger.share(
+            *trees[0].position(NodeId::ROOT),
+            0,
+            trees.iter().map(|_| Some(NodeId::ROOT)).collect(),
+        );
         merger
     }
 
@@ -163,7 +168,7 @@ impl<'a, G: Game> Merger<'a, G> {
         let (counts, &[searching, seconds, microseconds]) =
             total.split_last_chunk().expect("the sum ends with the status");
         self.take_in(counts, &round.parts);
-        self.spent.playouts += u64::from(counts[..Self::SLOTS].iter().sum::<u32>());
+        self.spent.playouts += u64::from(counts[..Self::PLACES].iter().sum::<u32>());
         self.spent.merges += 1;
         self.spent.cpu =
             Duration::from_secs(seconds.into()) + Duration::from_micros(microseconds.into());
@@ -196,7 +201,7 @@ impl<'a, G: Game> Merger<'a, G> {
     fn take_in(&mut self, total: &[u32], parts: &[Vec<u32>]) {
         for (index, (tree, part)) in self.trees.iter().zip(parts).enumerate() {
             let foreign: Vec<_> = total.iter().zip(part).map(|(total, own)| total - own).collect();
-            tree.visits.fetch_add(foreign[..Self::SLOTS].iter().sum(), Relaxed);
+            tree.visits.fetch_add(foreign[..Self::PLACES].iter().sum(), Relaxed);
             for (node, foreign) in self.shared.iter_mut().zip(foreign.chunks(Self::COUNTS)) {
                 let Some((id, known)) = &mut node.copies[index] else { continue };
                 for ((count, known), &foreign) in
@@ -211,43 +216,46 @@ impl<'a, G: Game> Merger<'a, G> {
 
     fn share_more(&mut self, total: &[u32]) {
         let least_visits = (self.sharing.least_share * self.spent.playouts as f64).max(1.0);
-        for (parent, visits) in total.chunks(Self::COUNTS).enumerate() {
-            let depth = self.shared[parent].depth + 1;
-            for (slot, &new_visits) in visits[..Self::SLOTS]
-                .iter()
-                .enumerate()
-                .filter(|_| depth <= self.sharing.depth)
-                .collect::<Vec<_>>()
-            {
+        for (parent, news) in total.chunks(Self::COUNTS).enumerate() {
+            let SharedNode { position, depth, .. } = self.shared[parent];
+            if depth >= self.sharing.depth {
+                continue;
+            }
+            for slot in position.legal(position.to_move()).slots() {
+                let place = Edges::<G>::place(slot);
                 let has_room = self.shared.len() < MOST_SHARED_NODES;
-                let (visits, is_shared) = &mut self.shared[parent].moves[slot];
-                *visits += new_visits;
+                let (visits, is_shared) = &mut self.shared[parent].moves[place];
+                *visits += news[place];
                 if has_room
                     && f64::from(*visits) >= least_visits
                     && !std::mem::replace(is_shared, true)
                 {
                     let child = |(tree, copy): (&Tree<G>, &Option<(NodeId, _)>)| {
-                        let step = Step { node: copy.as_ref()?.0, slot: Slot(slot as u16) };
+                        let step = Step { node: copy.as_ref()?.0, slot };
                         tree.child(step).or_else(|| (self.expand)(tree, step))
                     };
-                    self.share(
-                        depth,
-                        self.trees.iter().zip(&self.shared[parent].copies).map(child).collect(),
-                    );
+                    let nodes =
+                        self.trees.iter().zip(&self.shared[parent].copies).map(child).collect();
+                    self.share(position.after(slot), depth + 1, nodes);
                 }
             }
         }
     }
 
     /// What the nodes hold already stays their own.
-    fn share(&mut self, depth: u32, nodes: Vec<Option<NodeId>>) {
+    fn share(&mut self, position: G, depth: u32, nodes: Vec<Option<NodeId>>) {
         let copy = |(tree, node): (&Tree<G>, Option<NodeId>)| {
             node.map(|node| {
                 (node, tree.edges(node).counts().iter().map(|count| count.load(Relaxed)).collect())
             })
         };
         let copies = self.trees.iter().zip(nodes).map(copy).collect();
-        self.shared.push(SharedNode { depth, copies, moves: vec![(0, false); Self::SLOTS] });
+        self.shared.push(SharedNode {
+            position,
+            depth,
+            copies,
+            moves: vec![(0, false); Self::PLACES],
+        });
     }
 }
 

@@ -1,19 +1,28 @@
 //! Monte Carlo tree search, with UCT, RAVE and pattern priors.
 //!
-//! `steps` has the algorithm: select a leaf, play it out, back it up. `driver` runs the steps in
-//! a `batch` that fills the vector lanes, for each worker of a `team`, and `merge` joins the searches
-//! of several trees and ranks. `tree`, `edges` and `hot` are the storage.
+//! `steps` has the algorithm: select a leaf, play it out, back it up. `ballot` chooses each move.
+//! `driver` runs the steps in a `batch` that fills the vector lanes, for each worker of a `team`, until
+//! the `allowance` is spent, and `merge` joins the searches of several trees and ranks. The descents of
+//! a batch's `flight` go as a `party` where they can, and sum their results as `credits`. `tree`, `edges`
+//! and `blocks` are the storage, which a thread reaches through its `view` and its `hot` copies.
 
+mod allowance;
+mod ballot;
 mod batch;
+mod blocks;
+mod credits;
 mod driver;
 mod edges;
+mod flight;
 mod hot;
 mod merge;
+mod party;
 mod steps;
 mod team;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod view;
 
 use std::time::Duration;
 

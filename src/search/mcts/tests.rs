@@ -6,6 +6,7 @@ use super::edges::Column;
 use super::tree::{NodeId, Step};
 use super::*;
 use crate::cluster::{Group, Halt, Local};
+use crate::games::connect4::Connect4;
 use crate::games::hex::Hex;
 use crate::games::nogo::NoGo;
 use crate::games::{GameName, PointSet};
@@ -88,12 +89,12 @@ fn root_counts(tree: &Tree<Position>) -> Vec<u32> {
     tree.edges(NodeId::ROOT).counts().iter().map(|count| count.load(Relaxed)).collect()
 }
 
-fn root_visits(tree: &Tree<Position>) -> u32 {
+fn root_visits<G: Game>(tree: &Tree<G>) -> u32 {
     tree.root_moves().iter().map(|found| found.visits).sum()
 }
 
 /// Checks the links and counts below `node`, and returns the number of nodes there.
-fn check_subtree(tree: &Tree<Position>, node: NodeId, most_visits: u32) -> usize {
+fn check_subtree<G: Game>(tree: &Tree<G>, node: NodeId, most_visits: u32) -> usize {
     let (position, edges) = (tree.position(node), tree.edges(node));
     let legal = position.legal(position.to_move());
     assert!(legal.slots().map(|slot| edges.get(Column::Visits, slot)).sum::<u32>() <= most_visits);
@@ -105,7 +106,7 @@ fn check_subtree(tree: &Tree<Position>, node: NodeId, most_visits: u32) -> usize
             "a RAVE update was lost"
         );
         tree.child(Step { node, slot }).map_or(0, |child| {
-            assert_eq!(*tree.position(child), position.after(slot));
+            assert!(*tree.position(child) == position.after(slot));
             check_subtree(tree, child, visits)
         })
     });
@@ -191,42 +192,41 @@ fn a_full_tree_stays_under_its_cap_and_the_search_goes_on() {
     assert_eq!(root_visits(&tree), 50_000);
 }
 
+/// The tree of 400,001 playouts by 64 threads, and its root.
+fn crowded_tree<G: Game>(game: GameName, size: &str) -> (Tree<G>, G) {
+    let (rules, bench) = (Rules::new(game, size.parse().unwrap()), Bench::new("7", RAVE, &[]));
+    let pool = ThreadPoolBuilder::new().num_threads(63).build().unwrap();
+    let team = Team::new(Scheme::Tree, 64, None);
+    let crew = Crew { helpers: Some((&pool, 63)), team, ..bench.alone() };
+    let (policy, mut trees) = (Policy::new(RAVE, &[], &rules), Vec::new());
+    let mut search = Search::new(&policy, Budget::Playouts(400_001), crew);
+    search.add(&mut trees, G::new(&rules), Seed::new(1), &[]);
+    assert_eq!(search.run().unwrap().playouts, 400_001);
+    (trees.swap_remove(0), G::new(&rules))
+}
+
 #[test]
 fn many_more_threads_than_cores_on_one_tree_lose_no_update_and_leave_no_virtual_loss() {
-    let bench = Bench::new("5", RAVE, &[]);
-    let pool = ThreadPoolBuilder::new().num_threads(63).build().unwrap();
-    let crew = Crew {
-        helpers: Some((&pool, 63)),
-        team: Team::new(Scheme::Tree, 64, None),
-        ..bench.alone()
-    };
-    let mut tree = bench.grow(400_001, crew, 1);
-    assert_eq!((root_visits(&tree), tree.visits.load(Relaxed)), (400_001, 400_001));
-    tree.keep_only(&bench.position);
-    assert_eq!(check_subtree(&tree, NodeId::ROOT, 400_001), tree.len());
+    fn check<G: Game>((mut tree, root): (Tree<G>, G)) {
+        assert_eq!((root_visits(&tree), tree.visits.load(Relaxed)), (400_001, 400_001));
+        let nodes = check_subtree(&tree, NodeId::ROOT, 400_001);
+        tree.keep_only(&root);
+        assert_eq!((check_subtree(&tree, NodeId::ROOT, 400_001), tree.len()), (nodes, nodes));
+    }
+    check(crowded_tree::<Position>(GameName::NoGo, "5"));
+    check(crowded_tree::<Connect4<7, 1>>(GameName::Connect4, "6x7"));
 }
 
 /// On a Hex board every playout gives the mover exactly half the empty cells, so all sums are known.
 #[test]
 fn no_rave_count_or_win_is_lost_between_threads() {
-    let rules = Rules::new(GameName::Hex, "7".parse().unwrap());
-    let (policy, bench) = (Policy::new(RAVE, &[], &rules), Bench::new("7", RAVE, &[]));
-    let pool = ThreadPoolBuilder::new().num_threads(63).build().unwrap();
-    let crew = Crew {
-        helpers: Some((&pool, 63)),
-        team: Team::new(Scheme::Tree, 64, None),
-        ..bench.alone()
-    };
-    let (mut trees, mut search) =
-        (Vec::new(), Search::new(&policy, Budget::Playouts(400_000), crew));
-    search.add(&mut trees, Hex::<7, 1>::new(&rules), Seed::new(1), &[]);
-    search.run().unwrap();
-    let (edges, moves) = (trees[0].edges(NodeId::ROOT), trees[0].root_moves());
+    let (tree, _) = crowded_tree::<Hex<7, 1>>(GameName::Hex, "7");
+    let (edges, moves) = (tree.edges(NodeId::ROOT), tree.root_moves());
     let total = |column| moves.iter().map(|found| edges.get(column, found.slot)).sum::<u32>();
     let priors = 49 * RAVE.rave_prior;
     assert_eq!(
         (total(Column::Visits), total(Column::RaveVisits)),
-        (400_000, priors + 25 * 400_000)
+        (400_001, priors + 25 * 400_001)
     );
     assert_eq!(total(Column::RaveWins), priors + 25 * total(Column::Wins));
 }

@@ -1,14 +1,18 @@
 //! The arena that holds a tree's nodes.
 //!
-//! Nodes have one size and are numbered as they are made, so a child always follows its parent.
-//! Threads may add nodes through a shared reference, up to the room that was reserved.
+//! Nodes have one size, and a child's number is always above its parent's. Threads may add nodes through
+//! a shared reference, up to the room that was reserved, and may leave some numbers unused.
 
+use std::cell::Cell;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
+use super::blocks::Blocks;
 use super::edges::{Column, Edges};
 use crate::games::{Game, PointSet, Slot};
+use crate::lanes::Block;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NodeId(u32);
@@ -53,6 +57,37 @@ impl Writer {
     }
 }
 
+/// The node numbers that one thread of a shared tree has set aside. A CPU fetches the cache lines
+/// beside those that it reads, so nodes that lie together should be one thread's.
+#[derive(Default)]
+pub struct Spare {
+    next: Cell<u32>,
+    end: Cell<u32>,
+    used: Cell<u32>,
+}
+
+impl Spare {
+    const MOST: u32 = 32;
+
+    pub fn is_empty(&self) -> bool {
+        self.next == self.end
+    }
+
+    /// What is left over at the end is lost, so it is kept to a sixteenth of what was used.
+    #[inline(always)]
+    fn next_after<G: Game>(&self, parent: NodeId, tree: &Tree<G>) -> Option<u32> {
+        if self.is_empty() {
+            let numbers = tree.take_numbers((1 + self.used.get() / 16).min(Self::MOST));
+            self.next.set(numbers.start);
+            self.end.set(numbers.end);
+        }
+        (!self.is_empty() && self.next.get() > parent.0).then(|| {
+            self.used.set(self.used.get() + 1);
+            self.next.replace(self.next.get() + 1)
+        })
+    }
+}
+
 /// On cache lines of its own, so that writing it does not slow the threads that read its neighbours.
 #[derive(Default)]
 #[repr(align(128))]
@@ -78,12 +113,10 @@ pub struct Found {
 
 pub struct Tree<G> {
     nodes: Vec<OnceLock<Node<G>>>,
-    /// Allocated as zeros, so that the system commits only the pages in use.
-    cells: Box<[AtomicU32]>,
-    /// The first cell on a cache line's boundary.
-    first_cell: usize,
+    /// The nodes' [`Edges`], end to end.
+    blocks: Blocks,
     len: Apart<AtomicU32>,
-    /// The root's visits, those in flight included.
+    /// The root's visits, those in flight included. The threads of a shared tree add theirs now and then.
     pub(super) visits: Apart<AtomicU32>,
     /// What is added to the weights of the patterns in this game.
     pub(super) nudges: Vec<i32>,
@@ -93,8 +126,7 @@ impl<G> Default for Tree<G> {
     fn default() -> Self {
         Self {
             nodes: Vec::new(),
-            cells: Box::default(),
-            first_cell: 0,
+            blocks: Blocks::default(),
             len: Apart::default(),
             visits: Apart::default(),
             nudges: Vec::new(),
@@ -103,9 +135,9 @@ impl<G> Default for Tree<G> {
 }
 
 impl<G: Game> Tree<G> {
-    const CELLS_PER_NODE: usize = 8 * Edges::<G::Points>::BLOCKS;
+    const BLOCKS_PER_NODE: usize = Edges::<G>::BLOCKS;
     pub(super) const BYTES_PER_NODE: usize =
-        4 * Self::CELLS_PER_NODE + size_of::<OnceLock<Node<G>>>();
+        Self::BLOCKS_PER_NODE * size_of::<Block>() + size_of::<OnceLock<Node<G>>>();
 
     pub fn len(&self) -> usize {
         self.len.load(Relaxed) as usize
@@ -169,9 +201,8 @@ impl<G: Game> Tree<G> {
     }
 
     #[inline(always)]
-    pub(super) fn edges(&self, id: NodeId) -> Edges<'_, G::Points> {
-        let start = self.first_cell + id.0 as usize * Self::CELLS_PER_NODE;
-        Edges::new(self.cells[start..][..Self::CELLS_PER_NODE].as_chunks().0)
+    pub(super) fn edges(&self, id: NodeId) -> Edges<'_, G> {
+        Edges::nth(&self.blocks, id.index())
     }
 
     #[inline(always)]
@@ -180,23 +211,37 @@ impl<G: Game> Tree<G> {
         (child != 0).then_some(NodeId(child))
     }
 
+    /// The nodes that can still be added.
     #[inline(always)]
-    pub(super) fn is_full(&self) -> bool {
-        self.len() == self.nodes.len()
+    pub(super) fn room(&self) -> usize {
+        self.nodes.len() - self.len()
     }
 
     /// A node whose edges the caller must reset, or `None` if the tree is full.
     #[inline(always)]
-    pub(super) fn allocate(&self, position: G, parent: Step) -> Option<NodeId> {
-        let room = self.nodes.len() as u32;
-        let id =
-            self.len.fetch_update(Relaxed, Relaxed, |len| (len < room).then_some(len + 1)).ok()?;
+    pub(super) fn allocate(
+        &self,
+        position: G,
+        parent: Step,
+        spare: Option<&Spare>,
+    ) -> Option<NodeId> {
+        let id = spare.and_then(|spare| spare.next_after(parent.node, self));
+        let id = id.or_else(|| self.take_numbers(1).next())?;
         self.nodes[id as usize].get_or_init(|| Node {
             position,
             parent,
             writer: Writer::default(),
         });
         Some(NodeId(id))
+    }
+
+    /// Fewer, if the tree is nearly full.
+    #[inline(always)]
+    fn take_numbers(&self, count: u32) -> Range<u32> {
+        let capacity = self.nodes.len() as u32;
+        let end = |len: u32| capacity.min(len + count);
+        let more = |len| (len < capacity).then_some(end(len));
+        self.len.fetch_update(Relaxed, Relaxed, more).map_or(0..0, |len| len..end(len))
     }
 
     /// Publishes a child. If another thread was first, its child stands and is returned.
@@ -213,26 +258,29 @@ impl<G: Game> Tree<G> {
             return;
         }
         let room = (needed + needed / 2).min(cap);
-        let mut cells: Box<[AtomicU32]> =
-            bytemuck::zeroed_slice_box(room * Self::CELLS_PER_NODE + 16);
-        let (first_cell, used) =
-            (cells.as_ptr().align_offset(64), self.len() * Self::CELLS_PER_NODE);
-        cells[first_cell..][..used].swap_with_slice(&mut self.cells[self.first_cell..][..used]);
-        (self.cells, self.first_cell) = (cells, first_cell);
+        self.blocks.grow(room * Self::BLOCKS_PER_NODE, self.len() * Self::BLOCKS_PER_NODE);
         self.nodes.resize_with(room, OnceLock::new);
     }
 
     /// Keeps only the subtree at `position`, slid down in place, or nothing if there is none.
     pub(super) fn keep_only(&mut self, position: &G) {
         let ids = (0..self.len() as u32).map(NodeId);
-        let Some(root) = ids.clone().find(|&id| self.position(id) == position) else {
+        // A node that lost a race to `link` has nothing below it.
+        let is_root = |&id: &NodeId| {
+            self.nodes[id.index()].get().is_some_and(|node| {
+                node.position == *position
+                    && (id == NodeId::ROOT || self.child(node.parent) == Some(id))
+            })
+        };
+        let Some(root) = ids.clone().find(is_root) else {
             return self.clear();
         };
-        // For each old number, the new one. Children that lost a race to `link` are dropped too.
+        // For each old number, the new one. Such nodes are dropped too.
         let mut renumbered = vec![None; self.len()];
         let mut kept = 0;
         for old in ids.skip(root.0 as usize) {
-            let (new, mut parent) = (NodeId(kept), self.node(old).parent);
+            let Some(&Node { mut parent, .. }) = self.nodes[old.index()].get() else { continue };
+            let new = NodeId(kept);
             if old != root {
                 let Some(node) = renumbered[parent.node.0 as usize] else { continue };
                 parent.node = node;
@@ -252,10 +300,9 @@ impl<G: Game> Tree<G> {
     fn move_node(&mut self, from: NodeId, to: NodeId, parent: Step) {
         let (from, to) = (from.0 as usize, to.0 as usize);
         if from != to {
-            let (below, above) =
-                self.cells[self.first_cell..].split_at_mut(from * Self::CELLS_PER_NODE);
-            let target = &mut below[to * Self::CELLS_PER_NODE..][..Self::CELLS_PER_NODE];
-            target.swap_with_slice(&mut above[..Self::CELLS_PER_NODE]);
+            let (below, above) = self.blocks.split_at_mut(from * Self::BLOCKS_PER_NODE);
+            let target = &mut below[to * Self::BLOCKS_PER_NODE..][..Self::BLOCKS_PER_NODE];
+            target.swap_with_slice(&mut above[..Self::BLOCKS_PER_NODE]);
             self.nodes.swap(from, to);
         }
         self.nodes[to].get_mut().expect("the node was just moved here").parent = parent;

@@ -1,0 +1,114 @@
+//! Hands a search's budget out to its threads, as numbered playouts.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::tree::Apart;
+use super::{Budget, MAX_VISITS};
+
+pub struct Allowance {
+    pub budget: Budget,
+    /// Ends the search even if its budget is not spent.
+    pub time_limit: Option<Duration>,
+    started: Instant,
+    /// The playouts taken for each of the team's trees.
+    claimed: Vec<Apart<AtomicU32>>,
+}
+
+impl Allowance {
+    pub fn new(budget: Budget, trees: usize) -> Self {
+        let claimed = (0..trees).map(|_| Apart::default()).collect();
+        Self { budget, time_limit: None, started: Instant::now(), claimed }
+    }
+
+    /// The trees divide a budget of playouts evenly, and each gets one at least.
+    pub fn most_playouts(&self, tree: usize) -> u32 {
+        let all = if let Budget::Playouts(all) = self.budget { all } else { MAX_VISITS };
+        let trees = self.claimed.len() as u32;
+        ((all.min(MAX_VISITS) + (trees - 1 - tree as u32)) / trees).max(1)
+    }
+
+    pub fn claimed(&self, tree: usize) -> u32 {
+        self.claimed[tree].load(Relaxed)
+    }
+
+    /// In all the trees, once every claim is used up.
+    pub fn played(&self) -> u64 {
+        let played = |tree| u64::from(self.claimed(tree).min(self.most_playouts(tree)));
+        (0..self.claimed.len()).map(played).sum()
+    }
+
+    /// The numbers of a tree's next `count` playouts. A search makes one batch however short its time.
+    pub fn claim(&self, tree: usize, count: u32) -> Range<u32> {
+        let is_past = |time| self.started.elapsed() >= time;
+        let out_of_time = matches!(self.budget, Budget::Time(time) if is_past(time))
+            || self.time_limit.is_some_and(is_past);
+        let (claimed, most) = (self.claimed(tree), self.most_playouts(tree));
+        if claimed >= most || (out_of_time && claimed > 0) {
+            return 0..0;
+        }
+        let first = self.claimed[tree].fetch_add(count, Relaxed);
+        first.min(most)..most.min(first + count)
+    }
+}
+
+/// The playouts of one tree that a thread has claimed and not yet begun.
+///
+/// A claim reads the clock, and writes where other threads do. So a thread claims several batches at
+/// once, but at most a 64th of those that it has made, which is all that it can then be late by.
+#[derive(Clone)]
+pub struct Claim {
+    numbers: Range<u32>,
+    batch_size: u32,
+    most_batches: u32,
+    batches_made: u32,
+}
+
+impl Claim {
+    const MOST_PLAYOUTS: u32 = 256;
+
+    pub fn in_bulk(batch_size: u32) -> Self {
+        Self { most_batches: Self::MOST_PLAYOUTS / batch_size, ..Self::by_batch(batch_size) }
+    }
+
+    /// For a search that acts on the count of what is claimed.
+    pub fn by_batch(batch_size: u32) -> Self {
+        Self { numbers: 0..0, batch_size, most_batches: 1, batches_made: 0 }
+    }
+
+    pub fn next_batch(&mut self, claim: impl FnOnce(u32) -> Range<u32>) -> Range<u32> {
+        if self.numbers.is_empty() {
+            let batches = (self.batches_made / 64).min(self.most_batches).max(1);
+            self.numbers = claim(batches * self.batch_size);
+        }
+        let batch = self.numbers.start..self.numbers.end.min(self.numbers.start + self.batch_size);
+        (self.numbers.start, self.batches_made) = (batch.end, self.batches_made + 1);
+        batch
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn claims_give_the_same_batches_and_run_at_most_a_64th_ahead() {
+        let claims =
+            [Claim::in_bulk(1), Claim::in_bulk(7), Claim::in_bulk(300), Claim::by_batch(7)];
+        for (mut claim, runs_ahead) in claims.into_iter().zip([true, true, false, false]) {
+            let allowance = Allowance::new(Budget::Playouts(100_003), 1);
+            let (batch_size, mut most_ahead) = (claim.batch_size, 0);
+            for first in (0..100_003).step_by(batch_size as usize) {
+                let batch = claim.next_batch(|count| allowance.claim(0, count));
+                assert_eq!(batch, first..(first + batch_size).min(100_003));
+                let ahead = allowance.played() as u32 - batch.end;
+                assert!(ahead <= first / 64);
+                most_ahead = most_ahead.max(ahead);
+            }
+            assert!(claim.next_batch(|count| allowance.claim(0, count)).is_empty());
+            assert_eq!(most_ahead > 0, runs_ahead);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The ways of a batch's descents, from the roots to the playouts and back.
+//!
+//! A descent goes with its party as far as another member does, and from there alone.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::credits::Tally;
+use super::party::{Branch, BranchId, Forks, Members, Party};
+use super::steps::{Arrival, Leaf, Walker};
+use super::tree::NodeId;
+use super::view::Stop;
+use crate::games::{Game, Playout, Slot, Start};
+use crate::lanes::Counts;
+use crate::seed::Seed;
+
+/// A tree that a thread descends.
+pub struct Stand<'a, G: Game> {
+    pub walker: Walker<'a, G>,
+    pub seed: Seed,
+    /// Its playouts in this batch.
+    pub numbers: Range<u32>,
+}
+
+pub struct Flight<G> {
+    leaf_playouts: u32,
+    waiting: VecDeque<Party>,
+    /// Those of the party on its way, by member.
+    salts: [u64; Members::MOST],
+    forks: Forks,
+    steps: Vec<(Stop, Slot)>,
+    descents: Vec<Descent>,
+    pub starts: Vec<Start<G>>,
+}
+
+/// The part of a descent that it made alone.
+struct Descent {
+    stand: usize,
+    came_by: Option<BranchId>,
+    steps: Range<usize>,
+    playouts: Range<usize>,
+}
+
+/// A party that sets out from a root.
+#[derive(Clone, Copy)]
+struct Departure<'a, G: Game> {
+    index: usize,
+    stand: &'a Stand<'a, G>,
+    /// That of its first playout.
+    number: u32,
+}
+
+impl<G: Game> Flight<G> {
+    pub fn new(leaf_playouts: usize) -> Self {
+        let (waiting, salts, steps, descents, starts) = Default::default();
+        let (leaf_playouts, forks) = (leaf_playouts as u32, Forks::new::<G>());
+        Self { leaf_playouts, waiting, salts, forks, steps, descents, starts }
+    }
+
+    /// Finds where each of the stands' playouts starts.
+    #[inline(always)]
+    pub fn select<C: Counts>(&mut self, stands: &[Stand<G>]) {
+        let most = (Tally::MOST_GAMES / self.leaf_playouts as usize).clamp(1, Members::MOST);
+        for (index, stand @ Stand { walker, seed, numbers }) in stands.iter().enumerate() {
+            let root_visits = walker.view.count_visits(numbers.len() as u32);
+            let mut number = numbers.start;
+            while number < numbers.end {
+                let (departure, mut count) = (Departure { index, stand, number }, 0);
+                let at = Arrival {
+                    node: NodeId::ROOT,
+                    visits: root_visits + (number - numbers.start),
+                    depth: 0,
+                };
+                let most = if walker.view.may_fill(most) { 1 } else { most };
+                while count < most && number < numbers.end {
+                    self.salts[count] = seed.child(number.into()).child(0).bits();
+                    (count, number) = (count + 1, number + self.leaf_playouts);
+                }
+                self.descend::<C>(
+                    departure,
+                    Party { at, members: Members::first(count), came_by: None },
+                );
+            }
+        }
+    }
+
+    /// Takes a playout for each of the starts.
+    #[inline(always)]
+    pub fn back_up<C: Counts>(&mut self, stands: &[Stand<G>], playouts: &[Playout<G::Points>]) {
+        self.forks.make_room::<G>();
+        for descent in self.descents.drain(..) {
+            let (walker, path) = (&stands[descent.stand].walker, &self.steps[descent.steps]);
+            for (index, &playout) in playouts[descent.playouts].iter().enumerate() {
+                let playout = walker.back_up::<C>(path, playout, index == 0);
+                if let Some(branch) = descent.came_by {
+                    self.forks.count::<G, C>(walker, branch, playout);
+                }
+            }
+        }
+        self.forks.back_up::<G, C>(|stand| &stands[stand].walker);
+        self.steps.clear();
+        self.starts.clear();
+    }
+
+    #[inline(always)]
+    fn descend<C: Counts>(&mut self, departure: Departure<G>, party: Party) {
+        let (walker, mut next) = (&departure.stand.walker, Some(party));
+        while let Some(party @ Party { at, members, came_by }) = next {
+            let first_step = self.steps.len();
+            if let Some(member) = members.only() {
+                let leaf = walker.select::<C>(at, self.salts[member], &mut self.steps);
+                self.land(departure, member, came_by, first_step, leaf);
+            } else {
+                let gap = if at.depth == 0 { self.leaf_playouts } else { walker.virtual_loss() };
+                let branches =
+                    self.forks.split::<G, C>((departure.index, walker), party, gap, &self.salts);
+                if branches.is_empty() {
+                    for member in members {
+                        self.land(departure, member, came_by, first_step, (at.node, None));
+                    }
+                }
+                for branch in branches {
+                    self.follow::<C>(departure, BranchId(branch), at.depth + 1);
+                }
+            }
+            next = self.waiting.pop_front();
+        }
+    }
+
+    /// The members that come before a branch has a node end there, and the others go on.
+    #[inline(always)]
+    fn follow<C: Counts>(&mut self, departure: Departure<G>, branch: BranchId, depth: u32) {
+        let Branch { step, members, mut visits, .. } = self.forks.branch(branch);
+        let (walker, came_by) = (&departure.stand.walker, Some(branch));
+        for member in members {
+            if let Some(node) = walker.child::<C>(step, visits) {
+                let (at, members) = (Arrival { node, visits, depth }, members.starting_at(member));
+                return self.waiting.push_back(Party { at, members, came_by });
+            }
+            self.land(departure, member, came_by, self.steps.len(), (step.node, Some(step.slot)));
+            visits += walker.virtual_loss();
+        }
+    }
+
+    /// Ends a member's descent, and asks for its playouts.
+    #[inline(always)]
+    fn land(
+        &mut self,
+        Departure { index, stand, number }: Departure<G>,
+        member: usize,
+        came_by: Option<BranchId>,
+        first_step: usize,
+        leaf: Leaf,
+    ) {
+        let (first_start, first) = (self.starts.len(), number + member as u32 * self.leaf_playouts);
+        for number in first..stand.numbers.end.min(first + self.leaf_playouts) {
+            self.starts.push(stand.walker.start(leaf, stand.seed.child(number.into())));
+        }
+        let (steps, playouts) = (first_step..self.steps.len(), first_start..self.starts.len());
+        self.descents.push(Descent { stand: index, came_by, steps, playouts });
+    }
+}
+
+#[cfg(test)]
+mod tests;

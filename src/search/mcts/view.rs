@@ -1,0 +1,209 @@
+//! How one thread reads and writes a tree that others may be in.
+//!
+//! No thread waits for another. Visits and wins are atomic. RAVE counts are written a vector at a time
+//! by one thread at a time, and an update that finds its node being written is put off.
+
+use std::cell::RefCell;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::blocks::Blocks;
+use super::credits::{Credits, Tally};
+use super::edges::{Column, Edges};
+use super::hot::{CopyId, HotNodes};
+use super::tree::{NodeId, Spare, Step, Tree};
+use crate::games::{Color, Game, Playout, PointSet, Slot};
+use crate::lanes::Counts;
+
+/// Whether other threads are in the tree. A thread alone skips the atomic instructions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Alone,
+    /// By this many in all.
+    Shared(usize),
+}
+
+impl Access {
+    /// Adds to a count, and returns what it was.
+    #[inline(always)]
+    fn add(self, count: &AtomicU32, amount: u32) -> u32 {
+        match self {
+            Self::Shared(_) => count.fetch_add(amount, Relaxed),
+            Self::Alone => {
+                let old = count.load(Relaxed);
+                count.store(old.wrapping_add(amount), Relaxed);
+                old
+            }
+        }
+    }
+}
+
+/// A node on a descent's way, and the copy in which the descent left its virtual loss, if it was one.
+#[derive(Clone, Copy)]
+pub struct Stop {
+    pub node: NodeId,
+    copy: Option<CopyId>,
+}
+
+pub struct View<'a, G> {
+    pub tree: &'a Tree<G>,
+    access: Access,
+    /// These three are for a shared tree.
+    hot: Option<HotNodes>,
+    spare: Spare,
+    put_off: RefCell<Vec<(NodeId, Blocks)>>,
+}
+
+impl<'a, G: Game> View<'a, G> {
+    pub fn new(tree: &'a Tree<G>, access: Access) -> Self {
+        let hot = match access {
+            Access::Alone => None,
+            Access::Shared(threads) => Some(HotNodes::new(tree, threads)),
+        };
+        Self { tree, access, hot, spare: Spare::default(), put_off: RefCell::default() }
+    }
+
+    /// Counts a batch's visits to the root, and returns how many came before.
+    #[inline(always)]
+    pub fn count_visits(&self, count: u32) -> u32 {
+        match &self.hot {
+            Some(hot) => hot.count_visits(count),
+            None => Access::Alone.add(&self.tree.visits, count),
+        }
+    }
+
+    /// At a node with this many visits.
+    #[inline(always)]
+    pub fn stop<C: Counts>(&self, node: NodeId, visits: u32) -> Stop {
+        let Some(hot) = &self.hot else { return Stop { node, copy: None } };
+        Stop { node, copy: hot.copy_of::<G, C>(self.tree, node, visits) }
+    }
+
+    #[inline(always)]
+    pub fn ledger(&self, Stop { node, copy }: Stop) -> Ledger<'_, G> {
+        let (edges, access) = match (copy, &self.hot) {
+            (Some(copy), Some(hot)) => (hot.edges(copy), Access::Alone),
+            _ => (self.tree.edges(node), self.access),
+        };
+        Ledger { view: self, node, edges, access }
+    }
+
+    #[inline(always)]
+    pub fn has_room(&self) -> bool {
+        !self.spare.is_empty() || self.tree.room() > 0
+    }
+
+    /// Whether the tree may fill up during this many descents, so that their order decides which get a node.
+    /// A descent adds at most one, since `expand_after` is at least 1.
+    #[inline(always)]
+    pub fn may_fill(&self, descents: usize) -> bool {
+        self.access == Access::Alone && (1..descents).contains(&self.tree.room())
+    }
+
+    /// A node whose edges the caller must reset, or `None` if the tree is full.
+    #[inline(always)]
+    pub fn allocate(&self, position: G, parent: Step) -> Option<NodeId> {
+        self.tree.allocate(position, parent, (self.access != Access::Alone).then_some(&self.spare))
+    }
+
+    /// Tries again what was put off, and tells the tree the copies' gains if it is time.
+    #[inline(always)]
+    pub fn after_batch<C: Counts>(&mut self, is_last: bool) {
+        if self.access == Access::Alone {
+            return;
+        }
+        for (node, credits) in self.put_off.take() {
+            let ledger = self.ledger(Stop { node, copy: None });
+            if !ledger.try_add_credits::<C>(Credits::nth(&credits, 0)) {
+                self.put_off.get_mut().push((node, credits));
+            }
+        }
+        if let Some(hot) = &mut self.hot {
+            hot.after_batch::<G, C>(self.tree, is_last);
+        }
+    }
+
+    /// Whether the tree has all that this thread has found.
+    pub fn is_settled(&self) -> bool {
+        self.put_off.borrow().is_empty() && self.hot.as_ref().is_none_or(HotNodes::is_settled)
+    }
+}
+
+/// The counts that a thread works on for one node.
+#[derive(Clone, Copy)]
+pub struct Ledger<'a, G> {
+    view: &'a View<'a, G>,
+    node: NodeId,
+    pub edges: Edges<'a, G>,
+    access: Access,
+}
+
+impl<G: Game> Ledger<'_, G> {
+    #[inline(always)]
+    pub fn mover(self) -> Color {
+        self.view.tree.position(self.node).to_move()
+    }
+
+    /// Returns the move's visits before them.
+    #[inline(always)]
+    pub fn add_virtual_losses(self, slot: Slot, losses: u32) -> u32 {
+        self.access.add(self.edges.cell(Column::Visits, slot), losses)
+    }
+
+    /// Gives a move games and half points in place of some virtual losses.
+    #[inline(always)]
+    pub fn add_results(self, slot: Slot, (games, half_points): (u32, u32), losses: u32) {
+        // Visits first, so that another thread never sees more wins than games.
+        if games != losses {
+            self.access.add(self.edges.cell(Column::Visits, slot), games.wrapping_sub(losses));
+        }
+        self.access.add(self.edges.cell(Column::Wins, slot), half_points);
+    }
+
+    /// For RAVE, credits every move that the node's side was the first to play in a playout from there.
+    #[inline(always)]
+    pub fn add_playout<C: Counts>(self, playout: &Playout<G::Points>, mover: Color) {
+        if self.begin_rave() {
+            let moves = playout.played[mover] - G::Points::single(G::Points::PASS);
+            self.edges.add_rave::<C>(moves, 1, playout.outcome.half_points(mover));
+            self.end_rave();
+        } else {
+            let credits = Blocks::zeroed(G::Points::BYTES);
+            Credits::nth(&credits, 0).add_playout::<C>(playout.played, Tally::of(playout.outcome));
+            self.view.put_off.borrow_mut().push((self.node, credits));
+        }
+    }
+
+    /// [`add_playout`](Self::add_playout) for several.
+    #[inline(always)]
+    pub fn add_credits<C: Counts>(self, credits: Credits<G::Points>) {
+        if !self.try_add_credits::<C>(credits) {
+            let copy = Blocks::zeroed(G::Points::BYTES);
+            Credits::nth(&copy, 0).add::<C>(credits);
+            self.view.put_off.borrow_mut().push((self.node, copy));
+        }
+    }
+
+    #[inline(always)]
+    fn try_add_credits<C: Counts>(self, credits: Credits<G::Points>) -> bool {
+        let is_free = self.begin_rave();
+        if is_free {
+            self.edges.add_credits::<C>(credits, self.mover());
+            self.end_rave();
+        }
+        is_free
+    }
+
+    /// Whether this thread may now write the RAVE counts.
+    #[inline(always)]
+    fn begin_rave(self) -> bool {
+        self.access == Access::Alone || self.view.tree.writer(self.node).try_acquire()
+    }
+
+    #[inline(always)]
+    fn end_rave(self) {
+        if self.access != Access::Alone {
+            self.view.tree.writer(self.node).release();
+        }
+    }
+}
