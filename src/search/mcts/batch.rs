@@ -1,8 +1,6 @@
 //! One thread's descents in flight, and the kernels that make and finish them.
 
 use super::flight::{Flight, Stand};
-use super::steps::Walker;
-use super::tree::{NodeId, Step};
 use crate::games::{Game, Playout};
 use crate::lanes::{Isa, Kernel};
 
@@ -16,18 +14,6 @@ pub struct Batch<'a, G: Game> {
 impl<'a, G: Game> Batch<'a, G> {
     pub fn new(stands: Vec<Stand<'a, G>>, leaf_playouts: usize) -> Self {
         Self { stands, flight: Flight::new(leaf_playouts), playouts: Vec::new() }
-    }
-}
-
-/// Makes a node for a position, below a step that it does not link.
-pub struct Plant<'a, G: Game>(pub Walker<'a, G>, pub G, pub Step);
-
-impl<G: Game> Kernel for Plant<'_, G> {
-    type Output = Option<NodeId>;
-
-    #[inline(always)]
-    fn run<I: Isa>(self) -> Option<NodeId> {
-        self.0.add_node::<I::Counts>(self.1, self.2)
     }
 }
 

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use rayon::ThreadPool;
 
 use super::allowance::{Allowance, Claim};
-use super::batch::{BackUp, Batch, Plant, Select};
+use super::batch::{BackUp, Batch, Select};
 use super::flight::Stand;
 use super::merge::{MOST_SHARED_NODES, Merger, Period, Sharing};
 use super::steps::Walker;
@@ -150,11 +150,8 @@ impl<'a, G: Game> Search<'a, G> {
     }
 
     fn plant(&self, tree: &Tree<G>, position: G, parent: Step) -> Option<NodeId> {
-        self.crew.simd.run(Plant(
-            Walker::new(View::new(tree, Access::Alone), self.policy, false),
-            position,
-            parent,
-        ))
+        Walker::new(View::new(tree, Access::Alone), self.policy, self.crew.simd, false)
+            .plant(position, parent)
     }
 
     /// Only the calling thread calls `between_batches`.
@@ -210,6 +207,7 @@ impl<'a, G: Game> Search<'a, G> {
             walker: Walker::new(
                 View::new(&forest[tree], access),
                 self.policy,
+                self.crew.simd,
                 self.crew.times_phases,
             ),
             seed: if tree == 0 { seed } else { seed.named("tree").child(tree as u64) },

@@ -120,7 +120,7 @@ impl<G: Game> Flight<G> {
                     }
                 }
                 for branch in branches {
-                    self.follow::<C>(departure, BranchId(branch), at.depth + 1);
+                    self.follow(departure, BranchId(branch), at.depth + 1);
                 }
             }
             next = self.waiting.pop_front();
@@ -129,11 +129,11 @@ impl<G: Game> Flight<G> {
 
     /// The members that come before a branch has a node end there, and the others go on.
     #[inline(always)]
-    fn follow<C: Counts>(&mut self, departure: Departure<G>, branch: BranchId, depth: u32) {
+    fn follow(&mut self, departure: Departure<G>, branch: BranchId, depth: u32) {
         let Branch { step, members, mut visits, .. } = self.forks.branch(branch);
         let (walker, came_by) = (&departure.stand.walker, Some(branch));
         for member in members {
-            if let Some(node) = walker.child::<C>(step, visits) {
+            if let Some(node) = walker.child(step, visits) {
                 let (at, members) = (Arrival { node, visits, depth }, members.starting_at(member));
                 return self.waiting.push_back(Party { at, members, came_by });
             }

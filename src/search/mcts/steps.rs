@@ -8,7 +8,7 @@ use super::ballot::Chooser;
 use super::tree::{NodeId, Step};
 use super::view::{Stop, View};
 use crate::games::{Game, Playout, PointSet, Slot, Start};
-use crate::lanes::Counts;
+use crate::lanes::{Counts, Isa, Kernel, Simd};
 use crate::seed::Seed;
 
 /// Where a descent has got to.
@@ -35,15 +35,21 @@ pub type Leaf = (NodeId, Option<Slot>);
 pub struct Walker<'a, G: Game> {
     pub view: View<'a, G>,
     policy: &'a Policy<G>,
+    simd: Simd,
     pub chooser: Chooser<G>,
     /// The time that it has spent expanding, if it keeps that.
     expanding: Option<Cell<Duration>>,
 }
 
 impl<'a, G: Game> Walker<'a, G> {
-    pub fn new(view: View<'a, G>, policy: &'a Policy<G>, times_expansion: bool) -> Self {
+    pub fn new(
+        view: View<'a, G>,
+        policy: &'a Policy<G>,
+        simd: Simd,
+        times_expansion: bool,
+    ) -> Self {
         let expanding = times_expansion.then(Cell::default);
-        Self { view, policy, chooser: Chooser::new(&policy.settings), expanding }
+        Self { view, policy, simd, chooser: Chooser::new(&policy.settings), expanding }
     }
 
     pub fn time_expanding(&self) -> Duration {
@@ -83,36 +89,39 @@ impl<'a, G: Game> Walker<'a, G> {
             let step = Step { node: at.node, slot };
             let visits = ledger.add_virtual_losses(slot, self.virtual_loss());
             path.push((stop, slot));
-            let Some(node) = self.child::<C>(step, visits) else { return (at.node, Some(slot)) };
+            let Some(node) = self.child(step, visits) else { return (at.node, Some(slot)) };
             at = Arrival { node, visits, depth: at.depth + 1 };
         }
     }
 
     /// The node that a step leads to, which is made now if the move has enough `visits`.
     #[inline(always)]
-    pub fn child<C: Counts>(&self, step: Step, visits: u32) -> Option<NodeId> {
+    pub fn child(&self, step: Step, visits: u32) -> Option<NodeId> {
         match self.view.tree.child(step) {
             None if visits >= self.policy.settings.expand_after && self.view.has_room() => {
-                self.expand::<C>(step)
+                self.expand(step)
             }
             child => child,
         }
     }
 
-    #[inline(always)]
-    fn expand<C: Counts>(&self, step: Step) -> Option<NodeId> {
+    #[inline(never)]
+    fn expand(&self, step: Step) -> Option<NodeId> {
         let started = self.expanding.as_ref().map(|total| (total, Instant::now()));
-        let child =
-            self.add_node::<C>(self.view.tree.position(step.node).after(step.slot), step)?;
+        let child = self.plant(self.view.tree.position(step.node).after(step.slot), step)?;
         if let Some((total, started)) = started {
             total.set(total.get() + started.elapsed());
         }
         Some(self.view.tree.link(step, child))
     }
 
-    /// A new node, whose moves start from their priors.
+    /// A new node, whose moves start from their priors, below a step that it does not link.
+    pub fn plant(&self, position: G, parent: Step) -> Option<NodeId> {
+        self.simd.run(Plant(self, position, parent))
+    }
+
     #[inline(always)]
-    pub fn add_node<C: Counts>(&self, position: G, parent: Step) -> Option<NodeId> {
+    fn add_node<C: Counts>(&self, position: G, parent: Step) -> Option<NodeId> {
         let (node, settings) = (self.view.allocate(position, parent)?, &self.policy.settings);
         let edges = self.view.tree.edges(node);
         edges.reset::<C>(
@@ -159,5 +168,17 @@ impl<'a, G: Game> Walker<'a, G> {
             }
         }
         playout
+    }
+}
+
+/// A kernel of its own, so that it is compiled once and not into each of its callers.
+struct Plant<'a, G: Game>(&'a Walker<'a, G>, G, Step);
+
+impl<G: Game> Kernel for Plant<'_, G> {
+    type Output = Option<NodeId>;
+
+    #[inline(always)]
+    fn run<I: Isa>(self) -> Option<NodeId> {
+        self.0.add_node::<I::Counts>(self.1, self.2)
     }
 }

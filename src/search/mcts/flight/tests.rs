@@ -8,7 +8,7 @@ use crate::games::go::Go;
 use crate::games::hex::Hex;
 use crate::games::{GameName, PlayoutPolicy, PointSet, Rules, random_game};
 use crate::lanes::{Isa, Kernel, Simd};
-use crate::search::mcts::batch::{BackUp, Batch, Plant, Select};
+use crate::search::mcts::batch::{BackUp, Batch, Select};
 use crate::search::mcts::tree::Step;
 use crate::search::mcts::view::{Access, View};
 use crate::search::mcts::{Policy, Settings, Tree};
@@ -73,9 +73,9 @@ impl Case {
         let mut trees = [Tree::default(), Tree::default()];
         trees.iter_mut().for_each(|tree| tree.reserve(most_nodes, most_nodes));
         let [together, mut alone] = trees.each_ref().map(|tree| {
-            let walker = || Walker::new(View::new(tree, Access::Alone), &policy, false);
-            Simd::best().run(Plant(walker(), position, Step { node: NodeId::ROOT, slot: Slot(0) }));
-            Stand { walker: walker(), seed, numbers: 0..0 }
+            let walker = Walker::new(View::new(tree, Access::Alone), &policy, Simd::best(), false);
+            walker.plant(position, Step { node: NodeId::ROOT, slot: Slot(0) });
+            Stand { walker, seed, numbers: 0..0 }
         });
 
         let mut batch = Batch::new(vec![together], leaf_playouts);
