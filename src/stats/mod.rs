@@ -13,6 +13,6 @@ pub use bounds::{Bound, spend};
 pub use estimate::{Estimate, elo, normal_quantile};
 pub use normal::standard_normal;
 pub use ratings::{Pairing, ratings};
-pub use sample::{mean, mean_interval, median};
+pub use sample::{mean, mean_interval, median, median_interval};
 pub use sprt::{EloModel, sprt_bounds};
 pub use tally::Tally;

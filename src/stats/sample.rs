@@ -1,12 +1,27 @@
 //! Summaries of a few measurements.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
 /// Of the values that are finite, if any are.
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let values = finite_in_order(values);
+    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
+}
+
+/// The sign test's interval for the median, which holds for any distribution. Its ends are two of the
+/// values, so too few have none: 95% needs six.
+pub fn median_interval(values: impl IntoIterator<Item = f64>, confidence: f64) -> Option<[f64; 2]> {
+    let values = finite_in_order(values);
+    let below_median = Binomial::new(0.5, values.len() as u64).ok()?;
+    let is_unlikely = |&count: &usize| below_median.cdf(count as u64) <= (1.0 - confidence) / 2.0;
+    let outside = (0..values.len() / 2).take_while(is_unlikely).last()?;
+    Some([values[outside], values[values.len() - 1 - outside]])
+}
+
+fn finite_in_order(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
     let mut values: Vec<_> = values.into_iter().filter(|value| value.is_finite()).collect();
     values.sort_by(f64::total_cmp);
-    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
+    values
 }
 
 pub fn mean(values: &[f64]) -> f64 {
@@ -34,5 +49,17 @@ mod tests {
         );
         assert_eq!(mean_interval(&[1.0], 0.95), None);
         assert_eq!(median([4.0, f64::NAN, 1.0]), Some(2.5));
+    }
+
+    #[test]
+    fn a_medians_interval_has_the_tabled_ranks() {
+        let ranks =
+            |count: u32, confidence| median_interval((1..=count).rev().map(f64::from), confidence);
+        assert_eq!([0, 1, 5].map(|count| ranks(count, 0.95)), [None; 3]);
+        assert_eq!(
+            [6, 9, 25, 100].map(|count| ranks(count, 0.95)),
+            [[1.0, 6.0], [2.0, 8.0], [8.0, 18.0], [40.0, 61.0]].map(Some)
+        );
+        assert_eq!(ranks(25, 0.99), Some([6.0, 20.0]));
     }
 }

@@ -111,6 +111,26 @@ fn real_threads_are_timed_by_phase_and_too_many_are_pointed_out() {
     assert_has(&desk.succeed("gridrace export runs/job --out games").stdout, "a table of 6 games");
 }
 
+#[test]
+fn a_speed_up_gets_an_interval_once_there_are_runs_enough() {
+    let desk = Desk::new(include_str!("../../jobs/scaling.toml"));
+    let run = |runs: u32| {
+        let output = desk.succeed(&format!("gridrace run job.toml --set scaling.scheme=tree --set scaling.games=0 --set scaling.speed_runs={runs} --set scaling.speed_time=5ms"));
+        (output.stdout, desk.summary("job")["rows"][1].clone())
+    };
+    let (_, row) = run(5);
+    assert!(row["playout_speed_up"].is_number() && row["playout_speed_up_low"].is_null(), "{row}");
+    let (table, row) = run(9);
+    let [low, median, high] =
+        ["_low", "", "_high"].map(|end| number(&row[format!("playout_speed_up{end}")]));
+    assert!(low < median && median < high, "{row}");
+    assert_has(&table, &format!("{median:.2} ({low:.2} to {high:.2})"));
+    desk.succeed("gridrace report runs/job --out report");
+    let page = desk.read("report/index.html");
+    let (_, after) = page.split_once("the highest playout speed-up, ").unwrap();
+    assert_eq!(after.split(' ').nth(2), Some("to"), "{after:.40}");
+}
+
 #[cfg(feature = "mpi")]
 #[test]
 fn ranks_share_nodes_below_the_root_and_count_each_playout_once() {

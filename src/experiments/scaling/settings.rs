@@ -99,7 +99,7 @@ impl Settings {
             against: vec![Rival::Fewer, Rival::Sequential],
             games: 200,
             confidence: 0.95,
-            speed_runs: 5,
+            speed_runs: 9,
             speed_time: Written(Time(Duration::from_millis(500))),
         };
         let settings: Self = job.section("scaling", to_table(&defaults), &[])?;

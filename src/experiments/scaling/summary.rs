@@ -8,7 +8,7 @@ use super::settings::{Rival, Setup, Workers};
 use crate::play::Speed;
 use crate::runner::{Bounds, Findings, Progress, Stretch};
 use crate::search::mcts::Team;
-use crate::stats::{Estimate, median};
+use crate::stats::{Estimate, median, median_interval};
 
 /// One setup with one number of workers. docs/parallel-search.md describes each field.
 #[derive(Serialize)]
@@ -22,10 +22,30 @@ struct Row {
     leaf_playouts: usize,
     playouts_per_second: Option<f64>,
     playout_speed_up: Option<f64>,
+    playout_speed_up_low: Option<f64>,
+    playout_speed_up_high: Option<f64>,
     phases: Option<Phases>,
     oversubscribed: bool,
     against_fewer: Option<Strength>,
     against_sequential: Option<Strength>,
+}
+
+impl Row {
+    const SPEED_HEADER: &str = "playouts/s  speed-up                select expand play back up";
+
+    fn speed_columns(&self) -> Option<String> {
+        let (rate, mut speed_up) =
+            (self.playouts_per_second?, format!("{:.2}", self.playout_speed_up?));
+        // The fewest workers are held against themselves.
+        if let Some((low, high)) = self.playout_speed_up_low.zip(self.playout_speed_up_high)
+            && low < high
+        {
+            speed_up += &format!(" ({low:.2} to {high:.2})");
+        }
+        let Phases { selection, expansion, playout, backup } = self.phases.as_ref()?;
+        let [a, b, c, d] = [selection, expansion, playout, backup].map(|share| 100.0 * share);
+        Some(format!("{rate:10.0}  {speed_up:22}  {a:5.0}% {b:5.0}% {c:3.0}% {d:6.0}%"))
+    }
 }
 
 #[derive(Serialize)]
@@ -75,6 +95,7 @@ impl Scaling {
         let fewest = self.state.speeds.get(&Self::speed_series((setup, self.settings.workers[0])));
         let ratios =
             speeds.clone().filter_map(|(run, speed)| Some(rate(speed) / rate(fewest?.get(run)?)));
+        let interval = median_interval(ratios.clone(), self.settings.confidence);
         let times = [0, 1, 2, 3]
             .map(|phase| speeds.clone().map(|(_, speed)| speed.phase_seconds[phase]).sum::<f64>());
         let total: f64 = times.iter().sum();
@@ -97,6 +118,8 @@ impl Scaling {
             leaf_playouts,
             playouts_per_second: median(speeds.clone().map(|(_, speed)| rate(speed))),
             playout_speed_up: median(ratios),
+            playout_speed_up_low: interval.map(|[low, _]| low),
+            playout_speed_up_high: interval.map(|[_, high]| high),
             phases: (total > 0.0).then_some(Phases { selection, expansion, playout, backup }),
             oversubscribed: speeds.clone().any(|(_, speed)| speed.cores < threads),
             against_fewer: against(Rival::Fewer),
@@ -145,30 +168,20 @@ impl Findings for Scaling {
             };
             strength.as_ref().map(|strength| percent(&strength.estimate)).unwrap_or_default()
         };
-        let speed_header =
-            if is_emulated { "" } else { "playouts/s  speed-up  select expand play back up" };
+        let speed_header = if is_emulated { "" } else { Row::SPEED_HEADER };
         let title = if is_emulated { "these workers are emulated on one core\n" } else { "" };
         let mut lines = vec![format!(
             "{title}{:width$}  workers  {:22}  {:22}  {speed_header}",
             "setup", "against fewer", "against sequential"
         )];
         lines.extend(rows.iter().map(|row| {
-            let speed =
-                row.playouts_per_second.zip(row.playout_speed_up).zip(row.phases.as_ref()).map(
-                    |((rate, speed_up), phases)| {
-                        let [a, b, c, d] =
-                            [phases.selection, phases.expansion, phases.playout, phases.backup]
-                                .map(|share| 100.0 * share);
-                        format!("{rate:10.0}  {speed_up:8.2}  {a:5.0}% {b:5.0}% {c:3.0}% {d:6.0}%")
-                    },
-                );
             let (fewer, sequential) =
                 (strength(&row.against_fewer), strength(&row.against_sequential));
             format!(
                 "{:width$}  {:7}  {fewer:22}  {sequential:22}  {}",
                 row.setup,
                 row.workers,
-                speed.unwrap_or_default()
+                row.speed_columns().unwrap_or_default()
             )
         }));
         lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")

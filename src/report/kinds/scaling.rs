@@ -30,9 +30,7 @@ pub fn tell(run: &Account) -> Telling {
         by_workers(Axis::new("Score (%)", Scale::Linear), &|row| Spread::percent(&row[key]))
             .with_level(50.0, "even")
     };
-    let speed = by_workers(Axis::new("Playout speed-up", Scale::Doubling), &|row| {
-        Spread::exact(row.number("playout_speed_up"))
-    });
+    let speed = by_workers(Axis::new("Playout speed-up", Scale::Doubling), &speed_up);
     let timed = rows.iter().filter(|row| row["phases"].is_object());
     let phases = Heat {
         titles: ["Setup", "Phase"],
@@ -69,10 +67,14 @@ pub fn tell(run: &Account) -> Telling {
     let most = highest(rows, "workers").map_or(0.0, |row| row.number("workers"));
     let widest = rows.iter().filter(|row| row.number("workers") == most);
     let fastest = highest(widest.clone(), "playout_speed_up").map(|row| {
+        let spread @ Spread { value, low, high } = speed_up(row);
+        let interval =
+            spread.has_interval().then(|| format!(" ({} to {})", figures(low), figures(high)));
         format!(
-            "{} has the highest playout speed-up, {}",
+            "{} has the highest playout speed-up, {}{}",
             row.text("setup"),
-            figures(row.number("playout_speed_up"))
+            figures(value),
+            interval.unwrap_or_default()
         )
     });
     let best = highest(widest.clone().map(|row| &row["against_fewer"]), "score");
@@ -91,4 +93,10 @@ pub fn tell(run: &Account) -> Telling {
         format!("with {}, {}", counted(most, workers), findings.join(", and "))
     };
     Telling { sentence, headline: None, figures: plots }
+}
+
+fn speed_up(row: &Value) -> Spread {
+    let [value, low, high] = ["playout_speed_up", "playout_speed_up_low", "playout_speed_up_high"]
+        .map(|key| row.number(key));
+    Spread { value, low, high }
 }
