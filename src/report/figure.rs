@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::json::Fields;
+use super::json::{Fields, figures};
 use super::table::Table;
 use crate::games::{Color, Rules};
 use crate::patterns::Pattern;
@@ -183,6 +183,12 @@ impl Spread {
 
     pub fn has_interval(self) -> bool {
         self.low.is_finite() && self.high.is_finite()
+    }
+
+    /// As in "1.84 (1.81 to 1.87)", or the value alone where there is no interval.
+    pub fn text(self) -> String {
+        let [value, low, high] = [self.value, self.low, self.high].map(figures);
+        if self.has_interval() { format!("{value} ({low} to {high})") } else { value }
     }
 }
 

@@ -4,20 +4,14 @@ use maud::html;
 
 use super::ruler::Ruler;
 use super::{BLUE, Drawing, GRID, INK, LINE_HEIGHT, px, rule, text, widest, width_of};
-use crate::report::figure::{Bars, Spread};
-use crate::report::json::figures;
+use crate::report::figure::Bars;
 
 const MOST_ROWS: usize = 100;
 
 pub fn draw(Bars { axis, origin, rows }: &Bars) -> Drawing {
     let hidden = rows.len().saturating_sub(MOST_ROWS);
     let rows = &rows[..rows.len() - hidden];
-    let numbers = |&(_, spread @ Spread { value, low, high }): &(String, Spread)| {
-        let interval =
-            spread.has_interval().then(|| format!(" ({} to {})", figures(low), figures(high)));
-        figures(value) + &interval.unwrap_or_default()
-    };
-    let numbers: Vec<_> = rows.iter().map(numbers).collect();
+    let numbers: Vec<_> = rows.iter().map(|(_, spread)| spread.text()).collect();
     let values = rows.iter().flat_map(|(_, spread)| [spread.value, spread.low, spread.high]);
     let mut ruler = Ruler::new(axis, values.chain([*origin]), 4.0);
     let left = 16.0 + widest(rows.iter().map(|(label, _)| label));

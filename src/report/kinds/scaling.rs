@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Telling, highest};
 use crate::report::account::Account;
 use crate::report::figure::{Axis, Figure, Heat, Lines, Scale, Spread};
-use crate::report::json::{Fields, counted, figures, score};
+use crate::report::json::{Fields, counted, score};
 
 const PHASES: [&str; 4] = ["selection", "expansion", "playout", "backup"];
 
@@ -67,15 +67,7 @@ pub fn tell(run: &Account) -> Telling {
     let most = highest(rows, "workers").map_or(0.0, |row| row.number("workers"));
     let widest = rows.iter().filter(|row| row.number("workers") == most);
     let fastest = highest(widest.clone(), "playout_speed_up").map(|row| {
-        let spread @ Spread { value, low, high } = speed_up(row);
-        let interval =
-            spread.has_interval().then(|| format!(" ({} to {})", figures(low), figures(high)));
-        format!(
-            "{} has the highest playout speed-up, {}{}",
-            row.text("setup"),
-            figures(value),
-            interval.unwrap_or_default()
-        )
+        format!("{} has the highest playout speed-up, {}", row.text("setup"), speed_up(row).text())
     });
     let best = highest(widest.clone().map(|row| &row["against_fewer"]), "score");
     let strongest = widest.into_iter().find(|row| Some(&row["against_fewer"]) == best);
