@@ -74,8 +74,8 @@ fn is_system_directory(directory: &Path) -> bool {
 
 fn sources(path: &Path) -> io::Result<Vec<PathBuf>> {
     if !path.is_dir() {
-        let is_rust = path.extension().is_some_and(|extension| extension == "rs");
-        return Ok(is_rust.then(|| path.to_owned()).into_iter().collect());
+        let is_code = path.extension().is_some_and(|ending| ending == "rs" || ending == "wgsl");
+        return Ok(is_code.then(|| path.to_owned()).into_iter().collect());
     }
     let mut files = Vec::new();
     for entry in fs::read_dir(path)? {

@@ -30,7 +30,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<u8> {
-    let run = Run::from(arguments.run);
+    let (gpu, run) = (arguments.run.gpu, Run::from(arguments.run));
     if arguments.list {
         let directories = run.directories(&all_kinds().entries)?;
         return directories
@@ -39,6 +39,7 @@ pub fn run(arguments: Arguments) -> Result<u8> {
             .map(|()| 0);
     }
     on_every_rank(|transport| {
+        gpu.open(transport)?;
         let cores = arguments.cores.map(|cores| cores as usize);
         let Some(check) = run.check_on(transport, cores, &all_kinds().entries)? else {
             return Ok(0);

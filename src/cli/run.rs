@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::ranks::{on_every_rank, thread_count};
+use super::ranks::{GpuFlag, on_every_rank, thread_count};
 use super::stopping::{STOPPED_EARLY, catch_signals};
 use super::terminal::{print, warn};
 use crate::common::Result;
@@ -40,6 +40,8 @@ pub struct Arguments {
     /// Where this job listens while it coordinates; port 0 is any free port [default: 0.0.0.0:0]
     #[arg(long, value_name = "HOST:PORT", requires = "elastic")]
     listen: Option<Address>,
+    #[command(flatten)]
+    pub gpu: GpuFlag,
 }
 
 impl From<Arguments> for Run {
@@ -59,6 +61,7 @@ impl From<Arguments> for Run {
 pub fn run(arguments: Arguments) -> Result<u8> {
     let signal = catch_signals()?;
     on_every_rank(|transport| {
+        arguments.gpu.open(transport)?;
         let limit = (transport.rank() == Rank::FIRST).then(time_to_run).flatten();
         let run = limit.into_iter().fold(Run::from(arguments).show_progress(), Run::walltime);
         let Some(ending) = run.start_on(transport, &all_kinds().entries, &signal)? else {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::ranks::{on_every_rank, thread_count};
+use super::ranks::{GpuFlag, on_every_rank, thread_count};
 use super::stopping::{STOPPED_EARLY, catch_signals};
 use super::terminal::print;
 use crate::common::Result;
@@ -25,11 +25,14 @@ pub struct Arguments {
     /// Stop cleanly after this long, with exit code 99; Slurm's or OAR's own limit holds too
     #[arg(long, value_name = "TIME")]
     walltime: Option<Time>,
+    #[command(flatten)]
+    gpu: GpuFlag,
 }
 
-pub fn run(Arguments { access, connect, threads, walltime }: Arguments) -> Result<u8> {
+pub fn run(Arguments { access, connect, threads, walltime, gpu }: Arguments) -> Result<u8> {
     let signal = catch_signals()?;
     on_every_rank(|transport| {
+        gpu.open(transport)?;
         let limit = (transport.rank() == Rank::FIRST).then(time_to_run).flatten();
         let walltime = walltime.map(|time| time.0).into_iter().chain(limit).min();
         let job = WorkerJob { access, connect, threads, walltime };

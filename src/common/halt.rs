@@ -18,6 +18,7 @@ impl Halt {
         self.0.store(true, Ordering::SeqCst);
     }
 
+    #[inline]
     pub fn is_raised(&self) -> bool {
         self.0.load(Ordering::SeqCst)
     }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub struct Seed(u64);
 
 impl Seed {
+    #[inline]
     pub fn new(seed: u64) -> Self {
         Self(mix(seed))
     }

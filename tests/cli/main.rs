@@ -4,6 +4,7 @@ mod campaigns;
 mod coevolution;
 mod engines;
 mod examples;
+mod gpu;
 mod grid;
 mod grid_guards;
 mod gtp;

@@ -131,6 +131,41 @@ fn the_other_kinds_keep_an_agents_model_in_what_they_make() {
 }
 
 #[test]
+fn a_models_games_differ_from_seed_to_seed_with_no_random_opening() {
+    let player = "{ agent = 'nogo9-champion', playouts = 16, mixing = 0 }";
+    let desk =
+        Desk::new(format!("kind = 'match'\nmatch.games = 100\nplayers = [{player}, {player}]"));
+    desk.succeed("gridrace run job.toml");
+    let games = desk
+        .events("job", "result")
+        .into_iter()
+        .flat_map(|result| result["moves"].as_array().unwrap().clone());
+    let ten_moves = |game: serde_json::Value| {
+        Vec::from_iter(game.as_str().unwrap().split(' ').take(10).map(String::from))
+    };
+    // The two games of a pair share a seed.
+    let openings = std::collections::HashSet::<_>::from_iter(games.map(ten_moves));
+    assert!(openings.len() >= 45, "{}", openings.len());
+}
+
+#[test]
+fn playouts_make_up_for_a_models_value_when_they_are_mixed_with_it() {
+    let desk = with_a_model(
+        "kind = 'match'\ngame.size = 4\nmatch = { games = 400, random_moves = 2 }\nplayers = [{ agent = 'trained/agent.toml', playouts = 20, mixing = 0.8 }, { agent = 'trained/agent.toml', playouts = 20 }]",
+    );
+    desk.succeed("gridrace run job.toml");
+    assert!(
+        number(&desk.summary("job")["players"][0]["score"]) > 0.55,
+        "{:#}",
+        desk.summary("job")
+    );
+    assert_has(
+        &desk.expect(2, "gridrace check job.toml --set players.0.mixing=2 --out other").stderr,
+        "mixing",
+    );
+}
+
+#[test]
 fn a_pattern_changes_a_models_priors_and_every_scheme_searches_with_them() {
     let edges = "patterns = [{ weight = -200, diagram = '#*' }]";
     let desk = with_a_model(&format!(

@@ -39,6 +39,8 @@ pub struct About {
     /// Whether a pattern that guides playouts may ask for this cell.
     pub playouts_see: fn(Cell, PlayoutPolicy) -> bool,
     pub baseline: Baseline,
+    /// Those of a leaf, in a search that mixes playouts with a model's value. They take less time than the model.
+    pub mixed_playouts: u32,
     pub patterns: PatternScale,
     pub costs: fn(PlayoutPolicy) -> Costs,
     /// The starting position of a game that another program has added.
@@ -133,6 +135,7 @@ impl About {
             resign_below: 0.0,
             expand_after: 8,
         },
+        mixed_playouts: 1,
         patterns: PatternScale {
             legality: false,
             liberties: false,

@@ -369,7 +369,7 @@ impl<L: Lanes, const N: usize> Links<L, N> {
     /// Spreads `reached` up the board and down again. Returns zero in the lanes that are complete:
     /// the way up settles every upward link, so a way down that changes nothing settles all.
     #[inline(always)]
-    fn sweep(&self, reached: &mut Plane<L, N>) -> L {
+    pub fn sweep(&self, reached: &mut Plane<L, N>) -> L {
         each_row!(row, {
             reached.0[row] = self.spread_along_row(reached, row);
             if row > 0 {

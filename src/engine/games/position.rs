@@ -7,7 +7,7 @@ use super::guide::PlayoutPattern;
 use super::notation::{Color, Outcome};
 use super::points::{PointSet, Slot};
 use super::rules::{Ko, Rules};
-use crate::common::Seed;
+use crate::common::{Gpu, Seed};
 use crate::engine::lanes::Simd;
 
 /// A position of a two-player game: cheap to clone, and with moves as small integers.
@@ -63,6 +63,15 @@ pub trait Position: Clone + Eq + Send + Sync + 'static {
         results: &mut Vec<Playout<Self::Points>>,
     ) {
         Self::play_out(simd, policy, starts, results);
+    }
+
+    /// The same playouts on a GPU, or `None` if the CPU must play them.
+    fn play_out_on(
+        _gpu: &Gpu,
+        _guides: &[PlayoutPattern],
+        _starts: &[Start<Self>],
+    ) -> Option<Vec<Playout<Self::Points>>> {
+        None
     }
 
     /// The same position with the moves barred that would repeat an earlier one.

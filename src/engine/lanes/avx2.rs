@@ -12,6 +12,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
 use super::intrinsics::{in_one_piece, logic, methods, operators, shifts};
 use super::traits::{Block, Counts, Floats, Isa, Kernel, Lanes, MAX_LANES, Products};
 
+#[inline]
 pub fn is_available() -> bool {
     is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("bmi1")
@@ -115,6 +116,9 @@ lanes!(U16x16, u16, {
     fn count_ones(self) -> Self {
         Self(count_ones_16(self.0))
     }
+    fn count_ones_by_byte(self) -> Self {
+        Self(count_ones_8(self.0))
+    }
 });
 
 operators!(U32x8: Add add _mm256_add_epi32, Sub sub _mm256_sub_epi32);
@@ -137,16 +141,22 @@ lanes!(U32x8, u32, {
     }
 });
 
-/// Looks each nibble up in a table, then adds neighbouring bytes.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn count_ones_16(words: __m256i) -> __m256i {
+    _mm256_maddubs_epi16(count_ones_8(words), _mm256_set1_epi8(1))
+}
+
+/// Looks each nibble up in a table.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn count_ones_8(words: __m256i) -> __m256i {
     let table = _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
     let table = _mm256_broadcastsi128_si256(table);
     let nibble = _mm256_set1_epi8(0x0f);
     let low = _mm256_shuffle_epi8(table, _mm256_and_si256(words, nibble));
     let high = _mm256_shuffle_epi8(table, _mm256_and_si256(_mm256_srli_epi16::<4>(words), nibble));
-    _mm256_maddubs_epi16(_mm256_add_epi8(low, high), _mm256_set1_epi8(1))
+    _mm256_add_epi8(low, high)
 }
 
 #[inline]

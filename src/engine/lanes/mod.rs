@@ -19,7 +19,7 @@ mod random;
 mod tests;
 mod traits;
 
-pub use random::Streams;
+pub use random::{Stream, Streams};
 pub use traits::{Block, Counts, Floats, Isa, Kernel, Lanes, MAX_LANES, Products};
 
 use std::sync::LazyLock;

@@ -1,5 +1,6 @@
 //! A random stream for each lane.
 
+use super::portable::Array;
 use super::traits::{Lanes, MAX_LANES};
 use crate::common::Seed;
 
@@ -45,5 +46,20 @@ impl<L: Lanes> Streams<L> {
             counter + L::splat(1),
         ];
         output.mul_high(bound)
+    }
+}
+
+/// The stream of one lane, for code that has no vectors.
+pub struct Stream(Streams<Array<u16, 1>>);
+
+impl Stream {
+    pub fn new(seed: Seed) -> Self {
+        Self(Streams::new(std::iter::once(seed)))
+    }
+
+    /// As [`Streams::below`].
+    #[inline(always)]
+    pub fn below(&mut self, bound: u32) -> u32 {
+        self.0.below(Array::splat(bound)).store()[0].into()
     }
 }

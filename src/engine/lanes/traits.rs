@@ -56,6 +56,12 @@ pub trait Lanes:
         apart(steps);
     }
 
+    /// Those of each of a word's two low bytes, in its place.
+    #[inline(always)]
+    fn count_ones_by_byte(self) -> Self {
+        (self & Self::splat(0xff)).count_ones() | ((self >> 8).count_ones() << 8)
+    }
+
     #[inline(always)]
     fn zero() -> Self {
         Self::splat(0)

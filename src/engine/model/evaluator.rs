@@ -3,6 +3,7 @@
 //! A search's positions differ in a few stones. So the first layer's sums are kept for the last position with each
 //! side to move, and only the features that differ from it are added or taken away.
 
+use super::cache::{Cache, Evaluation};
 use super::features::each_feature;
 use super::network::{Change, Network, Workspace};
 use super::shape::{Row, softmax};
@@ -15,6 +16,7 @@ pub struct Evaluator<G: Position> {
     /// By the side to move.
     latest: [Accumulator<G::Points>; 2],
     room: Workspace,
+    cache: Cache<G>,
 }
 
 #[derive(Clone)]
@@ -30,7 +32,12 @@ impl<G: Position> Evaluator<G> {
             sums: vec![Row::default(); network.layout.cells],
         };
         let cells = network.layout.cells_of::<G::Points>(Symmetry(0));
-        Self { cells, latest: [blank.clone(), blank], room: network.workspace() }
+        Self {
+            cells,
+            latest: [blank.clone(), blank],
+            room: network.workspace(),
+            cache: Cache::new(),
+        }
     }
 
     /// The score that the side to move can expect. `network` is the one that this was made for.
@@ -41,7 +48,14 @@ impl<G: Position> Evaluator<G> {
         position: &G,
         moves: G::Points,
     ) -> f32 {
-        let Self { cells, latest, room } = self;
+        let Self { cells, latest, room, cache } = self;
+        let place = cache.place_of(position);
+        if let Some(known) = place
+            && (known.moves, &known.position) == (moves, position)
+        {
+            room.logits.clone_from(&known.logits);
+            return known.score;
+        }
         let (Accumulator { features, sums }, mut feature) = (&mut latest[position.to_move()], 0);
         each_feature(position, &mut |now| {
             let before = std::mem::replace(&mut features[feature], now);
@@ -56,7 +70,10 @@ impl<G: Position> Evaluator<G> {
         });
         room.moves.clear();
         moves.slots().for_each(|slot| room.moves.push(cells[slot.index()]));
-        network.run(simd, sums, room)
+        let score = network.run(simd, sums, room);
+        let logits = room.logits.clone();
+        *place = Some(Box::new(Evaluation { position: position.clone(), moves, score, logits }));
+        score
     }
 
     /// Those of the `moves` of the last evaluation, in the order of their slots.

@@ -19,6 +19,7 @@
     reason = "an iterator may stay a call, which a kernel cannot afford"
 )]
 
+mod cache;
 mod evaluator;
 mod features;
 mod file;

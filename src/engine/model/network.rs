@@ -220,14 +220,14 @@ impl Kernel for Run<'_> {
         }
         room.changes.clear();
         for &cell in &network.layout.points {
-            let (first, mut sums) = (first_sums[cell], Row::default());
+            let (first, mut sums) = (first_sums[cell], Row([0; CHANNELS]));
             for channel in 0..CHANNELS {
                 sums.0[channel] = i32::from(first.0[channel]) << 3;
             }
             room.sums[cell] = sums;
         }
         for layer in network.layers.iter().map(Some).chain([None]) {
-            let bias = layer.map_or(Row::default(), |layer| layer.bias);
+            let bias = layer.map_or(Row([0; CHANNELS]), |layer| layer.bias);
             for &cell in &network.layout.points {
                 let mut sums = room.sums[cell];
                 room.activations[cell] = activate(&sums);

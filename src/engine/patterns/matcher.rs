@@ -35,6 +35,7 @@ impl<G: Position> Matcher<G> {
         }
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.patterns.is_empty()
     }

@@ -48,6 +48,8 @@ pub struct AgentFile {
     /// An agent with no model need not have it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     cpuct: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    mixing: Option<f64>,
     /// Whether it has the changes of method that came after revision 1.
     #[serde(skip)]
     is_current: bool,
@@ -119,6 +121,7 @@ impl AgentFile {
             mixture: Vec::new(),
             book: None,
             cpuct: None,
+            mixing: None,
             model: None,
         }
     }
@@ -176,6 +179,7 @@ impl AgentFile {
         }
         if model.is_some() {
             job.value(&format!("{path}.cpuct"), CPUCT)?;
+            job.value(&format!("{path}.mixing"), 0.0)?;
         }
         let agent = at_revision(defaults).overlaid(
             job,
@@ -322,6 +326,7 @@ impl AgentFile {
             model: self.model().map(|model| ModelSettings {
                 model: model.clone(),
                 cpuct: self.cpuct.unwrap_or(CPUCT) as f32,
+                mixing: self.mixing.unwrap_or(0.0) as f32,
                 explores: false,
             }),
             threads: self.threads.or((self.ranks == 1).then_some(1)),
@@ -345,9 +350,10 @@ impl AgentFile {
     /// The value at a dotted key that can be tuned. Some can only be a choice among values.
     pub fn setting(&self, key: &str, is_a_choice: bool) -> Result<Value, String> {
         const CHOICES: [&str; 4] = ["policy", "prove", "reuse_tree", "leaves"];
-        const NUMBERS: [&str; 9] = [
+        const NUMBERS: [&str; 10] = [
             "exploration",
             "cpuct",
+            "mixing",
             "rave",
             "rave_prior",
             "knowledge",
@@ -391,6 +397,7 @@ impl AgentFile {
             format!("{game} has only \"light\" playouts"),
         )?;
         in_range("cpuct", self.cpuct.unwrap_or(CPUCT), 0.0..=100.0)?;
+        in_range("mixing", self.mixing.unwrap_or(0.0), 0.0..=1.0)?;
         in_range("knowledge", self.knowledge, 0.0..=100.0)?;
         in_range("resign_below", self.resign_below, 0.0..=0.5)?;
         require(

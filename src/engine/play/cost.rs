@@ -6,7 +6,7 @@
 use super::agent::Agent;
 use crate::engine::games::{Costs, GameName};
 use crate::engine::patterns::Pattern;
-use crate::engine::search::mcts::Budget;
+use crate::engine::search::mcts::{Budget, ModelSettings};
 
 /// What a model takes for each point of the board: in all, and more for each layer.
 const MODEL: [f64; 2] = [30.0, 22.0];
@@ -19,21 +19,23 @@ impl Agent {
         let cells = |pattern: &Pattern| {
             (pattern.images(game).len() * pattern.diagram.cells().count()) as f64
         };
-        let cost_of = |pattern: &Pattern| {
-            let cells = cells(pattern);
-            let in_tree = (PRIOR[0] + PRIOR[1] * cells) / f64::from(self.settings.expand_after + 1);
-            f64::from(pattern.weight != 0) * in_tree
-                + f64::from(pattern.playout != 0) * (guide[1] + guide[2] * cells)
+        let in_tree = |pattern: &Pattern| {
+            f64::from(pattern.weight != 0) * (PRIOR[0] + PRIOR[1] * cells(pattern))
         };
-        if let Some(settings) = &self.model {
-            let weighted = self.patterns.iter().filter(|pattern| pattern.weight != 0);
-            let of_model = settings.model.points() as f64
-                * (MODEL[0] + MODEL[1] * settings.model.layers() as f64);
-            return of_model
-                + weighted.map(|pattern| PRIOR[0] + PRIOR[1] * cells(pattern)).sum::<f64>();
-        }
+        let in_playouts = |pattern: &Pattern| {
+            f64::from(pattern.playout != 0) * (guide[1] + guide[2] * cells(pattern))
+        };
+        let sum = |cost: &dyn Fn(&Pattern) -> f64| self.patterns.iter().map(cost).sum::<f64>();
         let is_guided = self.patterns.iter().any(|pattern| pattern.playout != 0);
-        playout + f64::from(is_guided) * guide[0] + self.patterns.iter().map(cost_of).sum::<f64>()
+        let playout = playout + f64::from(is_guided) * guide[0];
+        let Some(ModelSettings { model, mixing, .. }) = &self.model else {
+            let visits = f64::from(self.settings.expand_after + 1);
+            return playout + sum(&|pattern| in_tree(pattern) / visits + in_playouts(pattern));
+        };
+        let playouts = f64::from(*mixing > 0.0) * f64::from(game.about().mixed_playouts);
+        model.points() as f64 * (MODEL[0] + MODEL[1] * model.layers() as f64)
+            + sum(&in_tree)
+            + playouts * (playout + sum(&in_playouts))
     }
 
     /// This agent with as many playouts as it can make in the time that `reference` takes for its own.

@@ -90,6 +90,7 @@ pub fn resources<'a>(context: &'a WorkerContext, agent: &Agent) -> Result<Resour
     let group = context.group.map(|group| Group { size: agent.ranks.min(group.size), ..group });
     Ok(Resources {
         simd: Simd::chosen(),
+        gpu: context.gpu,
         halt: &context.halt,
         parallelism: agent.parallelism(context.threads),
         helpers,

@@ -206,7 +206,8 @@ fn with_a_model(game: GameName) -> Result<String> {
         .map_or(model, Shared::from);
     let player = |explores: bool| {
         let settings = Settings { leaves: 1, prove: true, reuse_tree: !explores, ..uct(game) };
-        let model = Some(ModelSettings { model: model.clone(), cpuct: 0.5, explores });
+        let model =
+            Some(ModelSettings { model: model.clone(), cpuct: 0.5, mixing: 0.25, explores });
         let agent = agent(game, settings, patterns(&[("O*", 7, 0)]));
         Contestant::BuiltIn(Agent { model, budget: Budget::Playouts(10), ..agent })
     };

@@ -8,8 +8,8 @@ mod task;
 
 use std::collections::{BTreeMap, HashSet};
 
-use settings::Settings;
-use task::{Timed, Timing, Work};
+use settings::{Scoring, Settings};
+use task::{Search, Timed, Timing, Work};
 
 use crate::common::Result;
 use crate::common::config::{Document, to_table};
@@ -24,12 +24,16 @@ pub struct Timings {
 }
 
 impl Timings {
-    fn searches(&self) -> impl Iterator<Item = Minimax> {
-        let Settings { depth, order, threads, .. } = &self.settings;
-        let kinds =
-            order.iter().flat_map(move |&order| depth.iter().map(move |&depth| (order, depth)));
-        kinds.flat_map(move |(order, depth)| {
-            threads.iter().map(move |&threads| Minimax { depth, order, threads })
+    /// Those on a GPU are first, so that a job that has none fails at once.
+    fn searches(&self) -> impl Iterator<Item = Search> {
+        let Settings { depth, order, threads, scoring, .. } = &self.settings;
+        let on_gpu = (*scoring == Scoring::Gpu).then_some((Order::BreadthFirst, true));
+        let methods = on_gpu.into_iter().chain(order.iter().map(|&order| (order, false)));
+        let kinds = methods.flat_map(move |method| depth.iter().map(move |&depth| (method, depth)));
+        kinds.flat_map(move |((order, on_gpu), depth)| {
+            let search =
+                move |&threads| Search { minimax: Minimax { depth, order, threads }, on_gpu };
+            threads.iter().map(search)
         })
     }
 
@@ -66,7 +70,7 @@ impl Kind for Timings {
 
     const NAME: &str = "minimax";
     const TABLES: &[&str] = &["minimax"];
-    const BUDGETS: &[&str] = &["depth", "order", "threads", "keys", "runs"];
+    const BUDGETS: &[&str] = &["depth", "order", "threads", "keys", "runs", "scoring"];
 
     fn read(job: &mut Document, _: u64) -> Result<Self> {
         let defaults = Settings {
@@ -75,6 +79,7 @@ impl Kind for Timings {
             threads: vec![1, 2],
             keys: vec![1000, 10_000, 100_000, 1_000_000],
             runs: 5,
+            scoring: Scoring::Cpu,
         };
         let settings: Settings = job.section("minimax", to_table(&defaults), &[])?;
         job.check("minimax", settings.check()).map(|()| Self { settings, timed: BTreeMap::new() })

@@ -16,7 +16,7 @@ impl Report for Timings {
         let at_depth = searches.iter().filter(|row| row.depth == deepest);
         let times = searches.iter().map(|row| {
             (
-                format!("{}, {}", row.order, threads(row.threads)),
+                format!("{}, {}", row.method(), threads(row.threads)),
                 row.depth.into(),
                 Spread::exact(1e3 * row.seconds),
             )
@@ -24,7 +24,7 @@ impl Report for Timings {
         let by_threads = |y: Axis, value: fn(&SearchRow) -> f64| {
             let points = at_depth
                 .clone()
-                .map(|row| (row.order.into(), row.threads as f64, Spread::exact(value(row))));
+                .map(|row| (row.method().into(), row.threads as f64, Spread::exact(value(row))));
             Lines::new(Axis::new("Threads", Scale::Doubling), y, points)
         };
         let speed_up = by_threads(Axis::new("Speed-up", Scale::Doubling), |row| {
@@ -36,7 +36,7 @@ impl Report for Timings {
         );
         let table = searches.iter().map(|row| {
             json!({
-                "Order": row.order, "Depth": row.depth, "Threads": row.threads, "States": row.states,
+                "Order": row.order, "Scoring": row.scoring, "Depth": row.depth, "Threads": row.threads, "States": row.states,
                 "Repeated": row.repeated, "Milliseconds": 1e3 * row.seconds,
             })
         });
@@ -72,7 +72,7 @@ impl Report for Timings {
             sentence: format!(
                 "depth {deepest} has {states}, and takes {} ms at best: {} on {}",
                 figures(time),
-                quickest.order,
+                quickest.method(),
                 threads(quickest.threads)
             ),
             headline: Some(("Best time of the deepest search (ms)".into(), Spread::exact(time))),

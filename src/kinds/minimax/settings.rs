@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::common::Result;
-use crate::common::config::values::one_or_many;
+use crate::common::config::values::{one_or_many, word};
 use crate::common::config::{Fault, in_range, is_a_set, require};
 use crate::engine::search::minimax::{MAX_DEPTH, Order};
 
@@ -20,13 +20,28 @@ pub struct Settings {
     #[serde(deserialize_with = "one_or_many")]
     pub keys: Vec<usize>,
     pub runs: u64,
+    #[serde(deserialize_with = "word")]
+    pub scoring: Scoring,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scoring {
+    Cpu,
+    /// On a GPU as well.
+    Gpu,
 }
 
 impl Settings {
     pub fn check(&self) -> Result<(), Fault> {
-        let Self { depth, order, threads, keys, runs } = self;
+        let Self { depth, order, threads, keys, runs, .. } = self;
         require("depth", depth.len() <= 64 && is_a_set(depth), "must list one or more, each once")?;
         require("order", is_a_set(order), "must list one or more, each once")?;
+        require(
+            "order",
+            self.scoring == Scoring::Cpu || order.contains(&Order::BreadthFirst),
+            "must have \"breadth-first\", the only order that can score on a GPU",
+        )?;
         require(
             "threads",
             threads.len() <= 64 && is_a_set(threads),

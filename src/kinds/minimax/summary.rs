@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Timings;
-use super::task::Work;
+use super::task::{Search, Work};
 use crate::engine::search::minimax::Minimax;
 use crate::kinds::shared::{Lifecycle, Summarize};
 use crate::methods::stats::median;
@@ -18,6 +18,7 @@ pub struct Summary {
 #[derive(Serialize)]
 pub struct SearchRow {
     pub order: &'static str,
+    pub scoring: &'static str,
     pub depth: u32,
     pub threads: usize,
     pub states: u64,
@@ -25,6 +26,13 @@ pub struct SearchRow {
     pub seconds: f64,
     pub speed_up: Option<f64>,
     pub oversubscribed: bool,
+}
+
+impl SearchRow {
+    /// Its order, or else its scoring, since only one order can use a GPU.
+    pub fn method(&self) -> &'static str {
+        if self.scoring == "cpu" { self.order } else { self.scoring }
+    }
 }
 
 #[derive(Serialize)]
@@ -43,19 +51,20 @@ impl Timings {
 
     fn search_rows(&self) -> Vec<SearchRow> {
         let fewest = self.settings.threads.iter().copied().fold(usize::MAX, usize::min);
-        let row = |minimax @ Minimax { depth, order, threads }| {
+        let row = |search @ Search { minimax, .. }| {
+            let Minimax { depth, order, threads } = minimax;
+            let base = Search { minimax: Minimax { threads: fewest, ..minimax }, on_gpu: false };
             let (runs, seconds) =
-                (self.runs_of(Work::Search(minimax)), self.seconds(Work::Search(minimax))?);
+                (self.runs_of(Work::Search(search)), self.seconds(Work::Search(search))?);
             Some(SearchRow {
                 order: order.name(),
+                scoring: search.scoring(),
                 depth,
                 threads,
                 states: runs.clone().next()?.states,
                 repeated: median(runs.clone().map(|timed| timed.repeated as f64))?,
                 seconds,
-                speed_up: self
-                    .seconds(Work::Search(Minimax { threads: fewest, ..minimax }))
-                    .map(|base| base / seconds),
+                speed_up: self.seconds(Work::Search(base)).map(|base| base / seconds),
                 oversubscribed: runs.clone().any(|timed| timed.cores < threads),
             })
         };
@@ -106,7 +115,8 @@ impl Summarize for Timings {
                 .to_owned(),
         ];
         lines.extend(self.search_rows().into_iter().map(|row| {
-            let (SearchRow { order, depth, threads, states, repeated, .. }, time) = (&row, 1e3 * row.seconds);
+            let SearchRow { depth, threads, states, repeated, .. } = &row;
+            let (order, time) = (row.method(), 1e3 * row.seconds);
             format!("{order:13}  {depth:5}  {threads:7}  {states:10}  {repeated:8.0}  {time:12.2}  {:8.2}", row.speed_up.unwrap_or(1.0))
         }));
         let tables = self.table_rows();

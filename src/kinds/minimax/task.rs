@@ -6,15 +6,32 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use crate::common::{Checkpoint, Halt, Result, Seed, WorkerContext};
+use crate::common::{Checkpoint, Error, Gpu, Halt, Result, Seed, WorkerContext};
 use crate::engine::search::minimax::{Bitboard, Minimax, ScoreTable};
 use crate::engine::search::on_threads;
 use crate::kinds::shared::Task;
 use crate::runner::{Counted, TaskId};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Search {
+    pub minimax: Minimax,
+    pub on_gpu: bool,
+}
+
+impl Search {
+    /// Chen and Ji's hybrid has several threads feed the GPU.
+    pub fn scoring(self) -> &'static str {
+        match (self.on_gpu, self.minimax.threads) {
+            (false, _) => "cpu",
+            (true, 1) => "gpu",
+            (true, _) => "hybrid",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Work {
-    Search(Minimax),
+    Search(Search),
     /// Inserts of random keys.
     LockFree {
         keys: usize,
@@ -30,19 +47,27 @@ pub enum Work {
 impl Work {
     pub fn series(self) -> String {
         match self {
-            Self::Search(Minimax { depth, order, threads }) => {
-                format!("{}-{depth}x{threads}", order.name())
+            Self::Search(Search { minimax: Minimax { depth, order, threads }, on_gpu }) => {
+                format!("{}-{depth}x{threads}", if on_gpu { "gpu" } else { order.name() })
             }
             Self::LockFree { keys, threads } => format!("lock-free-{keys}x{threads}"),
             Self::Locked { keys, threads } => format!("locked-{keys}x{threads}"),
         }
     }
 
+    /// Opens any GPU that it needs, and has the shader compiled before the clock starts.
+    fn prepare(self) -> Result<Option<&'static Gpu>> {
+        let Self::Search(Search { minimax, on_gpu: true }) = self else { return Ok(None) };
+        let gpu = Some(Gpu::open()?);
+        Minimax { depth: 1, ..minimax }.search_with(gpu, Bitboard::default(), &Halt::default());
+        Ok(gpu)
+    }
+
     /// Its states or keys, and the repeated ones. Both tables are made at their full size.
-    fn perform(self, halt: &Halt) -> Option<(u64, u64)> {
+    fn perform(self, gpu: Option<&Gpu>, halt: &Halt) -> Option<(u64, u64)> {
         match self {
-            Self::Search(minimax) => minimax
-                .search(Bitboard::default(), halt)
+            Self::Search(Search { minimax, .. }) => minimax
+                .search_with(gpu, Bitboard::default(), halt)
                 .map(|searched| (searched.states, searched.repeated)),
             Self::LockFree { keys, threads } => {
                 let table = ScoreTable::new(keys);
@@ -109,8 +134,12 @@ impl Task for Timing {
         context: &WorkerContext,
         checkpoint: &mut Checkpoint,
     ) -> Result<Option<Timed>> {
-        let started = Instant::now();
-        let (done, seconds) = (self.work.perform(&context.halt), started.elapsed().as_secs_f64());
+        let (gpu, started) = (self.work.prepare()?, Instant::now());
+        let done = self.work.perform(gpu, &context.halt);
+        let seconds = started.elapsed().as_secs_f64();
+        if done.is_none() && !context.halt.is_raised() {
+            return Err(Error::Failed("the GPU failed; the same command resumes the run".into()));
+        }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         checkpoint.share_done = f64::from(done.is_some());
         Ok(done.map(|(states, repeated)| Timed {

@@ -2,18 +2,17 @@
 //! Such games are not independent, so no interval over them is valid.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasherDefault, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use crate::common::Seed;
+use crate::common::{Seed, WordHashing};
 use crate::engine::play::Played;
 
 const MOST_REMEMBERED: usize = 1 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Repeats {
-    fingerprints: HashSet<u64, BuildHasherDefault<Unchanged>>,
+    fingerprints: HashSet<u64, WordHashing>,
     count: u64,
 }
 
@@ -51,19 +50,5 @@ impl Repeats {
             "{} games repeat another move for move. If the players or openings do not vary, the intervals are not valid; set {keys}",
             self.count
         ))
-    }
-}
-
-/// A fingerprint is a hash already.
-#[derive(Default)]
-struct Unchanged(u64);
-
-impl Hasher for Unchanged {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytemuck::pod_read_unaligned(bytes);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
     }
 }

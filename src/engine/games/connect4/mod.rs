@@ -22,6 +22,7 @@ pub const ABOUT: About = About {
     sgf_name: |_| Some("Connect Four"),
     usual_size: (6, 7),
     symmetries: &[0, 2],
+    mixed_playouts: 16,
     ..About::PLAIN
 };
 

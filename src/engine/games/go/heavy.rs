@@ -18,9 +18,9 @@ use crate::engine::lanes::{Lanes, Streams};
 
 /// The chances, in sixteenths, that a turn skips its answers, shapes and captures, so that no
 /// sequence is ever certain.
-const SKIPS: [u32; 3] = [1, 2, 2];
+pub const SKIPS: [u32; 3] = [1, 2, 2];
 /// The largest group that may be given up, to kill by shape.
-const LARGEST_SACRIFICE: u32 = 5;
+pub const LARGEST_SACRIFICE: u32 = 5;
 
 pub struct Heavy;
 

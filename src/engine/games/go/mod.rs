@@ -2,6 +2,7 @@
 
 mod handicap;
 mod heavy;
+mod incremental;
 mod light;
 mod playout;
 mod policies;

@@ -8,7 +8,7 @@ use crate::engine::games::{Color, Guide, Plane, PlayoutPattern, Points, Start};
 use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams};
 
 /// Playouts know only simple ko, so one may cycle. It is scored as it stands after this many steps a point.
-const STEPS_A_POINT: usize = 8;
+pub const STEPS_A_POINT: usize = 8;
 
 /// How a playout ended.
 pub struct End<const N: usize, const W: usize> {

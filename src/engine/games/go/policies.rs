@@ -1,11 +1,14 @@
 //! Plays games to their ends by the light or the heavy policy.
 
 use super::heavy::Heavy;
+use super::incremental;
 use super::light::Light;
 use super::playout::{End, Playouts};
 use super::position::Go;
 use crate::engine::games::{PlayoutPattern, PlayoutPolicy, Position, Start};
 use crate::engine::lanes::Simd;
+
+const FEWEST_FOR_THE_LANES: usize = 12;
 
 pub fn play_to_the_end<const N: usize, const W: usize>(
     simd: Simd,
@@ -19,7 +22,11 @@ pub fn play_to_the_end<const N: usize, const W: usize>(
         seed: start.seed,
     };
     let starts: Vec<_> = starts.iter().map(begin).collect();
+    let is_faster_alone = N > 13 || starts.len() < FEWEST_FOR_THE_LANES;
     match policy {
+        PlayoutPolicy::Heavy if guides.is_empty() && is_faster_alone => {
+            incremental::play_to_the_end(simd, &starts)
+        }
         PlayoutPolicy::Light => simd.run(Playouts(&starts, guides, Light)),
         PlayoutPolicy::Heavy => simd.run(Playouts(&starts, guides, Heavy)),
     }

@@ -1,5 +1,7 @@
 use proptest::prelude::*;
 
+use super::heavy::Heavy;
+use super::playout::{End, Playouts};
 use super::policies::play_to_the_end;
 use super::*;
 use crate::common::Seed;
@@ -130,6 +132,25 @@ prop_assert!(position.liberties(group).len() >= least);
             }
         }
     }
+}
+
+#[test]
+fn heavy_playouts_are_the_same_in_the_lanes_and_one_at_a_time() {
+    fn check<const N: usize, const W: usize>(size: &str) {
+        let rules = Rules::new(GameName::Go, size.parse().unwrap());
+        let (positions, seed) = (random_game::<Go<N, W>>(&rules, Seed::new(1)), Seed::new(2));
+        let start = |(&position, number)| Start { position, first: None, seed: seed.child(number) };
+        let starts = Vec::from_iter(positions.iter().cycle().zip(0..800).map(start));
+        let summary = |end: &End<N, W>| (end.position, end.played, end.moves);
+        let in_lanes = Simd::best().run(Playouts(&starts, &[], Heavy));
+        for simd in Simd::available() {
+            let alone = incremental::play_to_the_end(simd, &starts);
+            assert!(alone.iter().map(summary).eq(in_lanes.iter().map(summary)), "{size}");
+        }
+    }
+    ["1", "2", "3x5", "9"].into_iter().for_each(check::<9, 2>);
+    ["2x13", "13"].into_iter().for_each(check::<13, 3>);
+    ["19x3", "16", "19"].into_iter().for_each(check::<19, 6>);
 }
 
 #[test]

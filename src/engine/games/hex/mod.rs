@@ -40,6 +40,7 @@ pub const ABOUT: About = About {
     baseline: Baseline { exploration: 0.0, rave: 3000.0, rave_prior: 8, ..About::PLAIN.baseline },
     // A playout credits half the board, so RAVE soon knows much, and a heavy weight drowns that.
     patterns: PatternScale { weight: 4, perturbation: 2, ..About::PLAIN.patterns },
+    mixed_playouts: 16,
     ..About::PLAIN
 };
 

@@ -1,6 +1,8 @@
 //! NoGo: a move may neither capture nor be suicide, there is no pass, and a side with no move loses.
 
 mod guided;
+mod on_gpu;
+mod packing;
 mod playout;
 mod position;
 #[cfg(test)]
@@ -15,6 +17,7 @@ use super::notation::{Color, Outcome};
 use super::points::{PointSet, Points, Slot};
 use super::position::{Playout, Position, Start, WithGame, moves_that_end_in};
 use super::rules::Rules;
+use crate::common::Gpu;
 use crate::common::config::require;
 use crate::engine::lanes::Simd;
 
@@ -41,6 +44,7 @@ pub const ABOUT: About = About {
     },
     baseline: Baseline { exploration: 0.0, rave: 5000.0, expand_after: 4, ..About::PLAIN.baseline },
     patterns: PatternScale { legality: true, gain: 0.15, ..About::PLAIN.patterns },
+    mixed_playouts: 16,
     ..About::PLAIN
 };
 
@@ -136,5 +140,13 @@ impl<const N: usize, const W: usize> Position for NoGo<N, W> {
         results: &mut Vec<Playout<Self::Points>>,
     ) {
         simd.run(guided::Guided { guides, starts, results });
+    }
+
+    fn play_out_on(
+        gpu: &Gpu,
+        guides: &[PlayoutPattern],
+        starts: &[Start<Self>],
+    ) -> Option<Vec<Playout<Self::Points>>> {
+        on_gpu::play_out(gpu, guides, starts)
     }
 }

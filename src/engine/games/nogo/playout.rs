@@ -4,8 +4,9 @@
 //! illegal for a colour stays so: it is struck off, and the same side tries again. A side with no
 //! candidate left has lost.
 
+use super::packing::{OneRowAWord, Packing, TwoRowsAWord};
 use super::position::NoGo;
-use crate::engine::games::{Color, Links, Outcome, Plane, Playout, PointSet, Points, Start};
+use crate::engine::games::{Color, Outcome, Plane, Playout, PointSet, Points, Start};
 use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams};
 
 pub struct Uniform<'a, const N: usize, const W: usize> {
@@ -24,77 +25,77 @@ impl<const N: usize, const W: usize> Kernel for Uniform<'_, N, W> {
 
     #[inline(always)]
     fn run<I: Isa>(self) {
-        if const { N <= 16 } { self.play_in::<I::Narrow>() } else { self.play_in::<I::Wide>() }
+        if const { N <= 7 } {
+            self.play_in::<I::Narrow, TwoRowsAWord, 4>();
+        } else if const { N <= 16 } {
+            self.play_in::<I::Narrow, OneRowAWord, N>();
+        } else {
+            self.play_in::<I::Wide, OneRowAWord, N>();
+        }
     }
 }
 
 impl<const N: usize, const W: usize> Uniform<'_, N, W> {
     #[inline(always)]
-    fn play_in<L: Lanes>(self) {
+    fn play_in<L: Lanes, P: Packing<R>, const R: usize>(self) {
         for starts in self.starts.chunks(L::COUNT) {
-            let mut boards = Boards::<L, N>::load(starts);
+            let mut boards = Boards::<L, R>::load::<P, N, W>(starts);
             let mut random = Streams::new(starts.iter().map(|start| start.seed));
-            while boards.try_a_move(&mut random) {}
-            boards.store(starts, self.results);
+            while boards.try_a_move::<P>(&mut random) {}
+            boards.store::<P, N, W>(starts, self.results);
         }
     }
 }
 
-struct Boards<L, const N: usize> {
-    board: Plane<L, N>,
-    grid: Links<L, N>,
-    black: Plane<L, N>,
-    empty: Plane<L, N>,
+struct Boards<L, const R: usize> {
+    board: Plane<L, R>,
+    black: Plane<L, R>,
+    empty: Plane<L, R>,
     /// The points not yet known to be illegal for the side to move.
-    candidates: Plane<L, N>,
+    candidates: Plane<L, R>,
     /// The points that are candidates of exactly one side. XOR with it changes sides.
-    one_sided: Plane<L, N>,
+    one_sided: Plane<L, R>,
     black_to_move: L,
 }
 
-impl<L: Lanes, const N: usize> Boards<L, N> {
+impl<L: Lanes, const R: usize> Boards<L, R> {
     #[inline(always)]
-    fn load<const W: usize>(starts: &[Start<NoGo<N, W>>]) -> Self {
-        // After the first move, the old legal moves serve as candidates and `in_atari` is not read.
-        let mut positions = [starts[0].position; MAX_LANES];
+    fn load<P: Packing<R>, const N: usize, const W: usize>(starts: &[Start<NoGo<N, W>>]) -> Self {
+        let mut sets = [[Points::<N, W>::EMPTY; MAX_LANES]; 5];
         let mut black_to_move = [L::Word::default(); MAX_LANES];
-        for (lane, start) in starts.iter().enumerate() {
-            let mut position = start.position;
-            if let Some(first) = start.first {
+        for (lane, Start { position, first, .. }) in starts.iter().enumerate() {
+            // After the first move, the old legal moves serve as candidates.
+            let NoGo { mut stones, mut empty, legal, mut turn, .. } = *position;
+            if let &Some(first) = first {
                 let stone = Points::single(first);
-                position.stones[position.turn] = position.stones[position.turn] | stone;
-                position.empty = position.empty - stone;
-                position.turn = !position.turn;
+                (stones[turn], empty, turn) = (stones[turn] | stone, empty - stone, !turn);
             }
-            black_to_move[lane] = L::word(if position.turn == Color::Black { !0 } else { 0 });
-            positions[lane] = position;
+            black_to_move[lane] = L::word(if turn == Color::Black { !0 } else { 0 });
+            sets[0][lane] = empty | stones[0] | stones[1];
+            sets[1][lane] = stones[Color::Black];
+            sets[2][lane] = empty;
+            sets[3][lane] = legal[turn] & empty;
+            sets[4][lane] = legal[!turn] & empty;
         }
-        let positions = positions[..starts.len()].iter();
-        let board = Plane::load(positions.clone().map(|p| p.empty | p.stones[0] | p.stones[1]));
-        let candidates = Plane::load(positions.clone().map(|p| p.legal[p.turn] & p.empty));
-        Self {
-            board,
-            grid: Links::within(board),
-            black: Plane::load(positions.clone().map(|p| p.stones[Color::Black])),
-            empty: Plane::load(positions.clone().map(|p| p.empty)),
-            candidates,
-            one_sided: candidates ^ Plane::load(positions.map(|p| p.legal[!p.turn] & p.empty)),
-            black_to_move: L::load(&black_to_move),
+        let mut planes = [Plane::empty(); 5];
+        for (plane, sets) in planes.iter_mut().zip(&sets) {
+            *plane = P::load(&sets[..L::COUNT]);
         }
+        let [board, black, empty, candidates, theirs] = planes;
+        let (one_sided, black_to_move) = (candidates ^ theirs, L::load(&black_to_move));
+        Self { board, black, empty, candidates, one_sided, black_to_move }
     }
 
     /// Returns false once every game is over.
     #[inline(always)]
-    fn try_a_move(&mut self, random: &mut Streams<L>) -> bool {
-        let (point, playing) = self.candidates.pick_point(random);
+    fn try_a_move<P: Packing<R>>(&mut self, random: &mut Streams<L>) -> bool {
+        let (point, playing) = P::pick_point(self.candidates, random);
         if !playing.any() {
             return false;
         }
         let black = self.black | point.only_in(self.black_to_move);
         let empty = self.empty ^ point;
-        // One flood serves both colours. Links between white stones and empty points do no harm.
-        let groups = self.grid.cut_around(black);
-        let without_liberties = groups.unreached(self.board, empty | empty.neighbours());
+        let without_liberties = P::without_liberties(self.board, black, empty);
         let legal = playing & without_liberties.any_row().is_zero();
 
         let placed = point.only_in(legal);
@@ -107,12 +108,12 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
     }
 
     #[inline(always)]
-    fn store<const W: usize>(
+    fn store<P: Packing<R>, const N: usize, const W: usize>(
         &self,
         starts: &[Start<NoGo<N, W>>],
         results: &mut Vec<Playout<Points<N, W>>>,
     ) {
-        let (black, empty) = (self.black.store::<Points<N, W>>(), self.empty.store());
+        let (black, empty) = (P::store::<L, Points<N, W>>(self.black), P::store(self.empty));
         let black_to_move = self.black_to_move.store();
         for (lane, start) in starts.iter().enumerate() {
             let played = start.position.empty - empty[lane];

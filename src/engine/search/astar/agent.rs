@@ -4,7 +4,6 @@
 //! a node is opened again whenever a shorter way to it is found. [`Variant`] has this and the other differences.
 
 use std::fmt::{self, Display};
-use std::hash::{BuildHasherDefault, Hasher};
 use std::str::FromStr;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU8;
@@ -129,30 +128,13 @@ impl Noticeboard {
 /// Is added to the moves of a node that must not be opened again.
 const CLOSED: u8 = 128;
 
-#[derive(Default)]
-struct PuzzleHasher(u64);
-
-impl Hasher for PuzzleHasher {
-    fn finish(&self) -> u64 {
-        Seed::new(self.0).bits()
-    }
-
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("a puzzle is one word")
-    }
-
-    fn write_u64(&mut self, word: u64) {
-        self.0 = word;
-    }
-}
-
 pub struct Agent<'a> {
     database: &'a Database,
     method: Method,
     variant: Variant,
     rng: Xoshiro256PlusPlus,
     /// The fewest moves found so far to each node.
-    moves: HashMap<Puzzle, u8, BuildHasherDefault<PuzzleHasher>>,
+    moves: HashMap<Puzzle, u8, crate::common::WordHashing>,
     /// A node stays here when a shorter way to it is found, and is skipped later.
     open: OpenList,
     best: Best,

@@ -27,13 +27,14 @@ use super::settings::{Budget, MAX_VISITS, Policy};
 use super::steps::Walker;
 use super::tree::{Edge, NodeId, Tree};
 use super::view::{Access, View};
-use crate::common::{Group, Halt, Result, Seed, thread_cpu_time};
+use crate::common::{Gpu, Group, Halt, Result, Seed, thread_cpu_time};
 use crate::engine::games::{Position, Slot};
 use crate::engine::lanes::Simd;
 
 /// The threads and ranks that make a search.
 pub struct Resources<'a> {
     pub simd: Simd,
+    pub gpu: Option<&'a Gpu>,
     pub halt: &'a Halt,
     pub parallelism: Parallelism,
     /// A pool, and how many of its threads join the calling one.
@@ -357,6 +358,9 @@ impl<'a, G: Position> Search<'a, G> {
         let (starts, playouts) = (&batch.paths.starts, &mut batch.playouts);
         let (simd, policy, parallelism) =
             (self.resources.simd, self.policy, self.resources.parallelism);
+        if let Some(played) = self.resources.gpu.and_then(|gpu| policy.play_out_on(gpu, starts)) {
+            return playouts.extend(played);
+        }
         let fan = self.resources.helpers.map(|(pool, helpers)| {
             (pool, (1 + helpers) / (parallelism.trees * parallelism.sharers))
         });

@@ -13,6 +13,8 @@ pub struct ModelSettings {
     pub model: Shared<Model>,
     /// PUCT's c, for scores from 0 to 1.
     pub cpuct: f32,
+    /// AlphaGo's λ: the share of a leaf's value that comes from playouts.
+    pub mixing: f32,
     /// Whether the move is drawn at random from a policy that the search has improved, as in self-play.
     pub explores: bool,
 }
@@ -20,6 +22,7 @@ pub struct ModelSettings {
 pub struct ModelPolicy<G: Position> {
     pub settings: ModelSettings,
     pub(super) network: Network,
+    pub(super) mixed_playouts: u32,
     /// Those that no thread is using.
     evaluators: Mutex<Vec<Evaluator<G>>>,
 }
@@ -30,6 +33,7 @@ impl<G: Position> ModelPolicy<G> {
         settings.model.misfit(rules).is_none().then(|| Self {
             settings: settings.clone(),
             network: Network::new(&settings.model, rules.size),
+            mixed_playouts: rules.game.about().mixed_playouts,
             evaluators: Mutex::default(),
         })
     }

@@ -3,7 +3,7 @@
 //! ```text
 //! go down by PUCT, until a move has no node
 //! make its node, with the model's priors
-//! back the model's value up, in place of a playout's result
+//! back the model's value up, in place of a playout's result, or mixed with it as in AlphaGo (Silver and others, 2016)
 //! ```
 //!
 //! The model takes ten times as long as the rest, so descents go one at a time, in plain code.
@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::edges::{Column, Edges, PRIOR_UNIT, VALUE_UNIT};
 use super::gumbel::GumbelRoot;
-use super::model_policy::ModelPolicy;
+use super::model_policy::{ModelPolicy, ModelSettings};
 use super::proof_cell::Proof;
 use super::selection::Choose;
 use super::settings::Policy;
@@ -20,12 +20,15 @@ use super::steps::Walker;
 use super::tree::{Edge, NodeId};
 use super::view::PathNode;
 use crate::common::Seed;
-use crate::engine::games::{Color, PointSet, Position, Slot};
+use crate::engine::games::{Color, Playout, PointSet, Position, Slot, Start};
 use crate::engine::lanes::{Isa, Kernel, Simd};
 use crate::engine::model::Evaluator;
 
 /// What one unit of a pattern's weight adds to a move's logit.
 const LOGIT_OF_A_WEIGHT: f32 = 0.1;
+/// About the most by which chance moves the logit of a leaf's value. With none, an agent would play the same game
+/// from every seed, and a race would reward whatever wins that one game.
+const VALUE_NOISE: f32 = 0.5;
 
 /// One thread's descents in flight.
 pub struct Descents<'a, G: Position> {
@@ -35,11 +38,14 @@ pub struct Descents<'a, G: Position> {
     evaluator: Evaluator<G>,
     /// Each with the place of its root in the batch, and Black's score in parts of [`VALUE_UNIT`].
     steps: Vec<(usize, Edge, u32)>,
+    starts: Vec<Start<G>>,
+    playouts: Vec<Playout<G::Points>>,
 }
 
 impl<'a, G: Position> Descents<'a, G> {
     pub fn new(policy: &'a Policy<G>, model: &'a ModelPolicy<G>, simd: Simd) -> Self {
-        Self { policy, model, simd, evaluator: model.take_evaluator(), steps: Vec::new() }
+        let (steps, starts, playouts) = Default::default();
+        Self { policy, model, simd, evaluator: model.take_evaluator(), steps, starts, playouts }
     }
 
     pub fn end(self) {
@@ -91,7 +97,7 @@ impl<'a, G: Position> Descents<'a, G> {
             self.steps.push((root, step, 0));
             match view.tree.child(step) {
                 Some(child) => node = child,
-                None => break self.expand(walker, step),
+                None => break self.expand(walker, step, seed),
             }
         };
         // Rounded at random, so that the mean is right.
@@ -119,17 +125,39 @@ impl<'a, G: Position> Descents<'a, G> {
     }
 
     /// Returns the side to move after the step, and its score.
-    fn expand(&mut self, walker: &Walker<G>, step: Edge) -> (Color, f32) {
+    fn expand(&mut self, walker: &Walker<G>, step: Edge, seed: Seed) -> (Color, f32) {
         let (view, position) =
             (&walker.view, walker.view.tree.position(step.node).after(step.slot));
-        let mover = position.to_move();
-        let (child, score) = self.new_node(walker, position, step);
+        let (child, score) = self.new_node(walker, position.clone(), step);
         if let Some(child) = child.map(|child| view.tree.link(step, child))
             && view.tree.proof(child).is_some()
         {
             view.note_proof(child);
+            return (position.to_move(), score);
         }
-        (mover, score)
+        (position.to_move(), self.leaf_score(&position, score, seed))
+    }
+
+    /// What is backed up from a position that the model gives `score`. Self-play has noise of its own.
+    fn leaf_score(&mut self, position: &G, score: f32, seed: Seed) -> f32 {
+        let ModelSettings { mixing, explores, .. } = self.model.settings;
+        if explores || position.outcome().is_some() {
+            return score;
+        }
+        let noise = f32::from(seed.named("noise").bits() as i16) / f32::from(i16::MAX);
+        let score = score + VALUE_NOISE * noise * score * (1.0 - score);
+        if mixing == 0.0 {
+            return score;
+        }
+        let start =
+            |number| Start { position: position.clone(), first: None, seed: seed.child(number) };
+        self.starts.clear();
+        self.starts.extend((0..self.model.mixed_playouts.into()).map(start));
+        self.policy.play_out(self.simd, &self.starts, &mut self.playouts);
+        let half_points =
+            self.playouts.drain(..).map(|end| end.outcome.half_points(position.to_move()));
+        let mean = half_points.sum::<u32>() as f32 / (2 * self.starts.len()) as f32;
+        (1.0 - mixing) * score + mixing * mean
     }
 
     /// A new node below a step that it does not link, unless the tree is full; and the score of its side to move.

@@ -66,6 +66,7 @@ impl<G: Position> Tree<G> {
     }
 }
 
+#[inline]
 fn by_merit(a: &Found, b: &Found) -> std::cmp::Ordering {
     let rank = |found: &Found| (found.wins.map_or(1, |wins| 2 * u8::from(wins)), found.visits);
     rank(a).cmp(&rank(b)).then(a.score.total_cmp(&b.score))

@@ -94,12 +94,25 @@ impl<G: Position, C: Counts> Selection<'_, G, C> {
     /// The move of highest value that is not barred, at a node with this many visits.
     #[inline(always)]
     pub fn best(&self, visits: u32, salt: u32) -> Option<Slot> {
-        let (exploration, mut best) = (self.exploration(visits), C::splat(!0));
-        for i in 0..Self::BLOCKS {
-            let values = self.values(i, exploration, C::zero(), C::zero());
-            best = best.max_signed(values | self.tags(i, salt));
-        }
+        // The usual case gets a loop with no test in it.
+        let best = if self.selector.exploration == 0.0 {
+            self.best_tagged(0.0, salt)
+        } else {
+            self.best_tagged(self.exploration(visits), salt)
+        };
         Self::slot_of(best, salt)
+    }
+
+    #[inline(always)]
+    fn best_tagged(&self, exploration: f32, salt: u32) -> C {
+        let (mut best, mut salted) = (C::splat(!0), self.edges.tags::<C>(0) + C::splat(salt));
+        for i in 0..Self::BLOCKS {
+            let running = (salted ^ C::splat(salt >> 9)) & C::splat(TAG_MASK);
+            let tags = if G::MOVES_ARE_DROPS { self.tags(i, salt) } else { running };
+            best = best.max_signed(self.values(i, exploration, C::zero(), C::zero()) | tags);
+            salted = salted + C::splat(8 * SCATTER);
+        }
+        best
     }
 
     /// The same by PUCT, with `cpuct` as c.

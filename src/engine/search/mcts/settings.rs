@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::avoid::Avoid;
 use super::model_policy::ModelPolicy;
+use crate::common::Gpu;
 use crate::engine::games::{Playout, PlayoutPattern, PlayoutPolicy, Position, Rules, Start};
 use crate::engine::lanes::Simd;
 use crate::engine::patterns::{Matcher, Pattern};
@@ -85,6 +86,14 @@ impl<G: Position> Policy<G> {
             [] => G::play_out(simd, self.settings.policy, starts, results),
             guides => G::play_out_guided(simd, self.settings.policy, guides, starts, results),
         }
+    }
+
+    pub(super) fn play_out_on(
+        &self,
+        gpu: &Gpu,
+        starts: &[Start<G>],
+    ) -> Option<Vec<Playout<G::Points>>> {
+        G::play_out_on(gpu, &self.guides, starts)
     }
 }
 

@@ -55,6 +55,7 @@ impl Bench {
         let (parallelism, sharing) = (Parallelism::new(Scheme::Tree, 1, None), Sharing::default());
         Resources {
             simd: Simd::best(),
+            gpu: None,
             halt: &self.halt,
             parallelism,
             helpers: None,

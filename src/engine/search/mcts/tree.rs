@@ -13,7 +13,7 @@ use super::avoid::Avoid;
 use super::blocks::Blocks;
 use super::edges::{Column, Edges};
 use super::proof_cell::{Proof, ProofCell};
-use crate::engine::games::{Position, Slot};
+use crate::engine::games::{PointSet, Position, Slot};
 use crate::engine::lanes::Block;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +72,7 @@ pub struct ReservedIds {
 impl ReservedIds {
     const MOST: u32 = 32;
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.next == self.end
     }
@@ -286,7 +287,8 @@ impl<G: Position> Tree<G> {
             kept += 1;
         }
         self.truncate(kept as usize);
-        *self.visits.0.get_mut() = self.moves_at(NodeId::ROOT).map(|found| found.visits).sum();
+        let (edges, moves) = (self.edges(NodeId::ROOT), self.allowed(NodeId::ROOT));
+        *self.visits.0.get_mut() = moves.slots().map(|slot| edges.get(Column::Visits, slot)).sum();
     }
 
     fn move_node(&mut self, from: NodeId, to: NodeId, parent: Edge) {

@@ -118,9 +118,11 @@ impl Solvable for Duel {
     /// Those that make the most threats come first.
     #[inline(always)]
     fn children(&self) -> Self::Children {
-        let (safe, mut children) = (self.safe_moves(), Self::Children::new());
+        // `ArrayVec::new` would fill them by calls, which take a quarter of the time.
+        let (safe, mut children) = (self.safe_moves(), ArrayVec::from_array_empty([*self; _]));
         // Each is a merit above a column's place in the order, so sorting these sorts the moves.
-        let (mut ranks, mut threats) = (ArrayVec::<[u32; Bitboard::COLUMNS]>::new(), [0; 8]);
+        let (mut ranks, mut threats) =
+            (ArrayVec::from_array_empty([0_u32; Bitboard::COLUMNS]), [0; 8]);
         for column in Bitboard::CENTRE_FIRST {
             let cell = safe & Bitboard::column(column);
             if cell == 0 {

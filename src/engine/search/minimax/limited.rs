@@ -3,18 +3,21 @@
 //! The states form a graph, since moves transpose, and the table lets each be scored once.
 //! Breadth first, the threads divide each ply's frontier, on the way down and again on the way up.
 //! Depth first, they all start at the root, and each leaves for last the states that another has entered.
+//! Breadth first, a GPU can score the leaves.
 
 use serde::{Deserialize, Serialize};
 use tinyvec::ArrayVec;
 
 use super::bitboard::{BOARD, BOTTOM, Bitboard};
 use super::scores::{Entry, MAX_SCORE, ScoreTable};
-use crate::common::Halt;
+use crate::common::{Gpu, Halt, Shader};
 use crate::engine::games::{GameName, Move, Rules};
 use crate::engine::search::on_threads;
 
 /// Its table takes 300 MB, and the frontiers as much again.
 pub const MAX_DEPTH: u32 = 12;
+/// Those whose children go to a GPU together.
+const STATES_FOR_A_DISPATCH: usize = 1 << 17;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -56,9 +59,14 @@ impl Minimax {
 
     /// Returns `None` if it is halted first.
     pub fn search(&self, root: Bitboard, halt: &Halt) -> Option<Searched> {
+        self.search_with(None, root, halt)
+    }
+
+    /// The same, where a breadth-first search leaves the scoring to any `gpu`. Also `None` if that is lost.
+    pub fn search_with(&self, gpu: Option<&Gpu>, root: Bitboard, halt: &Halt) -> Option<Searched> {
         let table = ScoreTable::new(most_states(self.depth));
         let (states, repeated) = match self.order {
-            Order::BreadthFirst => (self.by_frontiers(root, &table, halt)?, 0),
+            Order::BreadthFirst => (self.by_frontiers(gpu, root, &table, halt)?, 0),
             Order::DepthFirst => {
                 let threads = on_threads(self.threads, |_| {
                     let mut descent = Descent { table: &table, halt, states: 0, repeated: 0 };
@@ -76,23 +84,39 @@ impl Minimax {
     }
 
     /// Returns the number of states.
-    fn by_frontiers(&self, root: Bitboard, table: &ScoreTable, halt: &Halt) -> Option<u64> {
+    fn by_frontiers(
+        &self,
+        gpu: Option<&Gpu>,
+        root: Bitboard,
+        table: &ScoreTable,
+        halt: &Halt,
+    ) -> Option<u64> {
         let (mut frontiers, mut states) = (vec![vec![root]], 0);
         for ply in 1..=self.depth {
             let parts = self.divide(&frontiers[ply as usize - 1], |part| {
-                let (mut next, mut states) = (Vec::new(), 0);
-                for &state in part {
-                    for (child, entry, _) in children(state, table).filter(|child| child.2) {
-                        states += 1;
-                        if is_a_leaf(child, self.depth - ply) {
-                            entry.set(leaf_score(child))
-                        } else {
-                            next.push(child)
+                let (mut next, mut leaves, mut states) = (Vec::new(), Vec::new(), 0);
+                for part in part.chunks(STATES_FOR_A_DISPATCH) {
+                    for &state in part {
+                        for (child, entry, _) in children(state, table).filter(|child| child.2) {
+                            states += 1;
+                            match (is_a_leaf(child, self.depth - ply), gpu) {
+                                (false, _) => next.push(child),
+                                (true, None) => entry.set(leaf_score(child)),
+                                (true, Some(_)) => leaves.push((child, entry)),
+                            }
                         }
                     }
+                    if let Some(gpu) = gpu.filter(|_| !leaves.is_empty()) {
+                        let scores = leaf_scores(gpu, leaves.iter().map(|&(state, _)| state))?;
+                        leaves
+                            .drain(..)
+                            .zip(scores)
+                            .for_each(|((_, entry), score)| entry.set(score));
+                    }
                 }
-                (next, states)
+                Some((next, states))
             });
+            let parts: Vec<_> = parts.into_iter().collect::<Option<_>>()?;
             states += parts.iter().map(|(_, states)| states).sum::<u64>();
             frontiers.push(parts.into_iter().flat_map(|(next, _)| next).collect());
             if halt.is_raised() {
@@ -136,7 +160,8 @@ impl Descent<'_> {
         if self.halt.is_raised() {
             return None;
         }
-        let (mut best, mut entered) = (-MAX_SCORE, ArrayVec::<[_; Bitboard::COLUMNS]>::new());
+        let (mut best, mut entered) =
+            (-MAX_SCORE, ArrayVec::from_array_empty([None; Bitboard::COLUMNS]));
         state.moves().for_each(|cell| self.table.prefetch(state.after(cell).key()));
         for child in state.moves().map(|cell| state.after(cell)) {
             match self.table.entry(child.key()) {
@@ -216,6 +241,13 @@ pub(super) fn leaf_score(state: Bitboard) -> i32 {
     } else {
         (worth(state.own) - worth(state.other())).clamp(-200, 200)
     }
+}
+
+pub(super) fn leaf_scores(gpu: &Gpu, states: impl Iterator<Item = Bitboard>) -> Option<Vec<i32>> {
+    const SHADER: Shader = Shader { source: include_str!("leaf_score.wgsl"), outputs: 1 };
+    let words = |Bitboard { own, all }| [own, own >> 32, all, all >> 32].map(|word| word as u32);
+    let input: Vec<_> = states.flat_map(words).collect();
+    gpu.run(SHADER, input.len() / 4, input).map(bytemuck::cast_vec)
 }
 
 /// A state p plies down is a choice of p cells by columns, and of the half of them that each side has.

@@ -95,6 +95,21 @@ fn limited_scores_are_those_of_plain_negamax() {
     }
 }
 
+#[cfg(feature = "gpu")]
+#[test]
+fn a_gpu_gives_the_same_scores() {
+    let (gpu, halt) = (crate::common::Gpu::open().unwrap(), Halt::default());
+    let minimax = Minimax { depth: 4, order: Order::BreadthFirst, threads: 2 };
+    for seed in 0..60 {
+        let root = Bitboard::of(&random_position(after_columns(""), seed as usize % 41, seed));
+        let after = |state: Bitboard| state.moves().map(move |cell| state.after(cell));
+        let states = Vec::from_iter(after(root).flat_map(after).chain([root]));
+        let on_cpu = states.iter().copied().map(leaf_score).collect();
+        assert_eq!(super::limited::leaf_scores(gpu, states.into_iter()), Some(on_cpu));
+        assert_eq!(minimax.search_with(Some(gpu), root, &halt), minimax.search(root, &halt));
+    }
+}
+
 #[test]
 fn exact_scores_are_those_of_plain_negamax() {
     let solver = Solver::new(BoundTable::new(0), 2);

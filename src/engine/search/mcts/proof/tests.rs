@@ -24,6 +24,7 @@ fn alone(halt: &Halt) -> Resources<'_> {
     let (parallelism, sharing) = (Parallelism::new(Scheme::Tree, 1, None), Sharing::default());
     Resources {
         simd: Simd::best(),
+        gpu: None,
         halt,
         parallelism,
         helpers: None,
