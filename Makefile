@@ -6,7 +6,7 @@ demo:
 
 test:
 	scripts/install-tools
-	cargo test --locked
+	cargo test --locked --features gpu
 	scripts/python-tools
 	target/python/bin/pytest --quiet analysis
 
@@ -35,7 +35,7 @@ scaling:
 
 lint:
 	cargo fmt --check
-	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --all-targets --features gpu -- -D warnings
 	# Also without the features that the tests' dependencies turn on.
 	cargo clippy --locked --no-default-features -- -D warnings
 	grep -rlE '^#!.*\b(ba)?sh\b' .ci oar scripts slurm tests | xargs shellcheck

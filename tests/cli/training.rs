@@ -132,7 +132,7 @@ fn the_other_kinds_keep_an_agents_model_in_what_they_make() {
 
 #[test]
 fn a_models_games_differ_from_seed_to_seed_with_no_random_opening() {
-    let player = "{ agent = 'nogo9-champion', playouts = 16, mixing = 0 }";
+    let player = "{ agent = 'nogo9-champion', playouts = 16, mixing = 0.0 }";
     let desk =
         Desk::new(format!("kind = 'match'\nmatch.games = 100\nplayers = [{player}, {player}]"));
     desk.succeed("gridrace run job.toml");

@@ -20,6 +20,7 @@ pub fn is_available() -> bool {
         && is_x86_feature_detected!("popcnt")
 }
 
+#[inline]
 pub fn run<K: Kernel>(kernel: K) -> K::Output {
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn compiled<K: Kernel>(kernel: K) -> K::Output {

@@ -72,6 +72,7 @@ impl Simd {
         }
     }
 
+    #[inline]
     pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
         match self {
             #[cfg(target_arch = "x86_64")]

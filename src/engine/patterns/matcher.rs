@@ -42,8 +42,21 @@ impl<G: Position> Matcher<G> {
 
     /// Each pattern's weight plus its change, if it has one, and the legal moves that it matches in any
     /// of its images. A pattern that comes to no weight is left out.
-    #[inline(always)]
     pub fn matches(&self, position: &G, weight_changes: &[i32]) -> Vec<(i32, G::Points)> {
+        let mut matches = Vec::new();
+        self.add_matches(position, weight_changes, &mut Vec::new(), &mut matches);
+        matches
+    }
+
+    /// The same with no allocation, once `passed` has grown.
+    #[inline(always)]
+    pub fn add_matches(
+        &self,
+        position: &G,
+        weight_changes: &[i32],
+        passed: &mut Vec<G::Points>,
+        matches: &mut Vec<(i32, G::Points)>,
+    ) {
         let (mover, empty) = (position.to_move(), position.empty());
         let (mine, theirs) = (position.legal(mover) & empty, position.legal(!mover) & empty);
         let short_of_liberties = |color| {
@@ -76,18 +89,18 @@ impl<G: Position> Matcher<G> {
             nearly_closed - position.stones(!mover).neighbours(),
             nearly_closed - position.stones(mover).neighbours(),
         ];
-        let mut passed = Vec::with_capacity(self.tests.len());
+        passed.clear();
+        passed.reserve(self.tests.len());
         for &(cell, bits) in &self.tests {
             passed.push(planes[cell as usize].seen_at(bits.into()));
         }
-        let mut matches = Vec::with_capacity(self.patterns.len());
+        matches.reserve(self.patterns.len());
         for (place, pattern) in self.patterns.iter().enumerate() {
             let weight = pattern.weight + weight_changes.get(place).unwrap_or(&0);
             if weight != 0 {
-                matches.push((weight, pattern.matches(&passed) & mine));
+                matches.push((weight, pattern.matches(passed) & mine));
             }
         }
-        matches
     }
 }
 

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::amaf::{AmafSums, PackedResults};
 use super::blocks::Blocks;
+use super::selection::Room;
 use super::steps::{Visit, Walker};
 use super::tree::Edge;
 use super::view::PathNode;
@@ -93,12 +94,19 @@ pub struct Forks {
     takers: Vec<Members>,
     /// Each fork's [`AmafSums`]. Zero between batches.
     amaf: Blocks,
+    room: Room,
 }
 
 impl Forks {
     pub fn new<G: Position>() -> Self {
         let (forks, branches, amaf) = Default::default();
-        Self { forks, branches, takers: vec![Members(0); 8 * G::Points::BYTES], amaf }
+        Self {
+            forks,
+            branches,
+            takers: vec![Members(0); 8 * G::Points::BYTES],
+            amaf,
+            room: Room::new::<G>(),
+        }
     }
 
     #[inline(always)]
@@ -118,7 +126,7 @@ impl Forks {
     ) -> Range<usize> {
         let path_node = walker.view.path_node::<C>(at.node, at.visits);
         let counts = walker.view.counts(path_node);
-        let selection = walker.selector.open::<C>(counts.edges);
+        let selection = walker.selector.open_in::<C>(counts.edges, &self.room);
         selection.rate(at.visits + (members.len() - 1) * gap);
         let Some(leader) = selection.leader(0) else { return 0..0 };
 

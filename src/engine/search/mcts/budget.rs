@@ -107,6 +107,7 @@ impl Claim {
         Self { numbers: 0..0, batch_size, most_batches: 1, batches_made: 0 }
     }
 
+    #[inline]
     pub fn next_batch(&mut self, claim: impl FnOnce(u32) -> Range<u32>) -> Range<u32> {
         if self.numbers.is_empty() {
             let batches = (self.batches_made / 64).min(self.most_batches).max(1);

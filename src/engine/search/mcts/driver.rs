@@ -311,8 +311,8 @@ impl<'a, G: Position> Search<'a, G> {
             for ((tree, roots), claim) in by_tree.zip(&mut claims) {
                 let numbers = claim.next_batch(|count| self.claim(tree, count));
                 for (root, (forest, _)) in roots.iter_mut().zip(&self.forests) {
-                    let is_solved =
-                        forest[self.first_searched() + tree].is_solved() || forest[0].is_solved();
+                    let own = self.first_searched() + tree;
+                    let is_solved = forest[0].is_solved() || (own > 0 && forest[own].is_solved());
                     root.numbers = if is_solved { 0..0 } else { numbers.clone() };
                 }
             }

@@ -44,7 +44,16 @@ enum Scratch {
     Losses,
 }
 
-/// One thread's constants of the formula, and its room to work.
+/// One thread's [`Scratch`] arrays.
+pub struct Room(Blocks);
+
+impl Room {
+    pub fn new<G: Position>() -> Self {
+        Self(Blocks::zeroed(2 * Edges::<G>::WIDTH))
+    }
+}
+
+/// The constants of the formula.
 pub struct Selector<G> {
     /// c, for half points.
     exploration: f32,
@@ -53,7 +62,6 @@ pub struct Selector<G> {
     /// All ones where m counts in the exploration term.
     prior_mask: u32,
     virtual_loss: u32,
-    sheets: Blocks,
     game: PhantomData<G>,
 }
 
@@ -64,19 +72,24 @@ impl<G: Position> Selector<G> {
             bias: if settings.rave > 0.0 { 1.0 / settings.rave } else { 0.0 },
             prior_mask: if settings.rave == 0.0 && settings.explores_priors { !0 } else { 0 },
             virtual_loss: settings.virtual_loss,
-            sheets: Blocks::zeroed(2 * Edges::<G>::WIDTH),
             game: PhantomData,
         }
     }
 
+    /// For one choice.
     #[inline(always)]
     pub fn open<'a, C: Counts>(&'a self, edges: Edges<'a, G>) -> Selection<'a, G, C> {
-        Selection {
-            selector: self,
-            edges,
-            sheets: &self.sheets[..2 * Edges::<G>::WIDTH],
-            lanes: PhantomData,
-        }
+        Selection { selector: self, edges, sheets: &[], lanes: PhantomData }
+    }
+
+    /// For a series of choices.
+    #[inline(always)]
+    pub fn open_in<'a, C: Counts>(
+        &'a self,
+        edges: Edges<'a, G>,
+        room: &'a Room,
+    ) -> Selection<'a, G, C> {
+        Selection { sheets: &room.0[..2 * Edges::<G>::WIDTH], ..self.open(edges) }
     }
 }
 

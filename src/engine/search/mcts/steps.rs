@@ -1,6 +1,6 @@
 //! One descent of a tree: select a leaf, and later back up its playout.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use super::selection::Selector;
@@ -39,6 +39,13 @@ pub struct Walker<'a, G: Position> {
     pub selector: Selector<G>,
     /// The time that it has spent expanding, if it keeps that.
     expanding: Option<Cell<Duration>>,
+    matches: RefCell<Matches<G::Points>>,
+}
+
+/// The room in which a new node's priors are found.
+struct Matches<P> {
+    passed: Vec<P>,
+    found: Vec<(i32, P)>,
 }
 
 impl<'a, G: Position> Walker<'a, G> {
@@ -49,7 +56,8 @@ impl<'a, G: Position> Walker<'a, G> {
         times_expansion: bool,
     ) -> Self {
         let expanding = times_expansion.then(Cell::default);
-        Self { view, policy, simd, selector: Selector::new(&policy.settings), expanding }
+        let matches = RefCell::new(Matches { passed: Vec::new(), found: Vec::new() });
+        Self { view, policy, simd, selector: Selector::new(&policy.settings), expanding, matches }
     }
 
     pub fn time_expanding(&self) -> Duration {
@@ -140,18 +148,18 @@ impl<'a, G: Position> Walker<'a, G> {
             edges.bar(slot);
         }
         // Gathered first, since a closure would be compiled without the vector instructions.
-        let patterns = &self.policy.patterns;
-        let mut priors = if patterns.is_empty() {
-            Vec::new()
-        } else {
-            patterns.matches(&position, &self.view.tree.weight_changes)
-        };
+        let (patterns, Matches { passed, found: priors }) =
+            (&self.policy.patterns, &mut *self.matches.borrow_mut());
+        priors.clear();
+        if !patterns.is_empty() {
+            patterns.add_matches(&position, &self.view.tree.weight_changes, passed, priors);
+        }
         if settings.knowledge > 0.0 {
             position.priors(&mut |weight, moves| {
                 priors.push(((weight as f32 * settings.knowledge) as i32, moves))
             });
         }
-        for (weight, moves) in priors {
+        for &(weight, moves) in &*priors {
             if !moves.is_empty() {
                 edges.add_prior::<C>(moves, weight);
             }
@@ -169,9 +177,13 @@ impl<'a, G: Position> Walker<'a, G> {
         is_first: bool,
     ) -> Playout<G::Points> {
         let losses = if is_first { self.virtual_loss() } else { 0 };
+        let Some(&(first, _)) = path.first() else { return playout };
+        // The sides take turns, so the other nodes' positions can stay out of the cache.
+        let first_mover = self.view.counts(first).mover();
+        let mut mover = if path.len().is_multiple_of(2) { first_mover } else { !first_mover };
         for &(path_node, slot) in path.iter().rev() {
             let counts = self.view.counts(path_node);
-            let mover = counts.mover();
+            mover = !mover;
             counts.add_results(slot, (1, playout.outcome.half_points(mover)), losses);
             if self.has_rave() {
                 playout.prepend(mover, slot);

@@ -143,6 +143,7 @@ impl<G: Position> Tree<G> {
     pub(super) const BYTES_PER_NODE: usize =
         Self::BLOCKS_PER_NODE * size_of::<Block>() + size_of::<OnceLock<Node<G>>>();
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.len.load(Relaxed) as usize
     }
