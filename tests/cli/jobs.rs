@@ -149,7 +149,7 @@ fn the_search_signature_is_pinned_on_every_instruction_set() {
         );
         assert_has(
             &output.stdout,
-            "nogo signature    3491df29ded9aa59-2e7c334b816a9d0c-91f429713e160460",
+            "nogo signature    3491df29ded9aa59-2e7c334b816a9d0c-ca32359bf8512439",
         );
     }
 }

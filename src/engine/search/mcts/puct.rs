@@ -29,6 +29,9 @@ const LOGIT_OF_A_WEIGHT: f32 = 0.1;
 /// About the most by which chance moves the logit of a leaf's value. With none, an agent would play the same game
 /// from every seed, and a race would reward whatever wins that one game.
 const VALUE_NOISE: f32 = 0.5;
+/// What divides the model's logits, except in self-play. They are learned from searches of a few visits,
+/// and are so sharp that a long search would never try a move that the model overlooks.
+const POLICY_TEMPERATURE: f32 = 2.0;
 
 /// One thread's descents in flight.
 pub struct Descents<'a, G: Position> {
@@ -183,6 +186,9 @@ impl<'a, G: Position> Descents<'a, G> {
         let moves = legal - barred;
         let score = self.evaluator.evaluate(&self.model.network, self.simd, &position, moves);
         if let Some(node) = node {
+            if !self.model.settings.explores {
+                self.evaluator.logits().iter_mut().for_each(|logit| *logit /= POLICY_TEMPERATURE);
+            }
             self.add_patterns(&position, moves, &tree.weight_changes);
             let (edges, priors) = (tree.edges(node), self.evaluator.priors());
             for (place, slot) in moves.slots().enumerate() {
