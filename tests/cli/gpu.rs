@@ -27,11 +27,11 @@ agent = { playouts = 8 }
 rbgp = { lambda = 8, max_games = 3000, validation_games = 64 }
 "#,
     );
-    desk.succeed("gridrace run job.toml --out cpu");
-    let output = desk.succeed("gridrace run job.toml --out gpu --gpu --threads 6");
+    desk.succeed("gridrace run job.toml --out runs/cpu");
+    let output = desk.succeed("gridrace run job.toml --out runs/gpu --gpu --threads 6");
     assert!(!output.stderr.contains("GPU"), "{}", output.stderr);
-    assert!(desk.read("cpu/agent.toml").contains("diagram"));
-    assert_eq!(desk.read("cpu/agent.toml"), desk.read("gpu/agent.toml"));
+    assert!(desk.read("runs/cpu/agent.toml").contains("diagram"));
+    assert_eq!(desk.read("runs/cpu/agent.toml"), desk.read("runs/gpu/agent.toml"));
     assert_eq!(desk.summary("cpu")["validation"], desk.summary("gpu")["validation"]);
 }
 
@@ -40,9 +40,10 @@ rbgp = { lambda = 8, max_games = 3000, validation_games = 64 }
 fn minimax_compares_cpu_gpu_and_hybrid_scoring() {
     let desk = Desk::new(MINIMAX);
     desk.succeed("gridrace run job.toml");
-    let searches = desk.summary("runs/job")["searches"].as_array().unwrap().clone();
+    let searches = desk.summary("job")["searches"].as_array().unwrap().clone();
     let scorings = Vec::from_iter(searches.iter().map(|row| row["scoring"].as_str().unwrap()));
     assert_eq!(scorings, ["gpu", "hybrid", "cpu", "cpu"]);
-    assert!(searches.iter().all(|row| row["states"] == 77_102));
+    // The positions of 1 to 7 moves, in OEIS A212693.
+    assert!(searches.iter().all(|row| row["states"] == 76_958));
     desk.succeed("gridrace report runs/job --out report");
 }

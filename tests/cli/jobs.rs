@@ -141,11 +141,11 @@ fn the_search_signature_is_pinned_on_every_instruction_set() {
         );
         assert_has(
             &output.stdout,
-            "hex signature     654756e22a757cdf-9cd241263c08eb3f-036a50e97badb84d",
+            "hex signature     654756e22a757cdf-9cd241263c08eb3f-2b4424aca3392719",
         );
         assert_has(
             &output.stdout,
-            "connect4 signature d38616b514ea947f-b4a18e364acb5c1c-c11f2b156167aba2",
+            "connect4 signature d38616b514ea947f-b4a18e364acb5c1c-ff2289b94ded95ea",
         );
         assert_has(
             &output.stdout,

@@ -136,16 +136,16 @@ fn a_models_games_differ_from_seed_to_seed_with_no_random_opening() {
     let desk =
         Desk::new(format!("kind = 'match'\nmatch.games = 100\nplayers = [{player}, {player}]"));
     desk.succeed("gridrace run job.toml");
-    let games = desk
-        .events("job", "result")
-        .into_iter()
-        .flat_map(|result| result["moves"].as_array().unwrap().clone());
-    let ten_moves = |game: serde_json::Value| {
-        Vec::from_iter(game.as_str().unwrap().split(' ').take(10).map(String::from))
+    let results = desk.events("job", "result");
+    let different_games = |moves: usize| {
+        let games = results.iter().flat_map(|result| result["moves"].as_array().unwrap());
+        let starts =
+            games.map(|game| Vec::from_iter(game.as_str().unwrap().split(' ').take(moves)));
+        std::collections::HashSet::<_>::from_iter(starts).len()
     };
     // The two games of a pair share a seed.
-    let openings = std::collections::HashSet::<_>::from_iter(games.map(ten_moves));
-    assert!(openings.len() >= 45, "{}", openings.len());
+    assert_eq!(different_games(81), 50);
+    assert!(different_games(20) >= 45, "{}", different_games(20));
 }
 
 #[test]
