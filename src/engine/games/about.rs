@@ -70,7 +70,7 @@ impl Key {
     }
 }
 
-/// The search settings that suit a game. docs/agents.md describes each, and docs/performance.md has
+/// The search settings that suit a game. docs/agents.md describes each, and docs/studies.md has
 /// the matches that chose them.
 #[derive(Clone, Copy)]
 pub struct Baseline {
