@@ -134,19 +134,24 @@ fn a_slow_game_goes_on_from_its_saved_moves() {
     assert!(!desk.path("runs/job/unfinished.json").exists());
 }
 
-/// A race of several seconds on three ranks that outlive each other, once it is under way.
+/// The job on three ranks that outlive each other, once it is under way.
 fn start_forgiving_job(desk: &Desk) -> (Child, Vec<u32>) {
     let forgiving = if is_mpich() { "-disable-auto-cleanup" } else { "--enable-recovery" };
-    let mpirun =
-        desk.spawn(&format!("mpirun {forgiving} -n 3 gridrace run job.toml --worker-timeout 2s"));
+    let run = "gridrace run job.toml --threads 1 --worker-timeout 2s";
+    let mpirun = desk.spawn(&format!("mpirun {forgiving} -n 3 {run}"));
+    // Finding the ranks is slow on a busy machine, so it comes first: a short job could end meanwhile.
+    let mut ranks = Vec::new();
+    wait_until(|| {
+        ranks = ranks_below(mpirun.id());
+        ranks.len() == 3
+    });
     desk.await_results("job", 10);
-    let ranks = ranks_below(mpirun.id());
     (mpirun, ranks)
 }
 
 #[test]
 fn the_tasks_of_a_rank_that_stalls_or_dies_go_to_the_others() {
-    let desk = Desk::new(SMALL_MATCH.replace("games = 64", "games = 1024"));
+    let desk = Desk::new(SMALL_MATCH.replace("games = 64", "games = 4096"));
     desk.succeed("gridrace run job.toml --out runs/straight");
     for trouble in [Signal::STOP, Signal::KILL] {
         let _ = std::fs::remove_dir_all(desk.path("runs/job"));
