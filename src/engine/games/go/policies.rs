@@ -8,7 +8,13 @@ use super::position::Go;
 use crate::engine::games::{PlayoutPattern, PlayoutPolicy, Position, Start};
 use crate::engine::lanes::Simd;
 
-const FEWEST_FOR_THE_LANES: usize = 12;
+/// Smaller batches of heavy playouts are faster one board at a time.
+fn fewest_for_the_lanes(simd: Simd) -> usize {
+    match simd {
+        Simd::Portable | Simd::Avx2 => 12,
+        Simd::Avx512Vl | Simd::Avx512 => 6,
+    }
+}
 
 pub fn play_to_the_end<const N: usize, const W: usize>(
     simd: Simd,
@@ -22,7 +28,7 @@ pub fn play_to_the_end<const N: usize, const W: usize>(
         seed: start.seed,
     };
     let starts: Vec<_> = starts.iter().map(begin).collect();
-    let is_faster_alone = N > 13 || starts.len() < FEWEST_FOR_THE_LANES;
+    let is_faster_alone = N > 13 || starts.len() < fewest_for_the_lanes(simd);
     match policy {
         PlayoutPolicy::Heavy if guides.is_empty() && is_faster_alone => {
             incremental::play_to_the_end(simd, &starts)
