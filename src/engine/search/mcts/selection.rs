@@ -61,7 +61,7 @@ pub struct Selector<G> {
     bias: f32,
     /// All ones where m counts in the exploration term.
     prior_mask: u32,
-    pub virtual_loss: u32,
+    virtual_loss: u32,
     game: PhantomData<G>,
 }
 

@@ -37,7 +37,6 @@ pub struct Walker<'a, G: Position> {
     policy: &'a Policy<G>,
     simd: Simd,
     pub selector: Selector<G>,
-    has_rave: bool,
     /// The time that it has spent expanding, if it keeps that.
     expanding: Option<Cell<Duration>>,
     matches: RefCell<Matches<G::Points>>,
@@ -58,8 +57,7 @@ impl<'a, G: Position> Walker<'a, G> {
     ) -> Self {
         let expanding = times_expansion.then(Cell::default);
         let matches = RefCell::new(Matches { passed: Vec::new(), found: Vec::new() });
-        let (selector, has_rave) = (Selector::new(&policy.settings), policy.settings.rave > 0.0);
-        Self { view, policy, simd, selector, has_rave, expanding, matches }
+        Self { view, policy, simd, selector: Selector::new(&policy.settings), expanding, matches }
     }
 
     pub fn time_expanding(&self) -> Duration {
@@ -68,12 +66,12 @@ impl<'a, G: Position> Walker<'a, G> {
 
     #[inline(always)]
     pub fn has_rave(&self) -> bool {
-        self.has_rave
+        self.policy.settings.rave > 0.0
     }
 
     #[inline(always)]
     pub fn virtual_loss(&self) -> u32 {
-        self.selector.virtual_loss
+        self.policy.settings.virtual_loss
     }
 
     #[inline(always)]
@@ -181,7 +179,7 @@ impl<'a, G: Position> Walker<'a, G> {
         let losses = if is_first { self.virtual_loss() } else { 0 };
         let Some(&(first, _)) = path.first() else { return playout };
         // The sides take turns, so the other nodes' positions can stay out of the cache.
-        let first_mover = self.view.tree.position(first.node).to_move();
+        let first_mover = self.view.counts(first).mover();
         let mut mover = if path.len().is_multiple_of(2) { first_mover } else { !first_mover };
         for &(path_node, slot) in path.iter().rev() {
             let counts = self.view.counts(path_node);
