@@ -37,13 +37,19 @@ fn ranks_below(pid: u32) -> Vec<u32> {
     ranks
 }
 
-/// Kills every rank at once, as a besteffort queue does, or else only one.
-fn kill(mpirun: Child, only: Option<usize>) {
+/// The job's ranks, once at least `count` have started.
+fn await_ranks(mpirun: &Child, count: usize) -> Vec<u32> {
     let mut ranks = Vec::new();
     wait_until(|| {
         ranks = ranks_below(mpirun.id());
-        !ranks.is_empty()
+        ranks.len() >= count
     });
+    ranks
+}
+
+/// Kills every rank at once, as a besteffort queue does, or else only one.
+fn kill(mpirun: Child, only: Option<usize>) {
+    let ranks = await_ranks(&mpirun, 1);
     for pid in only.map_or(&ranks[..], |rank| &ranks[rank % ranks.len()..][..1]) {
         // It may have followed another rank already.
         let _ = kill_process(Pid::from_raw(*pid as i32).unwrap(), Signal::KILL);
@@ -140,11 +146,7 @@ fn start_forgiving_job(desk: &Desk) -> (Child, Vec<u32>) {
     let run = "gridrace run job.toml --threads 1 --worker-timeout 2s";
     let mpirun = desk.spawn(&format!("mpirun {forgiving} -n 3 {run}"));
     // Finding the ranks is slow on a busy machine, so it comes first: a short job could end meanwhile.
-    let mut ranks = Vec::new();
-    wait_until(|| {
-        ranks = ranks_below(mpirun.id());
-        ranks.len() == 3
-    });
+    let ranks = await_ranks(&mpirun, 3);
     desk.await_results("job", 10);
     (mpirun, ranks)
 }
