@@ -11,3 +11,4 @@ pub mod patterns;
 pub mod play;
 pub mod search;
 pub mod sgf;
+mod stopwatch;

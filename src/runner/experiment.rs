@@ -68,8 +68,13 @@ pub trait Experiment: Any {
     fn signature(&self) -> Result<String>;
     /// The name of the vector instructions that this rank uses, for the log.
     fn kernels(&self) -> &'static str;
-    /// By name, a hash of each outside program that it runs, where this rank can read it.
+    /// By name, a hash of each outside program that it runs.
     fn programs(&self) -> BTreeMap<String, String>;
+    /// Fails if this machine has another version of one of those programs, or of their files.
+    fn check_programs(&self, _halt: &Halt) -> Result<()> {
+        Ok(())
+    }
+
     /// Questions whose answers show whether another machine plays as this one does.
     fn probes(&self) -> Result<Vec<Probe>>;
 
@@ -133,8 +138,8 @@ pub struct Counted {
     pub forfeits: u64,
     /// Games whose players disagreed about the result.
     pub disputes: u64,
-    /// The moves after which trees were dropped, where `reuse_tree` would have kept them.
-    pub trees_dropped_every: Option<usize>,
+    /// Why a run cannot go on with this result, if so. It is then not logged.
+    pub objection: Option<String>,
 }
 
 impl Counted {

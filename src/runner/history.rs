@@ -19,12 +19,14 @@ pub struct History {
     pub clean_stops: u64,
     signatures: BTreeSet<String>,
     /// By player, every hash that its program has had.
-    programs: BTreeMap<String, BTreeSet<String>>,
+    pub programs: BTreeMap<String, BTreeSet<String>>,
+    /// That of the latest start.
+    pub job: Option<toml::Value>,
+    pub has_results: bool,
     /// By `rank N on HOST`, over all starts: its forfeits and its games.
     workers: BTreeMap<String, (u64, u64)>,
     disputes: u64,
-    /// The shortest.
-    trees_dropped_every: Option<usize>,
+
     /// In every result, whether or not it came to count.
     pub games_played: u64,
     pub core_seconds: f64,
@@ -56,6 +58,10 @@ impl History {
         self.starts += 1;
         self.jobs.end(Self::COORDINATOR_ENDED, self.latest.seconds);
         self.seconds_before += self.latest.seconds;
+        if !self.has_results {
+            (self.signatures, self.programs) = Default::default();
+        }
+        self.job = Some(start.job);
         self.signatures.insert(start.signature);
         for (player, hash) in start.programs {
             self.programs.entry(player).or_default().insert(hash);
@@ -72,11 +78,11 @@ impl History {
         counted: &Counted,
         core_seconds: f64,
     ) -> Option<String> {
+        self.has_results = true;
         self.games_played += counted.games;
         self.core_seconds += core_seconds;
         self.disputes += counted.disputes;
-        self.trees_dropped_every =
-            self.trees_dropped_every.into_iter().chain(counted.trees_dropped_every).min();
+
         let (RankInfo { host, .. }, played) = self.latest.ranks.get_mut(&rank?)?;
         self.jobs.count(rank?, counted.games);
         *played += counted.games;
@@ -125,7 +131,7 @@ impl History {
     }
 
     /// A warning for each engine whose program has not been the same at every start.
-    pub fn changed_programs(&self) -> impl Iterator<Item = String> {
+    fn changed_programs(&self) -> impl Iterator<Item = String> {
         let engines = self.programs.iter().filter(|(_, hashes)| hashes.len() > 1);
         engines.map(|(player, _)| {
             format!("the program of {player} has changed between starts of this run, so its results mix different engines; the log's start lines have the hashes")
@@ -136,10 +142,7 @@ impl History {
         let disputes = (self.disputes > 0).then(|| {
             format!("{} games ended in a dispute about dead stones; the log's results list them under `disputes`", self.disputes)
         });
-        let trees = self.trees_dropped_every.map(|moves| {
-            let when = if moves <= 2 { "before every move".into() } else { format!("every {moves} moves") };
-            format!("in spite of `reuse_tree`, trees were dropped {when}, so that a killed game can resume unchanged")
-        });
+
         let refusals = self.refusals.iter().take(MOST_NAMED).map(|(cause, &count)| {
             format!(
                 "{} not let in, because {cause}",
@@ -152,7 +155,6 @@ impl History {
             .chain(self.changed_programs())
             .chain(self.forfeits_by_worker())
             .chain(disputes)
-            .chain(trees)
             .chain(refusals)
     }
 

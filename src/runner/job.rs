@@ -1,11 +1,11 @@
-//! Reads a job, and holds it against the run that it would resume.
+//! Reads a job.
 
 use std::path::Path;
 
 use super::experiment::{Experiment, KindEntry};
-use crate::common::config::{Document, Input, differences};
+use crate::common::config::Document;
 use crate::common::{Error, Result};
-use crate::runner::store::{FORMAT, SweepIndex, refuse_foreign, stored_job};
+use crate::runner::store::{FORMAT, SweepIndex, stored_job};
 
 /// The keys that a job file of any kind may have.
 pub const COMMON_KEYS: [&str; 6] = ["format", "revision", "kind", "seed", "width", "sweep"];
@@ -15,19 +15,12 @@ pub struct Job {
     /// An index in the registry.
     pub kind: usize,
     pub seed: u64,
+    /// The keys that may change when its run resumes.
+    pub budgets: Vec<String>,
     pub experiment: Box<dyn Experiment>,
 }
 
 impl Job {
-    /// The job as it would run in `directory`. It only reads.
-    pub fn open(document: Document, directory: &Path, kinds: &[KindEntry]) -> Result<Self> {
-        refuse_foreign(directory)?;
-        match stored_job(directory)? {
-            Some(earlier) => Self::resume(document, earlier, kinds, directory),
-            None => Self::read(document, kinds),
-        }
-    }
-
     /// The job of the run in `directory`.
     pub fn stored(directory: &Path, kinds: &[KindEntry]) -> Result<Self> {
         let Some(document) = stored_job(directory)? else {
@@ -45,7 +38,8 @@ impl Job {
         Self::read(document, kinds)
     }
 
-    fn read(mut document: Document, kinds: &[KindEntry]) -> Result<Self> {
+    pub(super) fn read(mut document: Document, kinds: &[KindEntry]) -> Result<Self> {
+        document.note_given("");
         let names: Vec<_> = kinds.iter().map(|kind| kind.name).collect();
         let kind = document.choice("kind", &names)?;
         let tables = kinds
@@ -66,53 +60,8 @@ impl Job {
             return Err(document.error("width", cause));
         }
         let experiment = (kinds[kind].read)(&mut document, seed)?;
-        Ok(Self { document, kind, seed, experiment })
-    }
-
-    /// Reads a job with its defaults from `earlier`, and refuses it if it is another experiment.
-    fn resume(
-        mut document: Document,
-        earlier: Document,
-        kinds: &[KindEntry],
-        directory: &Path,
-    ) -> Result<Self> {
-        let earlier = Self::read(earlier, kinds)?;
-        let alone = document.clone();
-        document.resume(earlier.document.clone());
-        // The earlier keys may not fit at all, as those of another game do not.
-        let job =
-            Self::read(document, kinds).or_else(|fault| Self::read(alone, kinds).or(Err(fault)))?;
-        let may_change = |path: &str| {
-            if job.kind == earlier.kind {
-                let KindEntry { tables, budgets, .. } = kinds[job.kind];
-                path.split_once('.').is_some_and(|(table, key)| {
-                    tables.last() == Some(&table) && budgets.contains(&key)
-                })
-            } else {
-                path != "kind"
-            }
-        };
-        let keys = differences("", Some(earlier.document.root()), Some(job.document.root()));
-        let keys = keys.into_iter().filter(|(path, ..)| !may_change(path));
-        // An agent file's content is among the keys, so only its comments may differ unseen.
-        let files = job.document.inputs().iter().filter(|(name, new)| {
-            let differs =
-                |(old_name, old): &(String, Input)| old_name == name && old.bytes != new.bytes;
-            let is_an_agent = name.ends_with(".file.toml") || name.ends_with(".agent.toml");
-            !is_an_agent && earlier.document.inputs().iter().any(differs)
-        });
-        let changes: String = keys
-            .map(|(path, old, new)| format!("\n  {path}: was {old}, is now {new}"))
-            .chain(files.map(|(name, new)| {
-                format!("\n  {} has changed; the run's copy is {name}", new.path.display())
-            }))
-            .collect();
-        if changes.is_empty() {
-            return Ok(job);
-        }
-        Err(Error::Input(format!(
-            "{} holds another experiment:{changes}\nUndo the change to resume it, or choose another --out",
-            directory.display()
-        )))
+        let table = kinds[kind].tables.last().unwrap_or(&"");
+        let budgets = kinds[kind].budgets.iter().map(|key| format!("{table}.{key}")).collect();
+        Ok(Self { document, kind, seed, budgets, experiment })
     }
 }

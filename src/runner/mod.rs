@@ -24,6 +24,7 @@ mod open_run;
 mod plan;
 mod prediction;
 mod progress;
+mod resuming;
 mod roles;
 mod run;
 mod simulation;

@@ -12,7 +12,8 @@ use super::ending::Ending;
 use super::events::{Finished, Lost, RankInfo, Start, Stop};
 use super::experiment::TaskId;
 use super::job::Job;
-use super::state::RunState;
+use super::resuming::refuse_other_players;
+use super::state::{RunState, Taken};
 use crate::common::{BUILD, Error, Halt, Result};
 use crate::runner::cluster::Rank;
 use crate::runner::store::{
@@ -58,9 +59,10 @@ impl OpenRun {
         ranks: Option<Vec<RankInfo>>,
         halt: &Halt,
     ) -> Result<Opened> {
-        let Job { document, seed, experiment, .. } = job;
+        let Job { document, seed, experiment, budgets, .. } = job;
         let signature = experiment.signature()?;
         let mut state = RunState::load(directory.path(), experiment, halt)?;
+        refuse_other_players(&state, &document, &budgets, directory.path())?;
         let checkpoints = Checkpoints::read(&directory, &signature)?;
         directory.save_job(&document)?;
         if let Some(reason) = state.finish_reason() {
@@ -92,7 +94,7 @@ impl OpenRun {
             simd: run.state.experiment.kernels().into(),
             seed: seed.to_string(),
             ranks: ranks.unwrap_or_default(),
-            job: document.root().clone(),
+            job: document.public_root(),
         })?;
         Ok(Opened::Unfinished(run))
     }
@@ -100,7 +102,10 @@ impl OpenRun {
     /// Logs an event and acts on it. Returns any news of it for the user.
     pub fn append(&mut self, event: &impl Serialize) -> Result<Option<String>> {
         self.directory.check_lock()?;
-        let news = self.state.take(&self.log.append(event)?).map_err(Error::Failed)?;
+        let news = self.log.append(event, |line| match self.state.take(line) {
+            Ok(Taken { news, objection: None }) => Ok(news),
+            Ok(Taken { objection: Some(cause), .. }) | Err(cause) => Err(Error::Failed(cause)),
+        })?;
         (self.state.end, self.last_line, self.has_changed) = (self.log.end(), Instant::now(), true);
         Ok(news)
     }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::ending::Ending;
 use super::experiment::{KindEntry, Needs, Probe};
 use super::job::Job;
+use super::resuming::SmallerBudget;
 use crate::common::config::{Document, Point, sweep};
 use crate::common::{Error, Halt, Result};
 use crate::runner::store::{FORMAT, SweepIndex, stored_job};
@@ -20,6 +21,8 @@ pub struct Plan<'a> {
     /// The points to run, and the index of the whole sweep.
     sweep: Option<(Vec<Point>, SweepIndex)>,
     is_an_element: bool,
+    smaller_budget: SmallerBudget,
+    halt: Halt,
     /// An index in the registry.
     pub kind: usize,
     /// Enough for any of the runs.
@@ -64,6 +67,8 @@ impl<'a> Plan<'a> {
             out,
             sweep,
             is_an_element: element.is_some(),
+            smaller_budget: SmallerBudget::Holds,
+            halt: halt.clone(),
             kind: 0,
             needs: Needs::ONE_THREAD,
             probes: BTreeSet::new(),
@@ -90,6 +95,11 @@ impl<'a> Plan<'a> {
         Plan { out, ..self.clone() }
     }
 
+    /// For a job that is one of many. It never lowers a run's budget.
+    pub fn of_an_elastic_job(self) -> Self {
+        Self { smaller_budget: SmallerBudget::IsIgnored, ..self }
+    }
+
     /// Whether a `width` can give it more tasks at once.
     pub fn takes_a_width(&self) -> bool {
         self.kinds[self.kind].simulate.is_some()
@@ -98,8 +108,7 @@ impl<'a> Plan<'a> {
     /// Fails if the job, or a file that it names, has changed since the sweep's first run began.
     pub fn refuse_mixing(&self) -> Result<()> {
         self.first_begun().map_or(Ok(()), |(point, _)| {
-            Job::open(self.document.at(&point.values)?, &self.out.join(&point.name), self.kinds)
-                .map(drop)
+            self.open(self.document.at(&point.values)?, &self.out.join(&point.name)).map(drop)
         })
     }
 
@@ -135,7 +144,11 @@ impl<'a> Plan<'a> {
         let document = self
             .point(index)
             .map_or_else(|| Ok(self.document.clone()), |point| self.document.at(&point.values))?;
-        Job::open(document, &self.directory(index), self.kinds)
+        self.open(document, &self.directory(index))
+    }
+
+    fn open(&self, document: Document, directory: &Path) -> Result<Job> {
+        Job::open(document, directory, self.kinds, self.smaller_budget, &self.halt)
     }
 
     pub fn write_index(&self) -> Result<()> {

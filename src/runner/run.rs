@@ -154,7 +154,8 @@ impl Run {
     fn plan<'a>(&'a self, kinds: &'a [KindEntry], halt: &Halt) -> Result<Plan<'a>> {
         let mut document = Document::open(&self.job)?;
         self.sets.iter().try_for_each(|assignment| document.set(assignment))?;
-        Plan::new(document, &self.out, self.element, kinds, halt)
+        let plan = Plan::new(document, &self.out, self.element, kinds, halt)?;
+        Ok(if self.listen.is_some() { plan.of_an_elastic_job() } else { plan })
     }
 
     fn lead(

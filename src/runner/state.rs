@@ -29,6 +29,13 @@ pub struct RunState {
     cache_bytes: usize,
 }
 
+pub struct Taken {
+    /// For the user.
+    pub news: Option<String>,
+    /// Why a run must not log this line. One that is in a log already stands.
+    pub objection: Option<String>,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Cache<'a, H> {
     build: &'a str,
@@ -83,15 +90,16 @@ impl RunState {
         }
     }
 
-    /// Acts on a line, and returns any news of it for the user.
-    pub fn take(&mut self, line: &Line) -> Result<Option<String>, String> {
-        let mut news = None;
+    /// Acts on a line.
+    pub fn take(&mut self, line: &Line) -> Result<Taken, String> {
+        let (mut news, mut objection) = (None, None);
         match line.event {
             "start" => self.history.start(line.parse()?, self.experiment.progress().games),
             "result" => {
                 let counted = self.experiment.record(line)?;
                 news =
                     self.history.result(line.rank, &counted, line.core_seconds.unwrap_or_default());
+                objection = counted.objection;
             }
             "lost" => self.history.lost_tasks += 1,
             "alive" => {}
@@ -103,7 +111,7 @@ impl RunState {
         }
         self.history.latest.seconds = line.t;
         self.uncached_bytes += line.text.len();
-        Ok(news)
+        Ok(Taken { news, objection })
     }
 
     /// Writes the cache if enough has been logged since the last. Call it with the log synced.

@@ -3,11 +3,13 @@
 mod campaigns;
 mod coevolution;
 mod engines;
+mod evidence;
 mod examples;
 mod gpu;
 mod grid;
 mod grid_guards;
 mod gtp;
+mod identity;
 mod input;
 mod jobs;
 #[cfg(feature = "mpi")]

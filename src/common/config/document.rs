@@ -1,6 +1,6 @@
 //! A TOML file, with the flags that change it and the run that it continues.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -17,11 +17,17 @@ use crate::common::{Error, Result};
 const NEWEST_REVISION: u32 = 2;
 pub const MAX_WIDTH: u64 = 65_536;
 
+type Hashes = BTreeMap<String, String>;
+
 #[derive(Clone)]
 pub struct Document {
     file: Input,
     /// Whether it is a run's job.toml.
     is_stored: bool,
+    /// Whether it was opened as that of its own run, and not as a job to start.
+    is_its_runs: bool,
+    /// The keys that the user gave.
+    given: BTreeSet<String>,
     root: Value,
     /// Each `--set`: its path, and its text.
     flags: Vec<(String, String)>,
@@ -31,6 +37,8 @@ pub struct Document {
     origins: Vec<(String, String)>,
     /// The job of the run being resumed, which outranks the built-in defaults.
     earlier: Option<Box<Document>>,
+    /// Whether what that run has [recorded](Self::recorded) holds.
+    keeps_records: bool,
     /// The files that it names, each with the name of its copy in a run directory.
     inputs: Vec<(String, Input)>,
 }
@@ -41,7 +49,7 @@ impl Document {
 
     /// Reads a run's job.toml, even if it has lost its header.
     pub fn open_stored(path: &Path) -> Result<Self> {
-        Ok(Self { is_stored: true, ..Self::open(path)? })
+        Ok(Self { is_stored: true, is_its_runs: true, ..Self::open(path)? })
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -69,6 +77,9 @@ impl Document {
             swept: Vec::new(),
             origins: Vec::new(),
             earlier: None,
+            is_its_runs: false,
+            given: BTreeSet::new(),
+            keeps_records: false,
             inputs: Vec::new(),
         };
         document.root = table::with_plain_keys(written.into(), "")
@@ -122,8 +133,70 @@ impl Document {
         Ok(())
     }
 
-    pub fn resume(&mut self, earlier: Self) {
-        self.earlier = Some(Box::new(earlier));
+    /// The same, with its defaults from the job of the run that it resumes.
+    pub fn resuming(&self, earlier: Self, keeps_records: bool) -> Self {
+        Self { earlier: Some(Box::new(earlier)), keeps_records, ..self.clone() }
+    }
+
+    pub fn without(&self, keys: &BTreeSet<String>) -> Self {
+        let mut job = self.clone();
+        keys.iter().for_each(|key| table::remove(&mut job.root, key));
+        job
+    }
+
+    /// Takes the keys that are now below `path` for the user's own.
+    pub fn note_given(&mut self, path: &str) {
+        self.given.retain(|key| !key.starts_with(path));
+        table::get(&self.root, path)
+            .inspect(|value| table::add_paths(value, path, &mut self.given));
+    }
+
+    pub fn given(&self) -> &BTreeSet<String> {
+        &self.given
+    }
+
+    /// Whether it is a stored run's own job. A key that it lacks is newer than the run.
+    pub fn is_its_runs(&self) -> bool {
+        self.is_its_runs
+    }
+
+    /// The root as it may be logged and published.
+    pub fn public_root(&self) -> Value {
+        let mut root = self.root.clone();
+        table::hide_env(&mut root);
+        root
+    }
+
+    /// The hashes that the run noted for `key` when it began, or for a new run those that `find` gives. They are kept among the inputs.
+    pub fn recorded(&mut self, key: &str, find: impl FnOnce() -> Hashes) -> Result<Hashes> {
+        let copy = format!("inputs/{key}.json");
+        let run = if self.is_its_runs {
+            Some(&*self)
+        } else {
+            self.earlier.as_deref().filter(|_| self.keeps_records)
+        };
+        let input = match run.map(|run| run.beside(&copy)).filter(|path| path.exists()) {
+            Some(path) => Input::read(&path)?,
+            None if self.is_its_runs => return Ok(Hashes::new()),
+            None => {
+                let text = serde_json::json!({ "format": 1, "sha256": find() });
+                Input { path: copy.as_str().into(), bytes: format!("{text:#}\n").into() }
+            }
+        };
+        let record = serde_json::from_slice::<serde_json::Value>(&input.bytes);
+        let record = record.and_then(|record| serde_json::from_value(record["sha256"].clone()));
+        let record = record.map_err(|cause| {
+            Error::Input(format!("{} is damaged ({cause}); restore it", input.path.display()))
+        });
+        self.inputs.retain(|(name, _)| *name != copy);
+        self.inputs.push((copy, input));
+        record
+    }
+
+    /// Whether the input with this name was [recorded](Self::recorded), and is no file of the user's.
+    pub fn is_a_record(&self, name: &str) -> bool {
+        let key = name.trim_start_matches("inputs/").trim_end_matches(".json");
+        table::get(&self.root, key).is_some_and(Value::is_array)
     }
 
     /// Everything written, with the defaults of the tables that have been read.
@@ -249,7 +322,9 @@ impl Document {
                 (format!("{path}.{made}"), format!("{path}.{written}"))
             }),
         );
-        self.put(path, Vec::from_iter(tables.into_iter().map(|(_, table)| table)).into())
+        self.put(path, Vec::from_iter(tables.into_iter().map(|(_, table)| table)).into())?;
+        self.note_given(path);
+        Ok(())
     }
 
     /// Where a path that this file names leads.

@@ -17,7 +17,7 @@ pub use document::{Document, MAX_WIDTH};
 pub use input::Input;
 pub use sheet::{MAX_SHEET_BYTES, Row, Sheet, as_text};
 pub use sweep::{Point, settings_label, sweep};
-pub use table::{differences, entry, to_table};
+pub use table::{Difference, differences, entry, hide_env, to_table};
 
 /// A path within the table being checked, and what is wrong there.
 pub type Fault = (String, String);

@@ -1,6 +1,9 @@
 //! TOML tables, addressed by dotted paths in which a number indexes a list.
 
 use serde::Serialize;
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+
 use toml::{Table, Value};
 use toml_parser::lexer::TokenKind;
 
@@ -32,6 +35,7 @@ pub fn past_limit(text: &str) -> Option<(usize, String)> {
 }
 
 const ENVIRONMENT: &str = "env";
+const HIDDEN: &str = "(hidden)";
 
 pub fn to_table(settings: &impl Serialize) -> Table {
     Table::try_from(settings).expect("settings are plain tables")
@@ -118,12 +122,66 @@ pub fn with_plain_keys(value: Value, path: &str) -> Result<Value, String> {
     made_plain.map_err(|inner| join(path, &inner))
 }
 
-/// Each path at which two values differ, with both sides as text.
-pub fn differences(
-    path: &str,
-    old: Option<&Value>,
-    new: Option<&Value>,
-) -> Vec<(String, String, String)> {
+/// Takes away the value at `path`, if a table holds it.
+pub fn remove(root: &mut Value, path: &str) {
+    let (parent, key) = path.rsplit_once('.').unwrap_or(("", path));
+    if get(root, path).is_some()
+        && let Ok(Value::Table(parent)) = entry(root, parent)
+    {
+        parent.remove(key);
+    }
+}
+
+/// Adds the path of each value below `path`. A list is one value, but for a list of tables at the top.
+pub fn add_paths(value: &Value, path: &str, paths: &mut BTreeSet<String>) {
+    match value {
+        Value::Table(table) => {
+            table.iter().for_each(|(key, inner)| add_paths(inner, &join(path, key), paths))
+        }
+        Value::Array(list) if !path.contains('.') => list
+            .iter()
+            .zip(0..)
+            .for_each(|(inner, index)| add_paths(inner, &format!("{path}.{index}"), paths)),
+        _ => drop(paths.insert(path.into())),
+    }
+}
+
+/// Replaces the values of every `env` table, which may be secrets.
+pub fn hide_env(value: &mut Value) {
+    match value {
+        Value::Array(list) => list.iter_mut().for_each(hide_env),
+        Value::Table(table) => {
+            table.iter_mut().for_each(|(_, inner)| hide_env(inner));
+            let variables = table.get_mut(ENVIRONMENT).and_then(Value::as_table_mut);
+            variables.into_iter().flatten().for_each(|(_, value)| *value = HIDDEN.into());
+        }
+        _ => {}
+    }
+}
+
+/// A path at which two documents differ.
+pub struct Difference {
+    pub path: String,
+    pub old: Option<Value>,
+    pub new: Option<Value>,
+}
+
+impl Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if segments(&self.path).any(|key| key == ENVIRONMENT) {
+            return write!(f, "{} has changed", self.path);
+        }
+        let [old, new] = [self.old.clone(), self.new.clone()].map(|value| {
+            value.map_or("nothing".to_owned(), |mut value| {
+                hide_env(&mut value);
+                value.to_string().replace('\n', "/")
+            })
+        });
+        write!(f, "{}: was {old}, is now {new}", self.path)
+    }
+}
+
+pub fn differences(path: &str, old: Option<&Value>, new: Option<&Value>) -> Vec<Difference> {
     match (old, new) {
         _ if old == new => Vec::new(),
         (Some(Value::Table(old)), Some(Value::Table(new))) => {
@@ -137,11 +195,6 @@ pub fn differences(
                 .flat_map(|i| differences(&format!("{path}.{i}"), old.get(i), new.get(i)))
                 .collect()
         }
-        _ => {
-            let text = |value: Option<&Value>| {
-                value.map_or("nothing".to_owned(), |value| value.to_string().replace('\n', "/"))
-            };
-            vec![(path.to_owned(), text(old), text(new))]
-        }
+        _ => vec![Difference { path: path.into(), old: old.cloned(), new: new.cloned() }],
     }
 }

@@ -25,6 +25,15 @@ impl Contestant {
         }
     }
 
+    /// Whether its moves are sure to differ from seed to seed, as those that playouts choose do. A model's hardly do.
+    pub fn varies(&self) -> bool {
+        matches!(self, Self::BuiltIn(agent) if agent.model.is_none())
+    }
+
+    pub fn is_on_trial(&self) -> bool {
+        matches!(self, Self::Outside(program) if program.starting.is_some())
+    }
+
     pub fn program(&self) -> Option<Program> {
         if let Self::Outside(program) = self { Some(program.clone()) } else { None }
     }

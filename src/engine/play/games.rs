@@ -34,6 +34,8 @@ pub struct Games {
     pub openings: Vec<Opening>,
     /// Random moves that follow the opening, drawn by the game's seed.
     pub random_moves: usize,
+    /// Whether `openings` have random moves of their own.
+    pub has_random_openings: bool,
     pub time_control: Option<TimeControl>,
     /// Games with a lower number have their moves stored.
     pub store_below: u64,
@@ -67,6 +69,7 @@ impl Games {
             players,
             openings: Vec::new(),
             random_moves: 0,
+            has_random_openings: false,
             time_control: None,
             store_below: u64::MAX,
             stride_cost: 20_000_000_000,
@@ -144,7 +147,7 @@ impl Games {
         context: &WorkerContext,
         checkpoint: &mut Checkpoint,
     ) -> Result<Option<Played>> {
-        match (&self.rules, &self.players) {
+        let mut played = match (&self.rules, &self.players) {
             (&Ruleset::Board(rules), _) => self.play_on_boards(rules, context, checkpoint),
             (
                 Ruleset::External(game),
@@ -159,10 +162,24 @@ impl Games {
                     time_control,
                     seeds,
                 };
-                games.play(self.no_results(), context, checkpoint)
+                let mut played = games.play(self.no_results(), context, checkpoint)?;
+                if let Some(played) = played.as_mut().filter(|_| self.may_repeat()) {
+                    let fingerprint = |moves: &String| [0, Seed::new(0).named(moves).bits() as u32];
+                    played.fingerprints = played.moves.iter().map(fingerprint).collect();
+                }
+                Ok(played)
             }
             _ => Err(Error::Failed("only outside engines can play an external game".into())),
-        }
+        }?;
+        played.iter_mut().for_each(|played| played.settle_forfeits(&self.players));
+        Ok(played)
+    }
+
+    /// Whether games from one opening may all be the same game.
+    fn may_repeat(&self) -> bool {
+        self.random_moves == 0
+            && !self.has_random_openings
+            && !self.players.iter().any(Contestant::varies)
     }
 
     fn no_results(&self) -> Played {
@@ -222,6 +239,15 @@ impl Games {
             .stride()
             .filter(|&stride| games.iter().any(|game| game.board.moves().len() > stride));
         let mut played = Played { effort, trees_dropped_every, ..self.no_results() };
+        if self.numbers.end > self.store_below {
+            let all = games
+                .iter()
+                .fold(Seed::new(0), |all, game| all.child(game.fingerprint()[1].into()));
+            played.digest = Some(all.bits() as u32);
+        }
+        if self.may_repeat() {
+            played.fingerprints = games.iter().map(LiveGame::fingerprint).collect();
+        }
         for game in games {
             let moves = (game.number < self.store_below)
                 .then(|| game.board.rules().game_text(game.board.moves()));

@@ -19,6 +19,8 @@ pub struct LiveGame {
     pub number: u64,
     seed: Seed,
     pub board: Board,
+    /// The number of moves that it began with.
+    opening: usize,
     clocks: Option<[Clock; 2]>,
     /// Trees are dropped after every this many moves, so the game can resume there unchanged.
     stride: Option<usize>,
@@ -51,6 +53,7 @@ impl LiveGame {
         let mut game = Self {
             number,
             seed,
+            opening: board.moves().len(),
             board,
             clocks,
             stride,
@@ -90,6 +93,19 @@ impl LiveGame {
     pub fn share_done(&self) -> f64 {
         let share = self.board.moves().len() as f64 / self.board.rules().size.points() as f64;
         if self.ending.is_some() { 1.0 } else { share.min(1.0) }
+    }
+
+    /// Hashes of its opening, and of all its moves.
+    pub fn fingerprint(&self) -> [u32; 2] {
+        let add = |hash: Seed, &(color, mv): &(Color, Move)| match mv {
+            Move::Place { row, column } => {
+                hash.child(u64::from_le_bytes([color as u8, 1, row, column, 0, 0, 0, 0]))
+            }
+            _ => hash.child(color as u64),
+        };
+        let moves = self.board.moves();
+        [&moves[..self.opening], moves]
+            .map(|moves| moves.iter().fold(Seed::new(0), add).bits() as u32)
     }
 
     pub fn clock(&self) -> Option<&Clock> {

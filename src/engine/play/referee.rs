@@ -1,6 +1,6 @@
 //! Asks players for their moves, and times them.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::agent::Agent;
 use super::contestant::Contestant;
@@ -12,6 +12,7 @@ use crate::common::{Result, WorkerContext};
 use crate::engine::games::{Board, Color, Move, Rules};
 use crate::engine::play::outside::{Engine, Engines, NewGame, Program};
 use crate::engine::search::minimax::{Bitboard, Minimax};
+use crate::engine::stopwatch::Stopwatch;
 
 /// A player in the course of a task.
 pub struct Side<'a> {
@@ -145,7 +146,7 @@ fn search(
         ..agent.clone()
     });
     let turns: Vec<_> = to_play.iter().map(|&place| games[place].turn(place, agent)).collect();
-    let started = Instant::now();
+    let started = Stopwatch::start();
     let choices = searcher.choose(on_clock.as_ref().unwrap_or(agent), &turns, context)?;
     let time = started.elapsed();
     let (mut all_playouts, counted_before) = (0, effort.playouts);
@@ -169,7 +170,7 @@ fn look_ahead(
     context: &WorkerContext,
     effort: &mut Effort,
 ) -> Duration {
-    let started = Instant::now();
+    let started = Stopwatch::start();
     let searched = minimax.search(Bitboard::of(&game.board), &context.halt).unwrap_or_default();
     let rank = |&(place, (_, score)): &(u64, (Move, i32))| {
         (score, game.seed_of_move().child(place).bits())

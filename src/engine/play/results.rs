@@ -4,6 +4,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
+use super::contestant::Contestant;
 use super::dead_stones::Dispute;
 
 /// The results of [`Games`], as the log holds them.
@@ -24,6 +25,12 @@ pub struct Played {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trees_dropped_every: Option<usize>,
     pub effort: [Effort; 2],
+    /// A hash of the moves of all the games, if some are not stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<u32>,
+    /// Only where nothing is known to make games vary: for each game, hashes of its opening and of all its moves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fingerprints: Vec<[u32; 2]>,
 }
 
 impl Played {
@@ -38,14 +45,34 @@ impl Played {
         self.endings.extend(moves.is_some().then_some(ending));
         self.moves.extend(moves);
     }
+
+    /// Names the players that forfeited. What is on trial gains nothing by its opponent's forfeit: that game is void, and is scored as a draw.
+    pub(super) fn settle_forfeits(&mut self, players: &[Contestant; 2]) {
+        for forfeit in &mut self.forfeits {
+            let (own, other) = (&players[forfeit.player], &players[1 - forfeit.player]);
+            forfeit.name = own.program().map(|program| program.name).unwrap_or_default();
+            forfeit.on_trial = own.is_on_trial();
+            if other.is_on_trial() && !own.is_on_trial() {
+                let index = (forfeit.game - self.first) as usize;
+                self.results.replace_range(index..=index, "D");
+                self.endings.get_mut(index).into_iter().for_each(|ending| *ending = "Void".into());
+            }
+        }
+    }
 }
 
 /// A game that a player lost by breaking down, breaking the rules, or running out of time.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Forfeit {
     pub game: u64,
     /// 0 or 1.
     pub player: usize,
+    /// That of an outside engine.
+    #[serde(default)]
+    pub name: String,
+    /// Whether it was a variant or a setting that was being tried.
+    #[serde(default)]
+    pub on_trial: bool,
     pub cause: String,
     #[serde(default)]
     pub host: String,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::opening::Opening;
 use super::outside::Program;
 use crate::common::config::{Fault, in_range};
-use crate::engine::games::{GameName, Rules};
+use crate::engine::games::{Board, GameName, Rules};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Ruleset {
@@ -40,6 +40,15 @@ impl Ruleset {
 
     pub fn referee(&self) -> Option<Program> {
         if let Self::External(game) = self { Some(game.referee.clone()) } else { None }
+    }
+
+    /// The random moves that give some 100,000 openings, as many for each side, on at most a quarter of the board.
+    pub fn usual_random_moves(&self) -> usize {
+        let Some(rules) = self.board() else { return 4 };
+        let board = Board::new(rules);
+        let choices = board.legal_moves(board.to_move()).len().max(2) as u64;
+        let enough = (2..).step_by(2).find(|&moves| choices.pow(moves) >= 100_000).unwrap_or(0);
+        (enough as usize).min(rules.size.points() / 4)
     }
 
     pub fn check_random_moves(&self, count: usize) -> Result<(), Fault> {

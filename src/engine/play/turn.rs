@@ -1,12 +1,13 @@
 //! What becomes of a player's answer, in any game.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::clock::Clock;
 use super::results::{Effort, Forfeit};
 use crate::common::host_name;
 use crate::engine::games::Color;
 use crate::engine::play::outside::{Engine, EngineFault};
+use crate::engine::stopwatch::Stopwatch;
 
 /// After a quicker move, an engine's CPU time is left to be found at a later one, or at the end of the game.
 const WORTH_ACCOUNTING: Duration = Duration::from_millis(10);
@@ -46,15 +47,13 @@ impl Loss {
 
     /// The ending of the game with this number, and any forfeit.
     pub fn of(self, loser: Color, game: u64) -> (String, Option<Forfeit>) {
-        let (player, (transcript, stderr)) =
-            ((game as usize + loser as usize) % 2, Default::default());
+        let player = (game as usize + loser as usize) % 2;
         let forfeit = self.cause.map(|cause| Forfeit {
             game,
             player,
             cause,
             host: host_name(),
-            transcript,
-            stderr,
+            ..Forfeit::default()
         });
         (format!("{}+{}", (!loser).letter(), self.how), forfeit)
     }
@@ -69,7 +68,7 @@ pub fn ask_for_move<M>(
     parse: &dyn Fn(&str) -> Option<M>,
     effort: &mut Effort,
 ) -> (Answer<M>, Duration) {
-    let (started, may_be_loading) = (Instant::now(), engine.may_be_loading());
+    let (started, may_be_loading) = (Stopwatch::start(), engine.may_be_loading());
     let answer = engine.genmove(color, clock, parse);
     let time = started.elapsed();
     *effort += Effort { searches: 1, microseconds: time.as_micros() as u64, ..Effort::default() };

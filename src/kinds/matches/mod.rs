@@ -2,6 +2,7 @@
 
 mod directories;
 mod openings;
+mod repeats;
 mod report;
 mod settings;
 mod sprt;
@@ -10,6 +11,7 @@ mod summary;
 use std::collections::HashSet;
 
 use openings::Openings;
+use repeats::Repeats;
 use serde::{Deserialize, Serialize};
 use settings::{Entrant, Schedule, Settings, read_players};
 use sprt::SprtState;
@@ -19,7 +21,7 @@ use crate::common::{Halt, Result, Seed};
 use crate::engine::games::GameName;
 use crate::engine::play::outside::Program;
 use crate::engine::play::{Contestant, Effort, Forfeit, Games, Played, Ruleset};
-use crate::kinds::shared::{GameRange, Kind, Repeats, Series, Width, needs_of, read_ruleset};
+use crate::kinds::shared::{GameRange, Kind, Series, Width, needs_of, read_ruleset};
 use crate::methods::stats::Tally;
 use crate::pages::listed;
 use crate::runner::{Needs, TaskId};
@@ -91,7 +93,7 @@ impl Match {
             Games::new(pairing.series.clone(), 0..count, self.seed, self.rules.clone(), players);
         let games = Games { time_control: self.settings.time_control(), ..games };
         match self.openings {
-            Some(_) => games,
+            Some(_) => Games { has_random_openings: self.settings.random_moves > 0, ..games },
             None => Games {
                 random_moves: self.settings.random_moves,
                 seeds_of: Some("openings".into()),
@@ -117,7 +119,13 @@ impl Kind for Match {
         let (names, groups, players): (Vec<_>, Vec<_>, Vec<_>) =
             entrants.map(|Entrant { name, group, player }| (name, group, player)).collect();
         let width = Width::read(job, [&players[0], &players[1]])?;
-        let settings = Settings::read(job, width)?;
+        let needs_openings =
+            book.is_none() && players.iter().filter(|player| !player.varies()).count() > 1;
+        let settings = Settings::read(
+            job,
+            width,
+            if needs_openings { rules.usual_random_moves() } else { 0 },
+        )?;
         job.check(
             "match",
             require(

@@ -47,7 +47,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn read(job: &mut Document, width: Width) -> Result<Self> {
+    pub fn read(job: &mut Document, width: Width, random_moves: usize) -> Result<Self> {
         let has_sprt = job.has("match.sprt");
         let defaults = Self {
             games: if has_sprt {
@@ -59,7 +59,7 @@ impl Settings {
             anchor: None,
             schedule: Schedule::RoundRobin,
             opening_moves: None,
-            random_moves: 0,
+            random_moves,
             main_time: None,
             byoyomi_time: None,
             byoyomi_stones: 1,

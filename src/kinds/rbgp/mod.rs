@@ -64,7 +64,7 @@ use crate::engine::play::outside::Program;
 use crate::engine::play::{AgentFile, Contestant, Games, Played};
 use crate::engine::search::mcts::Budget;
 use crate::kinds::shared::{
-    Budgets, GameRange, Kind, Optimizer, Repeats, Series, agents_rules, needs_of, read_agent_over,
+    Budgets, GameRange, Kind, Optimizer, Series, agents_rules, needs_of, read_agent_over,
     read_ruleset,
 };
 use crate::methods::racing::{
@@ -93,8 +93,6 @@ pub struct State {
     hall: HallOfFame,
     /// Results that a decision may still need.
     series: HashMap<String, Series>,
-    /// Only outside engines can ignore the seed.
-    repeats: Repeats,
 }
 
 impl Campaign {
@@ -106,9 +104,9 @@ impl Campaign {
             ),
             Subject::Engine(variants) => (variants.listed.clone(), &[][..]),
         };
-        let (race, screen, totals, hall, series, repeats) = Default::default();
+        let (race, screen, totals, hall, series) = Default::default();
         let (population, pipeline) = (Population::new(&own), Pipeline::new(first_patterns));
-        let state = State { population, race, screen, pipeline, totals, hall, series, repeats };
+        let state = State { population, race, screen, pipeline, totals, hall, series };
         Self { settings, seed, subject, own, state, look_ahead: LookAhead::default() }
     }
 
@@ -213,7 +211,7 @@ impl Campaign {
         if race.generation != self.state.race.generation + 1 {
             return Err("this generation does not follow the last".into());
         }
-        self.state.repeats.forget_games();
+
         let mut series = std::mem::take(&mut self.state.series);
         series.retain(|name, _| {
             self.parse_series(name).is_some_and(|(own, _)| own >= race.generation)
@@ -339,8 +337,7 @@ impl Kind for Campaign {
     }
 
     fn programs(&self) -> Vec<Program> {
-        let engine =
-            self.variants().map(|variants| Program { variant: None, ..variants.engine.clone() });
+        let engine = self.variants().map(|variants| variants.engine.clone());
         engine.into_iter().chain(self.ruleset().referee()).collect()
     }
 
@@ -386,11 +383,7 @@ impl Kind for Campaign {
 
     fn record(&mut self, played: Played) -> Result<(), String> {
         self.look_ahead.new_games += played.results.len();
-        let is_new = self.state.series.entry(played.series.clone()).or_default().record(&played)?;
-        if is_new && self.variants().is_some() {
-            self.state.repeats.record(&played);
-        }
-        Ok(())
+        self.state.series.entry(played.series.clone()).or_default().record(&played).map(drop)
     }
 
     fn decide(&self, halt: &Halt) -> Result<Option<Event>> {

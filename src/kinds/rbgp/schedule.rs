@@ -57,8 +57,12 @@ impl Campaign {
         &self,
         series: String,
         numbers: Range<u64>,
-        players: [Contestant; 2],
+        mut players: [Contestant; 2],
     ) -> Games {
+        // The second is a baseline, whose forfeits must give the first nothing.
+        if let Contestant::Outside(baseline) = &mut players[1] {
+            baseline.starting = None;
+        }
         let games = Games::new(series, numbers, self.seed, self.ruleset(), players);
         match self.variants() {
             // An engine's games cannot be replayed, so all are stored.

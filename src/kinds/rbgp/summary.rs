@@ -171,7 +171,6 @@ impl Summarize for Campaign {
             passed.map(|most| format!("the search has had {games} games, more than max_games now is ({most}); they all count")),
             (*crashed > 0).then(|| format!("{crashed} variants forfeited a game, and were discarded; the log's results say why")),
             (*mutator_failures > 0).then(|| format!("{mutator_failures} calls of the mutator gave no candidate; the last {last_mutator_failure}")),
-            self.state.repeats.warning("rbgp.random_moves"),
         ];
         warnings.into_iter().flatten().collect()
     }

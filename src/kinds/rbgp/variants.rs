@@ -82,7 +82,7 @@ impl Variants {
             cwd,
             ..Program::serving_as("mutator", command, timeout)
         });
-        let random_moves = job.value("rbgp.random_moves", 0)?;
+        let random_moves = job.value("rbgp.random_moves", rules.usual_random_moves())?;
         job.check("rbgp", rules.check_random_moves(random_moves))?;
         Ok(Self { engine, rules, mutator, listed, random_moves })
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::budgets::{Budgets, UsualLimit};
 use super::kind::Kind;
 use super::lifecycle::{Lifecycle, Optimizer, Validation};
-use super::repeats::Repeats;
+
 use super::series::Series;
 use super::task::{GameRange, Task};
 use crate::common::config::Document;
@@ -151,8 +151,6 @@ pub struct BatchState<S> {
     search_games: u64,
     assessment_games: u64,
     forfeits: u64,
-    /// Only outside engines can ignore the seed.
-    repeats: Repeats,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -203,18 +201,12 @@ impl<M: BatchMethod> Batched<M> {
         SearchSummary { search_games, forfeits, validation: lifecycle.validations.first().cloned() }
     }
 
-    /// Of forfeits and repeated games.
     pub fn game_warnings(&self) -> Vec<String> {
-        let forfeits = Some(self.state.forfeits).filter(|&forfeits| forfeits > 0);
-        let forfeits = forfeits.map(|forfeits| {
-            format!(
-                "{forfeits} games were forfeited, and count as losses; the log's results say why"
-            )
-        });
-        forfeits
-            .into_iter()
-            .chain(self.state.repeats.warning(&format!("{}.random_moves", M::NAME)))
-            .collect()
+        let forfeits = self.state.forfeits;
+        Vec::from_iter(
+            (forfeits > 0)
+                .then(|| format!("{forfeits} games were forfeited; the log's results say why")),
+        )
     }
 }
 
@@ -265,8 +257,8 @@ impl<M: BatchMethod> Kind for Batched<M> {
         let usual = M::usual_limit(job)?;
         let budgets = Budgets::read(job, M::NAME, M::ITERATIONS.0, usual)?;
         let (method, own) = M::read(job, seed, budgets.confidence)?;
-        let (results, search_games, assessment_games, forfeits, repeats) = Default::default();
-        let state = BatchState { own, results, search_games, assessment_games, forfeits, repeats };
+        let (results, search_games, assessment_games, forfeits) = Default::default();
+        let state = BatchState { own, results, search_games, assessment_games, forfeits };
         let width = job.width()?.unwrap_or(0);
         Ok(Self {
             method,
@@ -307,14 +299,12 @@ impl<M: BatchMethod> Kind for Batched<M> {
     }
 
     fn record(&mut self, played: Played) -> Result<(), String> {
-        let BatchState { results, forfeits, repeats, .. } = &mut self.state;
+        let BatchState { results, forfeits, .. } = &mut self.state;
         if !results.series.entry(played.series.clone()).or_default().record(&played)? {
             return Ok(());
         }
         *forfeits += played.forfeits.len() as u64;
-        if !self.method.programs().is_empty() {
-            repeats.record(&played);
-        }
+
         if M::READS_MOVES && !Lifecycle::owns(&played.series) {
             let kept = results.moves.entry(played.series).or_default();
             (played.first..)
@@ -342,7 +332,6 @@ impl<M: BatchMethod> Kind for Batched<M> {
         } else {
             (self.state.results, self.batch) = Default::default();
             self.state.search_games += batch_games;
-            self.state.repeats.forget_games();
         }
         self.assessment = OnceCell::new();
         self.method.apply(&mut self.state.own, step)

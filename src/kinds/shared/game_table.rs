@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::players::record_files;
 use crate::common::Result;
 use crate::common::config::values::{Time, Written};
 use crate::common::config::{Document, require, to_table};
@@ -61,6 +62,7 @@ pub fn read_ruleset(job: &mut Document) -> Result<Ruleset> {
         })
     });
     let referee = Program::serving_as("referee", referee, timeout.0.0);
+    let referee = record_files(job, "game.referee", referee, &[])?;
     Ok(Ruleset::External(ExternalGame { referee, size: size.transpose()? }.into()))
 }
 

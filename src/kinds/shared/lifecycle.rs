@@ -96,6 +96,8 @@ pub struct Lifecycle {
     stop: Option<SearchStop>,
     /// The results since that stop.
     pub validations: Vec<Validation>,
+    /// What the two players of each have used. Unlike the results, it depends on the machines.
+    pub cpu_seconds: Vec<[f64; 2]>,
     rounds: u64,
     /// In all rounds.
     validation_games: u64,
@@ -152,7 +154,7 @@ impl Lifecycle {
         }))
     }
 
-    pub fn apply(&mut self, phase: Phase) -> Result<(), String> {
+    pub fn apply(&mut self, optimizer: &dyn Optimizer, phase: Phase) -> Result<(), String> {
         let stop = match phase {
             Phase::SearchStopped(stop) => Some(stop),
             Phase::SearchResumed => None,
@@ -160,6 +162,12 @@ impl Lifecycle {
                 return Err("no validation has begun".into());
             }
             Phase::Validation(validation) => {
+                let series = self
+                    .pending(optimizer)
+                    .first()
+                    .map(|range| optimizer.series(&range.games.series));
+                let cpu = series.map_or([0; 2], |series| series.cpu_microseconds);
+                self.cpu_seconds.push(cpu.map(|microseconds| microseconds as f64 / 1e6));
                 self.validation_games += validation.games;
                 self.validations.push(validation);
                 return Ok(());
@@ -256,14 +264,19 @@ impl Lifecycle {
 
     /// A line for each validation, each after a line break.
     pub fn conclusion(&self, [outcome, start]: [&str; 2]) -> String {
-        let line = |Validation { estimate, games, playouts, .. }: &Validation| {
+        let line = |(Validation { estimate, games, playouts, .. }, [own, other]): (
+            &Validation,
+            &[f64; 2],
+        )| {
             let budget = playouts
                 .flatten()
                 .map(|playouts| format!(" at {playouts} playouts"))
                 .unwrap_or_default();
-            format!("\n{outcome} scores {estimate} against {start} in {games} fresh games{budget}")
+            format!(
+                "\n{outcome} scores {estimate} against {start} in {games} fresh games{budget}, with {own:.1} CPU seconds against {other:.1}"
+            )
         };
-        self.validations.iter().map(line).collect()
+        self.validations.iter().zip(&self.cpu_seconds).map(line).collect()
     }
 }
 

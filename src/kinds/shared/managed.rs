@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
+use super::evidence::Evidence;
 use super::kind::Summarize;
 use super::lifecycle::{Lifecycle, Optimizer, Phase, Validation};
 use super::probes::{answer, probes};
@@ -22,11 +23,12 @@ use crate::runner::{
 pub struct Managed<K> {
     pub kind: K,
     pub lifecycle: Lifecycle,
+    evidence: Evidence,
 }
 
 impl<K: Summarize> Managed<K> {
     pub fn new(kind: K) -> Self {
-        Self { kind, lifecycle: Lifecycle::default() }
+        Self { kind, lifecycle: Lifecycle::default(), evidence: Evidence::default() }
     }
 
     pub const ENTRY: KindEntry = KindEntry {
@@ -82,7 +84,10 @@ fn validation_tasks<T: Task>(
 }
 
 fn hashes(programs: Vec<Program>) -> BTreeMap<String, String> {
-    programs.iter().filter_map(|program| Some((program.name.clone(), program.hash()?))).collect()
+    programs
+        .iter()
+        .filter_map(|program| Some((program.name.clone(), program.hash()?.clone())))
+        .collect()
 }
 
 impl<K: Summarize> Experiment for Managed<K> {
@@ -104,6 +109,10 @@ impl<K: Summarize> Experiment for Managed<K> {
 
     fn programs(&self) -> BTreeMap<String, String> {
         hashes(self.kind.programs())
+    }
+
+    fn check_programs(&self, halt: &Halt) -> Result<()> {
+        self.kind.programs().iter().try_for_each(|program| program.check_files_at_hand(halt))
     }
 
     fn probes(&self) -> Result<Vec<Probe>> {
@@ -142,7 +151,8 @@ impl<K: Summarize> Experiment for Managed<K> {
 
     fn record(&mut self, result: &Line) -> Result<Counted, String> {
         let output = result.parse()?;
-        let counted = K::Task::count(&output);
+        let objection = K::Task::played(&output).and_then(|played| self.evidence.weigh(played));
+        let counted = Counted { objection, ..K::Task::count(&output) };
         self.kind.record(output).map(|()| counted)
     }
 
@@ -164,10 +174,9 @@ impl<K: Summarize> Experiment for Managed<K> {
     }
 
     fn apply(&mut self, decision: &Line) -> Result<Option<String>, String> {
-        if self.is_a_phase(decision) {
-            self.lifecycle.apply(decision.parse()?)?;
-            self.kind
-                .assess(self.kind.optimizer().and_then(|own| self.lifecycle.validated_round(own)));
+        if let Some(optimizer) = self.kind.optimizer().filter(|_| self.is_a_phase(decision)) {
+            self.lifecycle.apply(optimizer, decision.parse()?)?;
+            self.kind.assess(self.lifecycle.validated_round(optimizer));
             Ok(None)
         } else {
             self.kind.apply(decision.parse()?)
@@ -182,14 +191,16 @@ impl<K: Summarize> Experiment for Managed<K> {
     }
 
     fn state(&mut self) -> Box<RawValue> {
-        to_raw_value(&(&self.lifecycle, self.kind.state())).expect("a state is plain data")
+        to_raw_value(&(&self.lifecycle, &self.evidence, self.kind.state()))
+            .expect("a state is plain data")
     }
 
     fn restore(&mut self, state: &RawValue) -> bool {
-        let Ok((lifecycle, state)) = serde_json::from_slice(state.get().as_bytes()) else {
+        let Ok((lifecycle, evidence, state)) = serde_json::from_slice(state.get().as_bytes())
+        else {
             return false;
         };
-        (self.lifecycle, *self.kind.state()) = (lifecycle, state);
+        (self.lifecycle, self.evidence, *self.kind.state()) = (lifecycle, evidence, state);
         true
     }
 

@@ -2,6 +2,7 @@
 
 mod batched;
 mod budgets;
+mod evidence;
 mod export;
 mod game_numbers;
 mod game_table;
@@ -14,7 +15,7 @@ mod parsed_log;
 mod pictures;
 mod players;
 mod probes;
-mod repeats;
+
 mod reporting;
 mod series;
 mod sources;
@@ -40,7 +41,7 @@ pub use players::{
     Arena, NAMING_KEYS, STORED_GAMES, agents_rules, read_agent, read_agent_over, read_minimax,
     read_program,
 };
-pub use repeats::Repeats;
+
 pub use reporting::Reporting;
 pub use series::Series;
 pub use sources::Source;

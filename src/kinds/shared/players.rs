@@ -95,7 +95,7 @@ pub fn read_program(job: &mut Document, path: &str, name: &str) -> Result<Progra
     let text = |value: toml::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let (name, env) =
         (name.to_owned(), env.into_iter().map(|(name, value)| (name, text(value))).collect());
-    Ok(Program {
+    let program = Program {
         name,
         is_a_player: true,
         command,
@@ -107,7 +107,20 @@ pub fn read_program(job: &mut Document, path: &str, name: &str) -> Result<Progra
         starting: None,
         variant: None,
         gets_go_commands: job.revision()? > 1,
-    })
+        files: BTreeMap::new(),
+    };
+    record_files(job, &format!("{path}.command"), program, &[])
+}
+
+/// The program at `key`, held to the files that its run began with. `values` are texts that it may be given later.
+pub fn record_files(
+    job: &mut Document,
+    key: &str,
+    program: Program,
+    values: &[String],
+) -> Result<Program> {
+    let files = job.recorded(key, || program.hash_files(values))?;
+    Ok(Program { files, ..program })
 }
 
 pub fn read_minimax(job: &mut Document, path: &str, rules: Rules) -> Result<Minimax> {

@@ -11,7 +11,7 @@ use crate::runner::Probe;
 #[derive(Serialize, Deserialize)]
 enum Question {
     Signature(GameName),
-    Hash(Box<Program>),
+    Files(Box<Program>),
 }
 
 pub fn probes(game: Option<GameName>, programs: Vec<Program>) -> Result<Vec<Probe>> {
@@ -19,8 +19,11 @@ pub fn probes(game: Option<GameName>, programs: Vec<Program>) -> Result<Vec<Prob
         game.map(|game| (format!("the search signature of {game}"), Question::Signature(game)));
     let engines = programs.into_iter().map(|program| {
         (
-            format!("the program of {} (`{}`)", program.name, program.command[0]),
-            Question::Hash(program.into()),
+            format!(
+                "the program of {} (`{}`), or one of its files,",
+                program.name, program.command[0]
+            ),
+            Question::Files(program.into()),
         )
     });
     let probe = |(subject, question)| Ok(Probe { subject, question: encode(&question)? });
@@ -30,6 +33,8 @@ pub fn probes(game: Option<GameName>, programs: Vec<Program>) -> Result<Vec<Prob
 pub fn answer(question: &[u8]) -> Option<String> {
     match decode(question).ok()? {
         Question::Signature(game) => signature(game).ok(),
-        Question::Hash(program) => program.hash(),
+        Question::Files(program) => {
+            program.is_installed().then(|| program.has_its_files().to_string())
+        }
     }
 }

@@ -20,6 +20,8 @@ pub struct Series {
     pairs: Tally,
     /// The first game that the first player has forfeited.
     first_forfeit: Option<u64>,
+    /// What each player has used.
+    pub cpu_microseconds: [u64; 2],
 }
 
 /// A list of numbers from 0 to 2, four to a byte.
@@ -50,6 +52,7 @@ impl Series {
             early: BTreeMap::new(),
             pairs: Tally([0; 5]),
             first_forfeit: None,
+            cpu_microseconds: [0; 2],
         };
         &NONE
     }
@@ -63,6 +66,9 @@ impl Series {
         let is_new =
             self.missing(played.first..played.first.saturating_add(results.len() as u64)).is_some();
         if is_new {
+            for (total, effort) in self.cpu_microseconds.iter_mut().zip(played.effort) {
+                *total += effort.cpu_microseconds;
+            }
             let own = played.forfeits.iter().filter(|forfeit| forfeit.player == 0);
             self.first_forfeit = own.map(|forfeit| forfeit.game).chain(self.first_forfeit).min();
             let kept = self.early.entry(played.first).or_default();

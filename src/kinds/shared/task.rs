@@ -38,6 +38,11 @@ pub trait Task: Serialize + DeserializeOwned {
 
     /// The games that it plays.
     fn games(&self) -> u64;
+    /// The results of games, if that is what an output is.
+    fn played(_output: &Self::Output) -> Option<&Played> {
+        None
+    }
+
     fn count(output: &Self::Output) -> Counted;
 }
 
@@ -66,12 +71,16 @@ impl Task for Games {
         self.numbers.end - self.numbers.start
     }
 
+    fn played(played: &Played) -> Option<&Played> {
+        Some(played)
+    }
+
     fn count(played: &Played) -> Counted {
         Counted {
             games: played.results.len() as u64,
             forfeits: played.forfeits.len() as u64,
             disputes: played.disputes.len() as u64,
-            trees_dropped_every: played.trees_dropped_every,
+            objection: None,
         }
     }
 }

@@ -213,9 +213,7 @@ impl<'a> Coordinator<'a> {
                         "warning: an earlier start of this run used a build that plays differently",
                     );
                 }
-                for change in run.state.history.changed_programs() {
-                    self.display.say(&format!("warning: {change}"));
-                }
+
                 for member in self.members.values().filter(|_| fixed.is_none()) {
                     run.append(&join_event(member))?;
                 }

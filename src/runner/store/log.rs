@@ -65,8 +65,12 @@ impl Log {
     }
 
     /// Writes an object that has an `event` field, adding the seconds since this start as `t`.
-    /// Returns the line as a later reader will find it.
-    pub fn append(&mut self, event: &impl Serialize) -> Result<Line<'_>> {
+    /// First `take` gets the line as a later reader will find it. If that fails, nothing is written.
+    pub fn append<T>(
+        &mut self,
+        event: &impl Serialize,
+        take: impl FnOnce(&Line) -> Result<T>,
+    ) -> Result<T> {
         #[derive(Serialize)]
         struct Stamped<E> {
             #[serde(flatten)]
@@ -81,10 +85,11 @@ impl Log {
         serde_json::to_writer(&mut self.text, &Stamped { event, follows: self.follows.take(), t })
             .map_err(|cause| failed(&cause))?;
         self.text.push(b'\n');
+        let taken = take(&Line::read(&self.text).map_err(|cause| failed(&cause))?)?;
         self.file.write_all(&self.text).map_err(|cause| failed(&cause))?;
         self.end.line += 1;
         self.end.offset += self.text.len() as u64;
-        Line::read(&self.text).map_err(|cause| failed(&cause))
+        Ok(taken)
     }
 
     pub fn end(&self) -> LogOffset {
@@ -300,12 +305,12 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let (directory, event) = (directory.path(), |name| json!({ "event": name }));
         let mut first = Log::create(directory, LogOffset::default()).unwrap();
-        first.append(&event("a")).unwrap();
+        first.append(&event("a"), |_| Ok(())).unwrap();
         let mut too_slow = Log::create(directory, first.end()).unwrap();
         let mut successor = Log::create(directory, first.end()).unwrap();
-        successor.append(&event("b")).unwrap();
-        first.append(&event("late")).unwrap();
-        too_slow.append(&event("late")).unwrap();
+        successor.append(&event("b"), |_| Ok(())).unwrap();
+        first.append(&event("late"), |_| Ok(())).unwrap();
+        too_slow.append(&event("late"), |_| Ok(())).unwrap();
         Log::create(directory, successor.end()).unwrap();
 
         assert_eq!(events(directory).unwrap(), "ab");

@@ -10,16 +10,28 @@ pub use lease::holder;
 pub use log::{Line, Log, LogOffset, Reader};
 pub use sweep::SweepIndex;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use files::{JOB, replace, replace_with_mode};
 use lease::{Lease, Rival};
 
 use crate::common::config::Document;
 use crate::common::{Error, Halt, Result};
+
+const GIVEN: &str = "given.json";
+
+/// The keys that a run's first job gave, as opposed to the defaults that were filled in.
+#[derive(Serialize, Deserialize)]
+struct Given {
+    format: u32,
+    keys: BTreeSet<String>,
+}
 
 /// A run directory, held against other writers.
 #[derive(Clone)]
@@ -54,6 +66,10 @@ impl RunDirectory {
 
     /// Stores a job that has been read, and copies of its inputs.
     pub fn save_job(&self, job: &Document) -> Result<()> {
+        if !self.path.join(JOB).exists() {
+            let given = serde_json::json!(Given { format: FORMAT, keys: job.given().clone() });
+            self.write(GIVEN, format!("{given:#}\n").as_bytes())?;
+        }
         job.inputs().iter().try_for_each(|(name, input)| self.write(name, &input.bytes))?;
         let text = toml::to_string(job.root())
             .map_err(|cause| Error::file("write", &self.path.join(JOB), cause))?;
@@ -141,6 +157,22 @@ pub fn refuse_foreign(path: &Path) -> Result<()> {
 pub fn stored_job(directory: &Path) -> Result<Option<Document>> {
     let path = directory.join(JOB);
     path.exists().then(|| Document::open_stored(&path)).transpose()
+}
+
+/// There are none for a run that did not record them.
+pub fn given_keys(directory: &Path) -> Result<BTreeSet<String>> {
+    let given = read_json::<Given>(&directory.join(GIVEN), "Remove it to resume the run")?;
+    Ok(given.map(|given| given.keys).unwrap_or_default())
+}
+
+/// Whether a run has a result, or a part of one. Until then, its engines may be mended.
+pub fn has_played(directory: &Path) -> Result<bool> {
+    let mut has_played = directory.join("unfinished.json").exists();
+    let _ends_at_the_first_result = read_log(directory)?.replay(LogOffset::default(), |line| {
+        has_played |= line.event == "result";
+        if has_played { Err(String::new()) } else { Ok(()) }
+    });
+    Ok(has_played)
 }
 
 pub fn read_log(directory: &Path) -> Result<Reader> {

@@ -3,6 +3,7 @@
 //! Beyond the commands that every engine has, only those that it lists are sent, and with no ids:
 //! some engines answer each word of a command that they do not know.
 
+mod files;
 mod filter;
 mod new_game;
 mod pool;
@@ -15,13 +16,15 @@ pub use pool::Engines;
 pub use program::{Program, Variant};
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::process::Stdio;
+use std::time::Duration;
 
 use process::{EngineProcess, Tail, was_told_to_stop};
 
 use super::clock::Clock;
 use crate::common::{Halt, Result};
 use crate::engine::games::{Board, Color, Move};
+use crate::engine::stopwatch::Stopwatch;
 
 /// More than this without an answer is a flood.
 const MAX_RESPONSE_BYTES: usize = 1 << 20;
@@ -59,6 +62,21 @@ pub struct Engine {
 }
 
 impl Engine {
+    fn start(program: &Program, halt: &Halt) -> std::io::Result<Self> {
+        Ok(Self {
+            program: program.clone(),
+            process: EngineProcess::start(program, Stdio::piped())?,
+            halt: halt.clone(),
+            unread: Vec::new(),
+            transcript: Tail::default(),
+            commands: String::new(),
+            failure_to_start: None,
+            has_moved: false,
+            moves_known: 0,
+            cpu_counted: Duration::ZERO,
+        })
+    }
+
     fn greet(&mut self) -> Result<(), EngineFault> {
         self.commands = self.ask("list_commands", self.program.timeout)?.unwrap_or_default();
         self.process.setup.clone().iter().try_for_each(|command| self.order(command))
@@ -193,13 +211,13 @@ impl Engine {
     pub fn post_mortem(mut self) -> (String, String) {
         self.process.end();
         self.transcript.push(&self.unread[..self.unread.len().min(1000)]);
-        (self.transcript.take(), self.process.stderr.take())
+        (self.program.hide_env(self.transcript.take()), self.process.stderr.take())
     }
 
     /// A scheduler signals a job's processes one by one. If our turn comes, the game is dropped, and
     /// not logged as a forfeit.
     fn wait_for_own_signal(&self) {
-        let started = Instant::now();
+        let started = Stopwatch::start();
         while !self.halt.is_raised() && started.elapsed() < Duration::from_secs(2) {
             std::thread::sleep(Halt::PATIENCE);
         }
@@ -222,8 +240,10 @@ impl Engine {
     }
 
     fn demand(&mut self, command: &str, timeout: Duration) -> Result<String, EngineFault> {
-        self.ask(command, timeout)?
-            .map_err(|refusal| EngineFault::Other(format!("refused `{command}`: {refusal:.200}")))
+        self.ask(command, timeout)?.map_err(|refusal| {
+            let refusal = self.program.hide_env(refusal);
+            EngineFault::Other(format!("refused `{command}`: {refusal:.200}"))
+        })
     }
 
     /// The text of a success, or of a failure response.
@@ -232,7 +252,7 @@ impl Engine {
         command: &str,
         timeout: Duration,
     ) -> Result<Result<String, String>, EngineFault> {
-        let (line, started) = (format!("{command}\n"), Instant::now());
+        let (line, started) = (format!("{command}\n"), Stopwatch::start());
         self.transcript.push(format!("> {line}").as_bytes());
         let mut is_open = self.process.write(&line).is_ok();
         loop {

@@ -1,10 +1,7 @@
 //! Starts engines, and keeps them running between games.
 
-use std::process::Stdio;
-use std::time::Duration;
-
 use super::new_game::NewGame;
-use super::process::{EngineProcess, Tail};
+
 use super::program::Program;
 use super::{Engine, EngineFault};
 use crate::common::{Error, Halt, Result};
@@ -36,22 +33,12 @@ impl Engines {
                 program.command
             ))
         };
-        let process = EngineProcess::start(program, Stdio::piped()).map_err(|cause| {
+        program.check_files(halt)?;
+        let mut engine = Engine::start(program, halt).map_err(|cause| {
             let place = program.cwd.as_ref().map(|cwd| format!(" in {}", cwd.display()));
             cannot_start(format!("failed{}: {cause}", place.unwrap_or_default()))
         })?;
-        let mut engine = Engine {
-            program: program.clone(),
-            process,
-            halt: halt.clone(),
-            unread: Vec::new(),
-            transcript: Tail::default(),
-            commands: String::new(),
-            failure_to_start: None,
-            has_moved: false,
-            moves_known: 0,
-            cpu_counted: Duration::ZERO,
-        };
+
         match engine.greet().and_then(|()| engine.new_game(game)) {
             Err(EngineFault::Timeout(cause) | EngineFault::Other(cause)) if !halt.is_raised() => {
                 let Some(starting) = &program.starting else {

@@ -26,18 +26,24 @@ const WATCHDOG: &str =
 
 /// The latest bytes of a stream.
 #[derive(Default)]
-pub struct Tail(VecDeque<u8>);
+pub struct Tail {
+    bytes: VecDeque<u8>,
+    /// Whose `env` the stream may quote.
+    writer: Option<Program>,
+}
 
 impl Tail {
     const BYTES: usize = 32 << 10;
 
     pub fn push(&mut self, bytes: &[u8]) {
-        self.0.extend(bytes);
-        self.0.drain(..self.0.len().saturating_sub(Self::BYTES));
+        self.bytes.extend(bytes);
+        self.bytes.drain(..self.bytes.len().saturating_sub(Self::BYTES));
     }
 
     pub fn take(&mut self) -> String {
-        String::from_utf8_lossy(std::mem::take(&mut self.0).make_contiguous()).into_owned()
+        let text =
+            String::from_utf8_lossy(std::mem::take(&mut self.bytes).make_contiguous()).into_owned();
+        self.writer.iter().fold(text, |text, writer| writer.hide_env(text))
     }
 }
 
@@ -55,6 +61,7 @@ pub struct EngineProcess {
 impl EngineProcess {
     pub fn start(program: &Program, input: Stdio) -> io::Result<Self> {
         let variant = program.variant.as_ref().map(write_variant).transpose()?;
+        let stderr = Tail { writer: Some(program.clone()), ..Tail::default() };
         let mut program = program.clone();
         let path = variant.as_deref().map(|path| path.display().to_string()).unwrap_or_default();
         for text in program.texts().filter(|_| variant.is_some()) {
@@ -86,14 +93,7 @@ impl EngineProcess {
             .stderr(Stdio::piped())
             .spawn()
             .inspect_err(|_| drop(watchdog.wait()))?;
-        let process = Self {
-            child,
-            watchdog,
-            setup,
-            _variant: variant,
-            stderr: Tail::default(),
-            deadline: None,
-        };
+        let process = Self { child, watchdog, setup, _variant: variant, stderr, deadline: None };
         let Child { stdin, stdout, stderr, .. } = &process.child;
         for pipe in [
             stdin.as_ref().map(AsFd::as_fd),

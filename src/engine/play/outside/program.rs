@@ -1,21 +1,12 @@
 //! How to run an outside engine.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::common::Shared;
-
-/// Interpreters and wrappers, which run a later word of the command.
-const STARTERS: [&str; 19] = [
-    "bash", "dash", "env", "java", "julia", "lua", "nice", "node", "nohup", "numactl", "perl",
-    "pypy", "python", "ruby", "sh", "stdbuf", "taskset", "time", "timeout",
-];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
@@ -37,6 +28,8 @@ pub struct Program {
     /// Whether it is sent the commands for handicaps and dead stones. In revision 1 it is not.
     pub gets_go_commands: bool,
     pub variant: Option<Variant>,
+    /// The SHA-256 that its files had when its run began. files.rs names them.
+    pub files: BTreeMap<String, String>,
 }
 
 /// A text that each process of an engine gets in a file of its own.
@@ -55,7 +48,7 @@ impl Variant {
 impl Program {
     /// One that is no player, such as the `referee`.
     pub fn serving_as(role: &str, command: Vec<String>, timeout: Duration) -> Self {
-        let (name, (setup, env, cwd, starting, variant)) =
+        let (name, (setup, env, cwd, starting, variant, files)) =
             (format!("the {role}"), Default::default());
         Self {
             name,
@@ -69,6 +62,7 @@ impl Program {
             starting,
             gets_go_commands: false,
             variant,
+            files,
         }
     }
 
@@ -90,37 +84,10 @@ impl Program {
         self.command.iter_mut().chain(&mut self.setup).chain(self.env.values_mut())
     }
 
-    /// The SHA-256 of the first file that the command names, past any interpreter or wrapper.
-    pub fn hash(&self) -> Option<String> {
-        let is_a_starter = |word: &String| {
-            let name = word.rsplit('/').next().unwrap_or_default();
-            STARTERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
-        };
-        let mut later = self.command[1..]
-            .iter()
-            .filter(|word| is_a_starter(&self.command[0]) && !is_a_starter(word));
-        let file = later.find_map(|word| self.existing(word).or_else(|| self.on_path(word)));
-        let mut file =
-            BufReader::new(File::open(file.or_else(|| self.on_path(&self.command[0]))?).ok()?);
-        let mut hasher = Sha256::new();
-        while let bytes @ [_, ..] = file.fill_buf().ok()? {
-            hasher.update(bytes);
-            let count = bytes.len();
-            file.consume(count);
-        }
-        Some(hex::encode(hasher.finalize()))
-    }
-
-    /// As a program is looked for.
-    fn on_path(&self, name: &str) -> Option<PathBuf> {
-        if name.contains('/') {
-            return self.existing(name);
-        }
-        let path = self.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"))?;
-        std::env::split_paths(&path).find_map(|directory| self.existing(directory.join(name)))
-    }
-
-    fn existing(&self, path: impl AsRef<Path>) -> Option<PathBuf> {
-        Some(self.cwd.clone().unwrap_or_default().join(path)).filter(|path| path.is_file())
+    /// `text` with `$NAME` for each value of its `env`, which may be a secret. A shorter value would match by chance.
+    pub fn hide_env(&self, text: String) -> String {
+        const SHORTEST_SECRET: usize = 6;
+        let secrets = self.env.iter().filter(|(_, value)| value.len() >= SHORTEST_SECRET);
+        secrets.fold(text, |text, (name, value)| text.replace(value, &format!("${name}")))
     }
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::settings::{Budget, MAX_VISITS};
 use super::tree::CacheAligned;
+use crate::engine::stopwatch::Stopwatch;
 
 pub struct PlayoutBudget {
     pub budget: Budget,
@@ -17,7 +18,7 @@ pub struct PlayoutBudget {
     /// This rank's share of the visits that the root still has room for.
     room: AtomicU32,
     ranks: u32,
-    started: Instant,
+    started: Stopwatch,
     /// No tree gets a playout of this number or above, for now.
     pub pause_at: AtomicU32,
     /// The playouts taken for each tree.
@@ -34,7 +35,7 @@ impl PlayoutBudget {
             most_visits: MAX_VISITS,
             room: (MAX_VISITS / ranks).into(),
             ranks,
-            started: Instant::now(),
+            started: Stopwatch::start(),
             pause_at: u32::MAX.into(),
             claimed,
         }
@@ -63,7 +64,7 @@ impl PlayoutBudget {
 
     /// A search makes one batch however short its time.
     pub fn has_more(&self, tree: usize) -> bool {
-        let is_past = |time| self.started.elapsed() >= time;
+        let is_past = |time| self.started.has_reached(time);
         let out_of_time = matches!(self.budget, Budget::Time(time) if is_past(time))
             || self.time_limit.is_some_and(is_past);
         let claimed = self.claimed(tree);

@@ -1,5 +1,4 @@
-//! Notices games that are played again move for move, as deterministic engines play them.
-//! Such games are not independent, so no interval over them is valid.
+//! Counts the games of a match that were played again move for move.
 
 use std::collections::HashSet;
 
@@ -33,11 +32,6 @@ impl Repeats {
             let is_forfeit = played.forfeits.iter().any(|forfeit| forfeit.game == number);
             self.count += u64::from(is_known && !is_forfeit);
         }
-    }
-
-    /// Makes room, once the series so far are over.
-    pub fn forget_games(&mut self) {
-        self.fingerprints.clear();
     }
 
     pub fn count(&self) -> u64 {
