@@ -6,7 +6,7 @@ use crate::engines::GNU_GO;
 use crate::support::*;
 
 /// Black leads by 1.5, but only if the white stone at A7 is dead.
-const ONE_DEAD_STONE: &str = "(;SZ[9]AB[ea:ei][bc][ad]AW[fa:fi][ge:ie][ac])";
+pub const ONE_DEAD_STONE: &str = "(;SZ[9]AB[ea:ei][bc][ad]AW[fa:fi][ge:ie][ac])";
 
 /// Two games of Go between `one` and `two`, scripted engines in directories of those names.
 fn scripted(game: &str, settings: &str, [one, two]: [&str; 2]) -> Desk {
@@ -191,4 +191,67 @@ fn in_revision_1_dead_stones_stay_with_a_warning_and_the_turn_follows_the_last_s
     desk.write("opening.sgf", "(;SZ[9]AB[cc][gg]PL[B])");
     desk.succeed(&format!("{RUN} --set revision=1 --out runs/turn"));
     assert_has(&desk.read("two/heard"), "play B C7\nplay B G3\ngenmove W");
+}
+
+/// The sides claim three cells. It is a referee, or an engine that takes the last free one.
+const CELLS: &str = r#"
+while read -r command color move; do
+    answer=
+    case $command in
+        list_commands) answer='gogui-rules_board_size' ;;
+        boardsize) [ "$color $move" = '3 ' ] || exit 4 ;;
+        clear_board) free=' 1 2 3' turn=Black ;;
+        genmove) move=${free##* }; answer=${move:=pass} ;;
+        *board_size) answer='3 3 hex' ;;
+        *side_to_move) answer="$turn to move" ;;
+        *legal_moves) answer="$free $1" ;;
+        *final_result) answer=$2; [ -z "$free" ] || answer='Still playing' ;;
+    esac
+    case $command in play | genmove)
+        case $free in *" $move"*) free=${free%% $move*}${free#* $move} ;; esac
+        turn=Black; [ "$color" = W ] || turn=White
+        [ "$command" = play ] || echo "$move" >> chosen
+    esac
+    printf '= %s\n\n' "$answer"
+done"#;
+
+/// `extra` is always among the referee's legal moves.
+fn cells(extra: &str, result: &str, random_moves: usize) -> Desk {
+    let desk = Desk::new(format!(
+        "kind = 'match'\nmatch = {{ games = 2, random_moves = {random_moves} }}
+        game = {{ name = 'external', referee = ['sh', 'cells.sh', '{extra}', '{result}'] }}
+        players = [{{ command = ['sh', 'cells.sh'] }}, {{ command = ['sh', 'cells.sh'] }}]"
+    ));
+    desk.write("cells.sh", CELLS);
+    desk
+}
+
+#[test]
+fn a_referee_may_answer_in_goguis_words_and_list_a_pass_for_ever() {
+    let desk = cells("pass", "Black wins by 1 point.", 0);
+    desk.succeed(RUN);
+    assert_eq!(endings(&desk), json!(["B+", "B+"]));
+    assert_eq!(desk.events("job", "result")[0]["moves"][0], "B 3 W 2 B 1 W pass B pass");
+}
+
+#[test]
+fn a_game_that_its_referee_never_ends_stops_the_run_and_is_no_draw() {
+    let desk = cells("pass", "unknown", 0);
+    assert_has(&desk.expect(1, RUN).stderr, "did not end a game in 10000 moves");
+    assert!(desk.events("job", "result").is_empty());
+}
+
+#[test]
+fn a_random_opening_neither_passes_nor_ends_an_external_game() {
+    for (extra, chosen_moves) in [("", 2), ("pass", 6)] {
+        let desk = cells(extra, "white", 9);
+        desk.succeed(RUN);
+        assert_eq!(endings(&desk), json!(["W+", "W+"]));
+        // In each game, the engines are left the last cell and any passes.
+        let chosen = desk.read("chosen");
+        assert_eq!(
+            (chosen.lines().count(), chosen.matches("pass").count()),
+            (chosen_moves, chosen_moves - 2)
+        );
+    }
 }

@@ -2,7 +2,6 @@
 
 mod referee;
 
-use rand::seq::IndexedRandom;
 use referee::Referee;
 use serde::{Deserialize, Serialize};
 
@@ -14,8 +13,6 @@ use super::turn::{Loss, account_for, ask_for_move};
 use crate::common::{Checkpoint, Result, Seed, WorkerContext};
 use crate::engine::games::Color;
 
-/// A game that goes on for this many moves is drawn.
-const MOST_MOVES: usize = 10_000;
 /// For the share of the clock that a first move may cost, and for the progress of a trial.
 const USUAL_MOVES: usize = 100;
 
@@ -78,29 +75,21 @@ impl ExternalGames<'_> {
             context.kept::<Engines>().ready(self.players[side], &new_game, &context.halt)
         };
         let mut engines = [ready(0)?, ready(1)?];
-        saved.moves.iter().try_for_each(|(color, mv)| referee.play(*color, mv))?;
+        if saved.moves.is_empty() {
+            saved.moves = referee.random_opening(self.random_moves, self.seeds[done])?;
+        } else {
+            referee.replay(&saved.moves)?;
+        }
         let (ending, mut forfeit) = loop {
             let legal = referee.legal_moves()?;
-            if legal.is_empty() {
-                break (referee.result()?, None);
-            } else if saved.moves.len() >= MOST_MOVES {
-                break ("0".into(), None);
+            if let Some(ending) = referee.ending(&saved.moves, &legal)? {
+                break (ending, None);
             }
-            let (color, ply) = (referee.side_to_move()?, saved.moves.len());
-            let mv = if ply < self.random_moves {
-                Ok(random_move(&legal, self.seeds[done].child(ply as u64)))
-            } else {
-                let effort = &mut saved.played.effort[player(color)];
-                let clock = saved.clocks.as_mut().map(|clocks| &mut clocks[color]);
-                engines_move(
-                    &mut engines[player(color)],
-                    &saved.moves,
-                    (color, clock),
-                    &legal,
-                    effort,
-                )
-            };
-            match mv {
+            let color = referee.side_to_move()?;
+            let (engine, effort) =
+                (&mut engines[player(color)], &mut saved.played.effort[player(color)]);
+            let clock = saved.clocks.as_mut().map(|clocks| &mut clocks[color]);
+            match engines_move(engine, &saved.moves, (color, clock), &legal, effort) {
                 Ok(mv) => referee.play(color, &mv).map(|()| saved.moves.push((color, mv)))?,
                 Err(loss) => break loss.of(color, number),
             }
@@ -121,14 +110,6 @@ impl ExternalGames<'_> {
         referee.keep(context);
         Ok(Some((ending, forfeit)))
     }
-}
-
-/// A pass only if there is nothing else. The order of the referee's list does not matter.
-fn random_move(legal: &str, seed: Seed) -> String {
-    let mut moves =
-        Vec::from_iter(legal.split_whitespace().filter(|mv| !mv.eq_ignore_ascii_case("pass")));
-    moves.sort_unstable();
-    moves.choose(&mut seed.rng()).map_or(legal, |mv| mv).to_owned()
 }
 
 /// As the referee spells it.
