@@ -34,7 +34,7 @@ pub struct Arguments {
     /// An agent file, or a champion such as nogo9-champion [default: baseline]
     #[arg(long, value_name = "FILE")]
     agent: Option<PathBuf>,
-    /// An opening book, used on the board that it was grown for [default: the agent's]
+    /// An opening book [default: the agent's]
     #[arg(long, value_name = "FILE")]
     book: Option<PathBuf>,
     /// Playouts a move on each rank [default: the agent's]
@@ -73,6 +73,10 @@ pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
         if rules.swap && !about.keys.contains(&Key::Swap) {
             return Err(Error::Input("--swap is a rule of Hex".into()));
         }
+        // Otherwise `boardsize` or `komi` may yet bring the rules that the agent needs.
+        if arguments.size.is_some() && !about.is_counted {
+            player.agent.check_fit(rules)?;
+        }
         let has_budget = arguments.playouts.is_some() || arguments.time.is_some();
         let mut engine = Engine::new(rules, player, has_budget, &context);
         serve(&mut engine, BufReader::new(std::io::stdin()), std::io::stdout().lock())
@@ -82,11 +86,7 @@ pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
 
 fn player(arguments: &Arguments, ranks: usize) -> Result<Player> {
     let mut agent = match &arguments.agent {
-        Some(path) => Agent::load_for(
-            path,
-            arguments.game,
-            arguments.size.unwrap_or(arguments.game.usual_size()),
-        )?,
+        Some(path) => Agent::load(path, arguments.game)?,
         None => Agent::baseline(arguments.game),
     };
     if let Some(path) = &arguments.book {

@@ -94,12 +94,13 @@ fn a_go_session_has_handicaps_ko_passes_and_scores() {
             "gogui-rules_board -> = \n.XO.\nX.XO",
             "gogui-rules_captured_count -> = 1 0",
             "komi 0.25 -> =",
-            "final_score -> = B+1.75",
+            "final_status_list dead -> = D1 C2",
+            "final_score -> = B+7.75",
             "play w pass -> =",
             "gogui-rules_final_result -> = unknown",
             "genmove b -> = pass",
             "gogui-rules_legal_moves -> =",
-            "gogui-rules_final_result -> = B+1.75",
+            "gogui-rules_final_result -> = B+7.75",
             "loadsgf gone.sgf -> ? cannot load file: cannot read gone.sgf: No such file or directory (os error 2)",
         ],
     );
@@ -140,6 +141,53 @@ fn it_captures_dead_stones_before_passing_and_resigns_a_lost_game() {
     assert_eq!((answers[1].as_str(), answers[4].as_str()), ("= B3", "= resign"), "{answers:?}");
     assert!(answers[2].len() == 4 && answers[6].contains("C5"), "{answers:?}");
     assert_eq!(answers[8].split(' ').count(), 1 + 11);
+}
+
+#[test]
+fn every_result_takes_off_the_stones_that_it_calls_dead() {
+    let desk = Desk::new("");
+    desk.write("a.sgf", crate::referee::ONE_DEAD_STONE);
+    let commands = "loadsgf a.sgf\nplay b pass\nplay w pass\nfinal_status_list dead\nfinal_score\ngogui-rules_final_result\n";
+    let answers = responses(&desk, "gridrace gtp --game go", commands);
+    assert_eq!(answers[3..], ["= A7", "= B+1.5", "= B+1.5"]);
+}
+
+#[test]
+fn a_model_or_a_book_is_refused_where_it_does_not_fit_and_never_dropped() {
+    let desk =
+        Desk::new("game.size = 7\nkind = 'match'\nplayers = [{ agent = 'nogo9-champion' }, {}]");
+    desk.write("small.sgf", "(;SZ[7])");
+    let line = "gridrace gtp --game nogo --playouts 5 --threads 1";
+    let champion = format!("{line} --agent nogo9-champion");
+    for line in ["gridrace run job.toml", &format!("{champion} --size 7")] {
+        assert_has(&desk.expect(2, line).stderr, "such as `nogo9-patterns`");
+    }
+    let answers =
+        responses(&desk, &champion, "boardsize 7\nloadsgf small.sgf\ngogui-rules_board_size\n");
+    answers[..2].iter().for_each(|answer| assert_has(answer, "size 9, not 7"));
+    assert_eq!(answers[2], "= 9");
+
+    // A session may begin under other rules, and then come to the book's one command at a time.
+    let positions = "[{ \"moves\": \"\", \"play\": \"A1\" }]";
+    desk.write(
+        "book.json",
+        format!(
+            r#"{{ "format": 1, "game": "go", "size": "5", "komi": 2.5, "positions": {positions} }}"#
+        ),
+    );
+    let commands = "genmove b\nlz-analyze\nboardsize 5\nplace_free_handicap 2\nkomi 2.5\nkomi 3.5\ngenmove b\n";
+    let answers = responses(&desk, "gridrace gtp --game go --book book.json", commands);
+    let is_refused = answers.iter().map(|answer| answer.starts_with("? this book is for size 5"));
+    assert_eq!(Vec::from_iter(is_refused), [true, true, false, true, false, true, false]);
+    assert!(["= A1", "= A5", "= E1", "= E5"].contains(&&*answers[6]), "{answers:?}");
+}
+
+#[test]
+fn the_librarys_player_refuses_a_board_that_its_model_does_not_fit() {
+    use gridrace::{Agent, Board, GameName, Player, Rules};
+    let agent = Agent::load("nogo9-champion", GameName::NoGo).unwrap();
+    let board = Board::new(Rules::new(GameName::NoGo, "7".parse().unwrap()));
+    assert_has(&Player::new(agent, 1).choose(&board).unwrap_err().to_string(), "size 9, not 7");
 }
 
 #[test]

@@ -40,7 +40,7 @@ const COMMANDS: &[(&str, Command)] = &[
     }),
     ("loadsgf", loadsgf),
     ("showboard", |engine, _| Ok(format!("\n{}", engine.board))),
-    ("final_score", |engine, _| engine.board.result_text().ok_or_else(|| refusal("cannot score"))),
+    ("final_score", |engine, _| engine.result().ok_or_else(|| refusal("cannot score"))),
     ("final_status_list", final_status_list),
     ("all_legal", |engine, words| {
         Ok(engine.board.rules().move_list(
@@ -171,6 +171,8 @@ fn fixed_handicap(engine: &mut Engine, words: &[&str]) -> Result<String> {
 }
 
 fn analyse(engine: &mut Engine, words: &[&str], plays: bool) -> Result<String> {
+    // A response that has begun to stream can no longer be a refusal.
+    engine.check_fit()?;
     engine.analysis = Some(Analysis::new(words, &engine.board, plays)?);
     Ok(String::new())
 }

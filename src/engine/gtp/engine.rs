@@ -7,7 +7,7 @@ use super::analysis_request::Analysis;
 use super::arguments::refusal;
 use crate::common::config::Input;
 use crate::common::{Result, WorkerContext};
-use crate::engine::games::{Board, Color, Move, Rules, Size};
+use crate::engine::games::{Board, Color, Move, Rules, Size, Status};
 use crate::engine::play::{Agent, Clock, MainLine, Opening, Player, TimeControl};
 use crate::engine::search::mcts::{Avoid, Budget};
 use crate::engine::sgf;
@@ -50,7 +50,10 @@ impl<'a> Engine<'a> {
 
     /// Begins a new game.
     pub(super) fn start(&mut self, size: Size) -> Result<()> {
-        self.set_board(Board::new(self.rules_at(size)?));
+        let rules = self.rules_at(size)?;
+        self.check_change(rules)
+            .map_err(|cause| refusal(&format!("unacceptable size: {cause}")))?;
+        self.set_board(Board::new(rules));
         self.reset_clocks();
         Ok(())
     }
@@ -64,20 +67,38 @@ impl<'a> Engine<'a> {
         }
     }
 
+    pub(super) fn check_fit(&self) -> Result<()> {
+        self.player.agent.check_fit(self.board.rules())
+    }
+
+    /// Refuses to leave rules that the agent fits for some that it does not. From others it may go
+    /// anywhere, since a size and a komi come one at a time.
+    fn check_change(&self, rules: Rules) -> Result<()> {
+        if self.check_fit().is_ok() { self.player.agent.check_fit(rules) } else { Ok(()) }
+    }
+
     fn set_board(&mut self, board: Board) {
         (self.board, self.handicap) = (board, 0);
         self.player.forget();
     }
 
     pub(super) fn set_komi(&mut self, komi: f64) -> Result<()> {
-        self.board = Opening::of(&self.board).board(Rules { komi, ..self.board.rules() })?;
+        let rules = Rules { komi, ..self.board.rules() };
+        self.check_change(rules)?;
+        self.board = Opening::of(&self.board).board(rules)?;
         Ok(())
+    }
+
+    /// Without the stones that `final_status_list` calls dead.
+    pub(super) fn result(&self) -> Option<String> {
+        self.board.result_without(&self.board.stones_with_status(Status::Dead))
     }
 
     pub(super) fn load(&mut self, path: &Path, moves: usize) -> Result<()> {
         let record = sgf::read(&Input::read(path)?)?.remove(0);
         let rules = self.rules_at(record.size)?;
         let rules = Rules { komi: record.komi_in_points().unwrap_or(rules.komi), ..rules };
+        self.check_change(rules)?;
         let board = record.board(rules, moves);
         self.set_board(board.map_err(|cause| refusal(&format!("{}: {cause}", path.display())))?);
         self.handicap = record.plays(0).len();
@@ -112,6 +133,7 @@ impl<'a> Engine<'a> {
         if !(2..self.board.empty_points()).contains(&count) {
             return Err(refusal("invalid number of stones"));
         }
+        self.check_fit()?;
         let handicap = (2..=count.min(9))
             .rev()
             .find(|&count| rules.handicap_stones(count).is_some())

@@ -13,8 +13,8 @@ pub const COMMANDS: &[(&str, Command)] = &[
     ("gogui-rules_captured_count", |Engine { board, .. }, _| {
         Ok(format!("{} {}", board.captured_by(Color::Black), board.captured_by(Color::White)))
     }),
-    ("gogui-rules_final_result", |Engine { board, .. }, _| {
-        Ok(board.outcome().and(board.result_text()).unwrap_or_else(|| "unknown".into()))
+    ("gogui-rules_final_result", |engine, _| {
+        Ok(engine.board.outcome().and_then(|_| engine.result()).unwrap_or_else(|| "unknown".into()))
     }),
 ];
 

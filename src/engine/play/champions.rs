@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::common::config::Input;
-use crate::engine::games::Size;
+use crate::engine::games::GameName;
 
 macro_rules! agents {
     ($($part:literal),+) => {
@@ -13,50 +13,36 @@ macro_rules! agents {
 
 struct Champion {
     name: &'static str,
-    /// An agent file with patterns, which plays on any board.
-    evolved: Option<&'static str>,
-    trained: Option<Trained>,
-}
-
-struct Trained {
-    side: u8,
     agent: &'static str,
-    model: &'static str,
+    model: Option<&'static str>,
 }
 
 macro_rules! trained {
-    ($name:literal, $side:literal, $evolved:expr) => {
+    ($name:literal) => {
         Champion {
             name: $name,
-            evolved: $evolved,
-            trained: Some(Trained {
-                side: $side,
-                agent: agents!($name, ".toml"),
-                model: agents!($name, ".json"),
-            }),
+            agent: agents!($name, ".toml"),
+            model: Some(agents!($name, ".json")),
         }
     };
 }
 
-const NOGO_PATTERNS: Option<&str> = Some(agents!("nogo9-patterns.toml"));
-const GO_PATTERNS: Option<&str> = Some(agents!("go9-patterns.toml"));
-
 const CHAMPIONS: [Champion; 5] = [
-    trained!("nogo9-champion", 9, NOGO_PATTERNS),
-    trained!("go9-champion", 9, GO_PATTERNS),
-    trained!("hex11-champion", 11, None),
-    Champion { name: "nogo9-patterns", evolved: NOGO_PATTERNS, trained: None },
-    Champion { name: "go9-patterns", evolved: GO_PATTERNS, trained: None },
+    trained!("nogo9-champion"),
+    trained!("go9-champion"),
+    trained!("hex11-champion"),
+    Champion { name: "nogo9-patterns", agent: agents!("nogo9-patterns.toml"), model: None },
+    Champion { name: "go9-patterns", agent: agents!("go9-patterns.toml"), model: None },
 ];
 
-/// The agent file that `name` stands for, if it is a champion's. Patterns take the place of a model whose board `fits` refuses.
-pub fn champion(name: &Path, fits: impl Fn(Size) -> bool) -> Option<Input> {
-    let champion = find(name)?;
-    let serves = |one: &&Trained| {
-        champion.evolved.is_none() || Size::new(one.side, one.side).is_ok_and(&fits)
-    };
-    let trained = champion.trained.as_ref().filter(serves).map(|trained| trained.agent);
-    Some(champion.input(trained.or(champion.evolved)?))
+/// The agent file that `name` stands for, if it is a champion's.
+pub fn champion(name: &Path) -> Option<Input> {
+    find(name).map(|champion| champion.input(champion.agent))
+}
+
+/// The name of a built-in agent that plays `game` under any rules.
+pub fn agent_with_no_model(game: GameName) -> &'static str {
+    find(format!("{game}9-patterns").as_ref()).map_or("baseline", |champion| champion.name)
 }
 
 /// Whether `name` stands for a game's baseline. A file of that name, at `path`, comes first.
@@ -66,7 +52,7 @@ pub fn is_the_baseline(name: &Path, path: &Path) -> bool {
 
 /// The model that `name` stands for, if it is a champion's.
 pub fn champions_model(name: &Path) -> Option<Input> {
-    find(name).and_then(|champion| Some(champion.input(champion.trained.as_ref()?.model)))
+    find(name).and_then(|champion| Some(champion.input(champion.model?)))
 }
 
 fn find(name: &Path) -> Option<&'static Champion> {

@@ -38,6 +38,7 @@ impl Player {
     }
 
     /// Searches for the side to move. Returns `None` if the game is over.
+    /// Fails if the agent's model or book was made for another board or komi.
     pub fn choose(&mut self, board: &Board) -> Result<Option<Choice>, Error> {
         if board.outcome().is_some() {
             return Ok(None);

@@ -45,7 +45,7 @@ pub struct MainLine {
 
 /// An agent's trees and compiled patterns.
 pub trait Searcher: Send {
-    /// A choice for each turn, or `None` where there is no legal move.
+    /// A choice for each turn, or `None` where there is no legal move. Fails if the agent does not fit the rules.
     fn choose(
         &mut self,
         agent: &Agent,
@@ -143,6 +143,7 @@ impl<G: Position> Searcher for Trees<G> {
         turns: &[Turn],
         context: &WorkerContext,
     ) -> Result<Vec<Option<Choice>>> {
+        agent.check_fit(self.rules)?;
         let games = turns.last().map_or(0, |turn| turn.place + 1).max(self.games.len());
         self.games.resize_with(games, || (History::new(&self.rules), Vec::new()));
         self.policy.settings = agent.settings;
@@ -215,9 +216,7 @@ impl<G: Position> Searcher for Trees<G> {
     }
 
     fn serves(&self, agent: &Agent) -> bool {
-        let model =
-            agent.model.as_ref().filter(|settings| settings.model.misfit(&self.rules).is_none());
         self.patterns == agent.patterns
-            && self.policy.model.as_ref().map(|own| &own.settings) == model
+            && self.policy.model.as_ref().map(|own| &own.settings) == agent.model.as_ref()
     }
 }

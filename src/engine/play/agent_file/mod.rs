@@ -1,5 +1,6 @@
 //! Agents as files describe them.
 
+mod fit;
 mod limits;
 mod read;
 mod tuning;
@@ -52,7 +53,6 @@ pub struct AgentFile {
     /// Whether it has the changes of method that came after revision 1.
     #[serde(skip)]
     is_current: bool,
-    /// As a job's defaults: whether a champion's name means its evolved patterns, though it has a model.
     #[serde(skip)]
     pub wants_patterns: bool,
     #[serde(with = "auto")]

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
+use super::fit::{book_misfit, model_misfit};
 use super::{AgentFile, CPUCT, FORMAT};
 use crate::common::config::values::Written;
 use crate::common::config::{Document, Input, require, to_table};
 use crate::common::{Error, Result, Shared};
-use crate::engine::games::{GameName, Rules, Size};
+use crate::engine::games::{GameName, Rules};
 use crate::engine::model::{MAX_MODEL_BYTES, Model};
 use crate::engine::play::agent::Agent;
 use crate::engine::play::book::{Book, MAX_BOOK_BYTES};
@@ -35,9 +36,8 @@ impl AgentFile {
         };
         let keys @ [book_key, model_key] = &FILES.map(|key| format!("{path}.{key}"));
         let file_key = format!("{path}.{}", other_keys[0]);
-        let takes_models = is_current && !defaults.wants_patterns;
         let name = job.get::<String>(&file_key)?.filter(|_| job.has(&file_key)).unwrap_or_default();
-        let file = match champion(name.as_ref(), |size| takes_models && size == rules.size) {
+        let file = match champion(name.as_ref()) {
             None if is_the_baseline(name.as_ref(), &job.beside(&name)) => None,
             Some(built_in) => {
                 Some(job.keep_input(&file_key, format!("inputs/{file_key}.toml"), built_in)?)
@@ -57,7 +57,7 @@ impl AgentFile {
         }
         let book = named_file(job, book_key, MAX_BOOK_BYTES)?;
         let book = book.map(|file| Book::read(&file, rules.game)).transpose()?;
-        if let Some(misfit) = book.as_ref().and_then(|book| book.misfit(rules)) {
+        if let Some(misfit) = book.as_ref().and_then(|book| book_misfit(book, rules)) {
             return Err(job.error(book_key, misfit));
         }
         let model = match job.get::<PathBuf>(model_key)?.and_then(|name| champions_model(&name)) {
@@ -67,7 +67,7 @@ impl AgentFile {
             None => named_file(job, model_key, MAX_MODEL_BYTES)?,
         };
         let model = model.map(|file| Model::read(&file, rules.game)).transpose()?;
-        if let Some(misfit) = model.as_ref().and_then(|model| model.misfit(&rules)) {
+        if let Some(misfit) = model.as_ref().and_then(|model| model_misfit(model, rules)) {
             return Err(job.error(model_key, misfit));
         }
         if model.is_some() {
@@ -158,15 +158,11 @@ impl Agent {
     /// Reads an agent file, which must be for `game`, and the book and the model that it names.
     /// `baseline`, or a champion's name such as `nogo9-champion`, stands for an agent that is built in.
     pub fn load(path: impl AsRef<Path>, game: GameName) -> Result<Self, Error> {
-        Self::load_for(path.as_ref(), game, game.usual_size())
-    }
-
-    /// The same, where the board is known.
-    pub(crate) fn load_for(path: &Path, game: GameName, board: Size) -> Result<Self> {
+        let path = path.as_ref();
         if is_the_baseline(path, path) {
             return Ok(Self::baseline(game));
         }
-        let file = champion(path, |size| size == board).map_or_else(|| Input::read(path), Ok)?;
+        let file = champion(path).map_or_else(|| Input::read(path), Ok)?;
         Ok(AgentFile::load(file, game)?.agent())
     }
 }
