@@ -1,10 +1,13 @@
-//! With the feature `gpu`, these run the real shaders: on Mesa's CPU driver, where there is no GPU.
+//! With the feature `gpu`, these run the real shaders on Mesa's CPU driver.
 
 use crate::support::{Desk, SMALL_MATCH};
 
 const MINIMAX: &str = r#"kind = "minimax"
 minimax = { scoring = "gpu", depth = [7], order = "bfs", keys = [], runs = 1 }
 "#;
+
+#[cfg(feature = "gpu")]
+const ON_MESA: &str = "env WGPU_ADAPTER_NAME=llvmpipe gridrace";
 
 #[test]
 fn with_no_gpu_the_error_says_what_is_missing() {
@@ -14,6 +17,19 @@ fn with_no_gpu_the_error_says_what_is_missing() {
     assert!(desk.expect(2, &format!("{run} job.toml --gpu")).stderr.contains(cause));
     assert!(!desk.path("runs").exists());
     assert!(Desk::new(MINIMAX).expect(1, &format!("{run} job.toml")).stderr.contains(cause));
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn software_is_no_gpu_and_a_wrong_name_is_told_the_right_ones() {
+    let only_mesa = "env VK_LOADER_DRIVERS_SELECT=*lvp*";
+    for (name, cause) in [("", "software on the CPU"), ("nonesuch", "is \"nonesuch\", but")] {
+        let run = format!("{only_mesa} WGPU_ADAPTER_NAME={name} gridrace run job.toml");
+        let flagged = Desk::new(SMALL_MATCH).expect(2, &format!("{run} --gpu"));
+        for error in [flagged.stderr, Desk::new(MINIMAX).expect(1, &run).stderr] {
+            assert!(error.contains(cause) && error.contains("llvmpipe"), "{error}");
+        }
+    }
 }
 
 #[cfg(feature = "gpu")]
@@ -28,7 +44,7 @@ rbgp = { lambda = 8, max_games = 3000, validation_games = 64 }
 "#,
     );
     desk.succeed("gridrace run job.toml --out runs/cpu");
-    let output = desk.succeed("gridrace run job.toml --out runs/gpu --gpu --threads 6");
+    let output = desk.succeed(&format!("{ON_MESA} run job.toml --out runs/gpu --gpu --threads 6"));
     assert!(!output.stderr.contains("GPU"), "{}", output.stderr);
     assert!(desk.read("runs/cpu/agent.toml").contains("diagram"));
     assert_eq!(desk.read("runs/cpu/agent.toml"), desk.read("runs/gpu/agent.toml"));
@@ -39,7 +55,7 @@ rbgp = { lambda = 8, max_games = 3000, validation_games = 64 }
 #[test]
 fn minimax_compares_cpu_gpu_and_hybrid_scoring() {
     let desk = Desk::new(MINIMAX);
-    desk.succeed("gridrace run job.toml");
+    desk.succeed(&format!("{ON_MESA} run job.toml"));
     let searches = desk.summary("job")["searches"].as_array().unwrap().clone();
     let scorings = Vec::from_iter(searches.iter().map(|row| row["scoring"].as_str().unwrap()));
     assert_eq!(scorings, ["gpu", "hybrid", "cpu", "cpu"]);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
-use wgpu::BufferUsages;
+use wgpu::{BufferUsages, DeviceType};
 
 use super::shader::Shader;
 
@@ -24,13 +24,7 @@ pub struct Device {
 
 impl Device {
     pub fn open() -> Result<Self, String> {
-        let instance =
-            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        let adapter = wgpu::util::initialize_adapter_from_env_or_default(&instance, None);
-        let adapter = pollster::block_on(adapter).map_err(|_| {
-            let host = crate::common::host_name();
-            format!("none was found on {host}; check that its Vulkan driver is installed")
-        })?;
+        let adapter = find_adapter()?;
         let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))
             .map_err(|cause| format!("{}: {cause}", adapter.get_info().name))?;
         let fault = Arc::new(OnceLock::new());
@@ -103,6 +97,39 @@ impl Device {
     fn check(&self) -> Result<(), String> {
         self.fault.get().cloned().map_or(Ok(()), Err)
     }
+}
+
+/// A discrete GPU if there is one. An adapter that runs on the CPU is taken only if it is named.
+fn find_adapter() -> Result<wgpu::Adapter, String> {
+    const VARIABLE: &str = "WGPU_ADAPTER_NAME";
+    let instance =
+        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    let is_software = |adapter: &wgpu::Adapter| adapter.get_info().device_type == DeviceType::Cpu;
+    adapters.sort_by_key(|adapter| {
+        (is_software(adapter), adapter.get_info().device_type != DeviceType::DiscreteGpu)
+    });
+    let wanted =
+        std::env::var_os(VARIABLE).map(|name| name.to_string_lossy().trim().to_lowercase());
+    let wanted = wanted.filter(|name| !name.is_empty()).or(cfg!(test).then(|| "llvmpipe".into()));
+    let found = adapters.iter().find(|adapter| match &wanted {
+        Some(name) => adapter.get_info().name.to_lowercase().contains(name),
+        None => !is_software(adapter),
+    });
+    found.cloned().ok_or_else(|| {
+        let host = crate::common::host_name();
+        let names = Vec::from_iter(adapters.iter().map(|adapter| adapter.get_info().name));
+        let advice = "check that its Vulkan driver is installed";
+        match wanted {
+            _ if names.is_empty() => format!("none was found on {host}; {advice}"),
+            Some(name) => {
+                format!("{VARIABLE} is {name:?}, but the adapters on {host} are {names:?}")
+            }
+            None => format!(
+                "{host} has only {names:?}, which is software on the CPU; if it has a GPU, {advice}"
+            ),
+        }
+    })
 }
 
 fn new_buffer(device: &wgpu::Device, usage: BufferUsages, size: u64) -> wgpu::Buffer {
