@@ -29,6 +29,6 @@ pub use halt::Halt;
 pub use parcel::{AttachmentCache, Parcel, Shared};
 pub use process::{Process, host_name, thread_cpu_time};
 pub use seed::Seed;
-pub use text::{brief, cut, is_a_name, printable, printable_line};
+pub use text::{as_text, brief, cut, is_a_name, printable, printable_line};
 pub use wire::{MAX_MESSAGE_BYTES, decode, encode};
 pub use word_hasher::WordHashing;

@@ -22,6 +22,19 @@ pub fn printable_line(text: &str) -> String {
     printable(text).replace('\n', " ")
 }
 
+/// For a cell of a CSV file. A spreadsheet would run one that begins like a formula, even after blanks.
+pub fn as_text(cell: &str) -> String {
+    const SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+    let is_unseen = |c: char| {
+        c.is_whitespace()
+            || c.is_control()
+            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+    };
+    let is_risky =
+        cell.trim_start_matches(is_unseen).starts_with(SIGNS) || cell.starts_with(['\t', '\r']);
+    format!("{}{cell}", if is_risky { "'" } else { "" })
+}
+
 /// `text`, without its middle if it has more than `most` characters.
 pub fn cut(text: &str, most: usize) -> String {
     let mut places = text.char_indices().map(|(place, _)| place);
@@ -62,6 +75,14 @@ mod tests {
         assert_eq!(serde_json::from_str::<String>(&json).unwrap(), name);
         assert_eq!(printable("a\tb\r\nc"), "a b\nc");
         assert_eq!(printable_line("a\nb"), "a b");
+    }
+
+    #[test]
+    fn a_formula_stays_text_whatever_blanks_lead_it() {
+        for cell in ["=1", " =1+1", "\n@a", "\t1", " \r -1", "\u{a0}+1", "\u{feff}\0=1", "＝1"] {
+            assert_eq!(as_text(cell), format!("'{cell}"));
+        }
+        assert_eq!(["", " a=1"].map(as_text), ["", " a=1"]);
     }
 
     #[test]

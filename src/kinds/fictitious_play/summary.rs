@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Solvers;
 use super::task::series;
-use crate::common::config::as_text;
+use crate::common::as_text;
 use crate::kinds::shared::{Lifecycle, Summarize};
 use crate::methods::matrix_games::{Matrix, Problem, Recipe, Solution};
 use crate::runner::Progress;
