@@ -39,7 +39,12 @@ fn an_added_game_is_played_resumed_shown_reported_and_exported() {
     desk.succeed(&format!("{othello} report runs/job"));
     assert_has(&desk.read("report/index.html"), "“strong” scores");
     desk.succeed(&format!("{othello} export runs/job --out games"));
-    assert_has(&desk.read("games/game-000059.sgf"), "SZ[6]RU[othello]");
+    for part in ["GM[0]", "SZ[6]RU[othello]", "AB[dd][cc]AW[cd][dc]"] {
+        assert_has(&desk.read("games/game-000059.sgf"), part);
+    }
+    desk.succeed(&format!(
+        "{othello} check job.toml --out again --set match.openings=games/game-000059.sgf --set match.opening_moves=4"
+    ));
     assert_has(&desk.expect(2, "gridrace status runs/job").stderr, "`othello` is not a game");
 }
 

@@ -1,13 +1,18 @@
 //! One game, as a file records it.
 
-use crate::common::Result;
+use std::collections::HashSet;
+
+use crate::common::{Error, Result};
 use crate::engine::games::{Board, Color, Grid, Move, Rules, Size};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
-    /// A hexagonal one is SGF's game 11, Hex. The other games are all written as Go is.
+    /// A hexagonal one is SGF's game 11, Hex. The other games' points are written as Go's are.
     pub grid: Grid,
     pub size: Size,
+    /// Black's and White's stones before any move, in a game that another program has added. SGF has no
+    /// number for such a game, so it is written as game 0, and its rules name it.
+    pub start: Option<[Vec<Move>; 2]>,
     /// As it is written; see [`Self::komi_in_points`].
     pub komi: Option<f64>,
     pub is_from_fox: bool,
@@ -44,6 +49,7 @@ impl Record {
         Self {
             grid: Grid::Square,
             size,
+            start: None,
             komi: None,
             is_from_fox: false,
             names: [None, None],
@@ -58,8 +64,10 @@ impl Record {
 
     /// An empty record of a game under `rules`.
     pub fn under(rules: Rules) -> Self {
+        let stones = |color| Board::new(rules).stones(color);
         Self {
             grid: rules.grid(),
+            start: rules.game.about().start.map(|_| [Color::Black, Color::White].map(stones)),
             komi: rules.komi_if_counted(),
             rules: Some(rules.sgf_name().into()),
             ..Self::new(rules.size)
@@ -85,6 +93,17 @@ impl Record {
 
     /// The position after its first `moves` moves.
     pub fn board(&self, rules: Rules, moves: usize) -> Result<Board> {
+        let is_same = |[own, usual]: [&Vec<Move>; 2]| {
+            HashSet::<_>::from_iter(own) == HashSet::from_iter(usual)
+        };
+        if let Some((own, usual)) = self.start.as_ref().zip(Self::under(rules).start)
+            && !(0..2).all(|side| is_same([&own[side], &usual[side]]))
+        {
+            return Err(Error::Input(format!(
+                "its AB and AW are not the stones that {} starts with; write the others as moves",
+                rules.game
+            )));
+        }
         let mut board = Board::replay(rules, &self.plays(moves))?;
         self.turn_after(moves).into_iter().for_each(|color| board.give_turn(color));
         Ok(board)

@@ -9,7 +9,11 @@ impl Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (rows, columns) = (self.size.rows(), self.size.columns());
         let size = if rows == columns { rows.to_string() } else { format!("{columns}:{rows}") };
-        let game = if self.grid == Grid::Hexagonal { 11 } else { 1 };
+        let game = match (self.grid, &self.start) {
+            (_, Some(_)) => 0,
+            (Grid::Hexagonal, _) => 11,
+            _ => 1,
+        };
         write!(
             f,
             "(;FF[4]GM[{game}]CA[UTF-8]AP[gridrace:{}]SZ[{size}]",
@@ -37,11 +41,9 @@ impl Display for Record {
         }
 
         for color in [Color::Black, Color::White] {
-            let points: String = setup
-                .iter()
-                .filter(|step| step.color == color)
-                .map(|step| self.point(step.mv))
-                .collect();
+            let start = self.start.iter().flat_map(|start| start[color].iter().copied());
+            let setup = setup.iter().filter(|step| step.color == color).map(|step| step.mv);
+            let points: String = start.chain(setup).map(|mv| self.point(mv)).collect();
             if !points.is_empty() {
                 write!(f, "A{}{points}", color.letter())?;
             }
