@@ -22,7 +22,7 @@ pub struct Chapter {
     pub is_in_a_sweep: bool,
     /// Its sweep's keys but the seed, with its values for them.
     pub settings: Vec<(String, String)>,
-    /// The job without its seed, and its inputs.
+    /// The job without its seed, and a hash of its inputs and of the programs that played.
     pub experiment: (toml::Table, Seed),
     pub seed: Option<toml::Value>,
     pub games: u64,

@@ -44,27 +44,26 @@ fn headlines(groups: &[Group]) -> Option<(String, Vec<Figure>)> {
         .flat_map(|group| &group.runs)
         .find_map(|run| run.section.headline.as_ref())?;
     let jobs = groups.iter().map(|group| {
-        let values =
-            group.runs.iter().filter_map(|run| Some(run.section.headline.as_ref()?.1.value));
+        let results = group.runs.iter().filter_map(|run| Some(run.section.headline.as_ref()?.1));
         Repeated {
             name: group.name(),
-            values: values.filter(|value| value.is_finite()).collect(),
+            results: results.filter(|result| result.value.is_finite()).collect(),
             shared_error: 0.0,
         }
     });
-    let jobs = Vec::from_iter(jobs.filter(|job| !job.values.is_empty()));
-    let medians = Vec::from_iter(jobs.iter().map(|job| (job.name.clone(), across(&job.values))));
+    let jobs = Vec::from_iter(jobs.filter(|job| !job.results.is_empty()));
+    let medians = Vec::from_iter(jobs.iter().map(|job| (job.name.clone(), across(&job.results))));
     let by_value = |a: &&(String, Spread), b: &&(String, Spread)| a.1.value.total_cmp(&b.1.value);
     let [from, to] = [medians.iter().min_by(by_value)?, medians.iter().max_by(by_value)?]
         .map(|(name, spread)| format!("{} for {name}", figures(spread.value)));
     let range =
         if jobs.len() == 1 { format!("is {from}") } else { format!("goes from {from} to {to}") };
-    let runs = counted(jobs.iter().map(|job| job.values.len() as f64).sum(), "run");
+    let runs = counted(jobs.iter().map(|job| job.results.len() as f64).sum(), "run");
     let sentence = format!("over {runs}, the median {} {range}", axis.to_lowercase());
 
     let caption = "The median of each job's seeds, and their range.";
     let table = jobs.iter().zip(&medians).map(|(job, (_, spread))| {
-        json!({ "Job": job.name, "Seeds": job.values.len(), axis: spread.value, "Least": spread.low, "Most": spread.high })
+        json!({ "Job": job.name, "Seeds": job.results.len(), axis: spread.value, "Least": spread.low, "Most": spread.high })
     });
     let table = Figure::new("results-table", caption, Table::from_iter(table));
     let origin = if axis.ends_with("(%)") { 50.0 } else { 0.0 };
@@ -144,7 +143,9 @@ fn panels(groups: &[Group], name: &str) -> Vec<Figure> {
         .flat_map(|curve| curve.points.clone())
         .collect();
     let ends = |values: Vec<f64>| {
-        [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick))
+        [f64::min, f64::max].map(|pick| {
+            values.iter().copied().filter(|value| value.is_finite()).fold(f64::NAN, pick)
+        })
     };
     let (xs, ys) = (
         ends(points.iter().map(|(at, _)| *at).collect()),
@@ -180,11 +181,13 @@ fn merge(seeds: &[&Curve], shape: Shape, are_finished: bool) -> Vec<(f64, Spread
         let next = curve.points.partition_point(|(x, _)| *x <= at);
         let (from, before) = curve.points[next.checked_sub(1)?];
         match (curve.points.get(next), shape) {
-            _ if from == at => Some(before.value),
-            (next, Shape::Steps) => (next.is_some() || are_finished).then_some(before.value),
-            (next, _) => next.map(|(to, after)| {
-                before.value + (after.value - before.value) * (at - from) / (to - from)
-            }),
+            _ if from == at => Some(before),
+            (next, Shape::Steps) => (next.is_some() || are_finished).then_some(before),
+            (next, _) => {
+                let (to, after) = next?;
+                let value = before.value + (after.value - before.value) * (at - from) / (to - from);
+                value.is_finite().then(|| Spread::exact(value))
+            }
         }
     };
     let thinned = grid.iter().rev().step_by(grid.len().div_ceil(GRID).max(1)).rev();
@@ -198,10 +201,16 @@ fn merge(seeds: &[&Curve], shape: Shape, are_finished: bool) -> Vec<(f64, Spread
         .collect()
 }
 
-fn across(values: &[f64]) -> Spread {
-    let [low, high] = [f64::min, f64::max]
-        .map(|pick| values.iter().copied().filter(|_| values.len() > 1).fold(f64::NAN, pick));
-    Spread { value: median(values.iter().copied()).unwrap_or(f64::NAN), low, high }
+/// The median and the range. If most are shut-outs, it is the median of their bounds.
+fn across(seeds: &[Spread]) -> Spread {
+    let middle = |part: fn(&Spread) -> f64| median(seeds.iter().map(part)).unwrap_or(f64::NAN);
+    let value = middle(|seed| seed.value);
+    let values = seeds.iter().map(|seed| seed.value).filter(|_| seeds.len() > 1);
+    let [low, high] = match value.is_finite() {
+        true => [f64::min, f64::max].map(|pick| values.clone().fold(f64::NAN, pick)),
+        false => [middle(|seed| seed.low), middle(|seed| seed.high)],
+    };
+    Spread { value, low, high }
 }
 
 #[cfg(test)]

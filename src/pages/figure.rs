@@ -48,7 +48,7 @@ pub enum Scale {
     Doubling,
 }
 
-/// A value, and its interval or else NaN.
+/// A value, and its interval or else NaN. An end that the games do not bound is infinite, as the value is after a shut-out.
 #[derive(Clone, Copy)]
 pub struct Spread {
     pub value: f64,
@@ -88,6 +88,7 @@ pub struct Curve {
 }
 
 /// Labelled values: bars from `origin`, or dots where they have intervals.
+#[derive(Clone)]
 pub struct Bars {
     pub axis: Axis,
     pub origin: f64,
@@ -95,6 +96,7 @@ pub struct Bars {
 }
 
 /// Percentages in a grid.
+#[derive(Clone)]
 pub struct Heat {
     /// What the rows and the columns are.
     pub titles: [&'static str; 2],
@@ -183,19 +185,44 @@ impl Plot {
         }
     }
 
+    /// The same with `spell` applied to its labels, if those may hold a user's names.
+    pub fn respelt(&self, spell: impl Fn(&str) -> String) -> Option<Self> {
+        let respell = |label: &mut String| *label = spell(label);
+        match self {
+            Self::Lines(lines) => {
+                let mut lines = lines.clone();
+                let curves = lines.curves.iter_mut().map(|curve| &mut curve.label);
+                curves.chain([&mut lines.x.label, &mut lines.y.label]).for_each(respell);
+                Some(lines.into())
+            }
+            Self::Bars(bars) => {
+                let mut bars = bars.clone();
+                let rows = bars.rows.iter_mut().map(|(label, _)| label);
+                rows.chain([&mut bars.axis.label]).for_each(respell);
+                Some(bars.into())
+            }
+            Self::Heat(heat) => {
+                let mut heat = heat.clone();
+                heat.rows.iter_mut().chain(&mut heat.columns).for_each(respell);
+                Some(heat.into())
+            }
+            Self::Boards(_) | Self::Table(_) | Self::Diff(_) => None,
+        }
+    }
+
     /// As a paper would print it, if it reads well as a table.
     pub fn as_table(&self) -> Option<Table> {
-        let known = |number: f64, text: String| number.is_finite().then_some(text);
         match self {
             Self::Table(table) => Some(table.clone()),
             Self::Bars(Bars { axis, rows, .. }) => {
                 let has_intervals = rows.iter().any(|(_, spread)| spread.has_interval());
                 let row = |(label, spread): &(String, Spread)| {
                     let mut row = json!({ "Name": label, &axis.label: spread.value });
+                    if spread.value.is_infinite() {
+                        row[&axis.label] = figures(spread.value).into();
+                    }
                     if has_intervals {
-                        let interval =
-                            format!("{} to {}", figures(spread.low), figures(spread.high));
-                        row["Interval"] = json!(known(spread.low + spread.high, interval));
+                        row["Interval"] = json!(spread.interval());
                     }
                     row
                 };
@@ -246,6 +273,12 @@ impl Axis {
         Self { units: &UNITS, ..Self::from_zero("Core-hours") }
     }
 
+    pub fn cpu_hours() -> Self {
+        const UNITS: [(f64, &str); 3] =
+            [(1.0 / 3600.0, "CPU seconds"), (1.0 / 60.0, "CPU minutes"), (1.0, "CPU hours")];
+        Self { units: &UNITS, ..Self::from_zero("CPU hours") }
+    }
+
     pub fn wall_minutes() -> Self {
         const UNITS: [(f64, &str); 4] = [
             (1.0 / 60.0, "Wall time (seconds)"),
@@ -287,13 +320,44 @@ impl Spread {
     }
 
     pub fn has_interval(self) -> bool {
-        self.low.is_finite() && self.high.is_finite()
+        !self.low.is_nan() && !self.high.is_nan() && (self.low.is_finite() || self.high.is_finite())
     }
 
-    /// As in "1.84 (1.81 to 1.87)", or the value alone where there is no interval.
+    /// As in "1.81 to 1.87" or "at least 120".
+    pub fn interval(self) -> Option<String> {
+        let [low, high] = [self.low, self.high].map(figures);
+        self.has_interval().then(|| match (self.low.is_finite(), self.high.is_finite()) {
+            (true, true) => format!("{low} to {high}"),
+            (true, false) => format!("at least {low}"),
+            (false, _) => format!("at most {high}"),
+        })
+    }
+
+    /// As in "1.84 (1.81 to 1.87)", or whichever of the two parts says something.
     pub fn text(self) -> String {
-        let [value, low, high] = [self.value, self.low, self.high].map(figures);
-        if self.has_interval() { format!("{value} ({low} to {high})") } else { value }
+        match self.interval() {
+            Some(bound) if self.value.is_infinite() => bound,
+            Some(interval) => format!("{} ({interval})", figures(self.value)),
+            None => figures(self.value),
+        }
+    }
+
+    /// Puts the highest first. Infinite values go by their bounds, and unknown ones last.
+    pub fn rank(self, other: Self) -> std::cmp::Ordering {
+        let key = |Self { value, low, high }| {
+            (
+                !value.is_nan(),
+                value.max(f64::NEG_INFINITY),
+                if value > 0.0 { low } else { high }.max(f64::NEG_INFINITY),
+            )
+        };
+        key(other).partial_cmp(&key(self)).expect("`max` leaves no NaN")
+    }
+}
+
+impl From<[f64; 3]> for Spread {
+    fn from([value, low, high]: [f64; 3]) -> Self {
+        Self { value, low, high }
     }
 }
 
@@ -305,9 +369,9 @@ impl Lines {
 
     fn through(x: Axis, y: Axis, points: &mut dyn Iterator<Item = (String, f64, Spread)>) -> Self {
         let mut curves = Vec::<Curve>::new();
-        for (label, at, spread) in
-            points.filter(|(_, at, spread)| at.is_finite() && spread.value.is_finite())
-        {
+        for (label, at, spread) in points.filter(|(_, at, spread)| {
+            at.is_finite() && (spread.value.is_finite() || spread.has_interval())
+        }) {
             match curves.iter_mut().find(|curve| curve.label == label) {
                 Some(curve) => curve.points.push((at, spread)),
                 None => curves.push(Curve { label, points: vec![(at, spread)], is_faint: false }),

@@ -54,10 +54,10 @@ pub fn groups<'a>(runs: &[&'a Chapter]) -> Vec<Group<'a>> {
             settings_label(&run.kind, &Vec::from_iter(settings.cloned()))
         };
         let (panel, label) = (named(true), named(false));
+        let label = if label.is_empty() { run.source().into() } else { label };
         let is_taken = groups.iter().any(|group| (&group.panel, &group.label) == (&panel, &label));
-        let own_name = if label.is_empty() && !is_taken { run.source() } else { &run.name };
         groups.push(Group {
-            label: if label.is_empty() || is_taken { own_name.into() } else { label },
+            label: if is_taken { run.name.clone() } else { label },
             panel,
             runs: vec![run],
         });

@@ -18,7 +18,7 @@ pub fn plain(value: &Value) -> String {
 pub fn figures(number: f64) -> String {
     let (size, sign) = (number.abs(), if number < 0.0 { "−" } else { "" });
     let digits = if !size.is_finite() {
-        "–".into()
+        if size.is_nan() { "–" } else { "∞" }.into()
     } else if size != 0.0 && !(1e-4..1e15).contains(&size) {
         format!("{size:.2e}").replace(".00e", "e").replace('-', "−")
     } else if size >= 100.0 || size == 0.0 {

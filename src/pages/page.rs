@@ -75,7 +75,8 @@ impl Page<'_> {
                 }
             }
         };
-        output.replace(INDEX, printable(&page.0)).map(|()| out.join(INDEX))
+        output.write(INDEX, printable(&page.0))?;
+        output.finish().map(|()| out.join(INDEX))
     }
 
     fn title(&self) -> String {

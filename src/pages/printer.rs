@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::draw::{Medium, draw, draw_board, pdf_of, svg_of};
+use super::draw::{Medium, draw, draw_board, in_the_font, pdf_of, svg_of};
 use super::figure::{BoardPicture, Figure, Plot};
 use super::output::Output;
 use super::typeset::{latex_table, markdown_table};
@@ -90,7 +90,8 @@ impl<'a> Printer<'a> {
 
 fn files_of(plot: &Plot) -> Vec<File> {
     let mut files = Vec::new();
-    files.extend(draw(plot, Medium::Column).map(|picture| ("pdf", "PDF", pdf_of(&picture))));
+    let printed = draw(plot.respelt(in_the_font).as_ref().unwrap_or(plot), Medium::Column);
+    files.extend(printed.map(|picture| ("pdf", "PDF", pdf_of(&picture))));
     files.extend(
         draw(plot, Medium::Screen).map(|picture| ("svg", "SVG", svg_of(&picture).0.into())),
     );

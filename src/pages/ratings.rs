@@ -15,6 +15,8 @@ pub struct RatedPlayer {
     pub name: String,
     /// The players of a group were made in the same way, from different seeds.
     pub group: Option<String>,
+    /// All that decides how it plays, but its budget. Players of two runs are one only if this is the same too.
+    pub identity: toml::Table,
     /// The first player that is the same but for its budget.
     pub family: usize,
     /// Its budget a move, if that is in playouts.
@@ -29,12 +31,19 @@ pub struct RatedPlayer {
 }
 
 impl RatedPlayer {
-    /// A player that has won or lost every game has no finite rating to draw.
     pub fn rating(&self, anchor: Option<usize>) -> Spread {
-        let Spread { value, low, high } = anchor.map_or(self.over_mean, |anchor| self.over[anchor]);
-        let [value, low, high] =
-            [value, low, high].map(|end| if end.is_finite() { end } else { f64::NAN });
-        Spread { value, low, high }
+        anchor.map_or(self.over_mean, |anchor| self.over[anchor])
+    }
+
+    pub fn budget(&self) -> (Option<u32>, Option<u64>) {
+        (self.playouts, self.seconds.map(f64::to_bits))
+    }
+
+    /// The first thing in which it is not the same player as `other`.
+    pub fn difference<'a>(&'a self, other: &'a Self) -> Option<&'a str> {
+        let mut keys = self.identity.keys().chain(other.identity.keys()).map(String::as_str);
+        let key = keys.find(|&key| self.identity.get(key) != other.identity.get(key));
+        key.or((self.budget() != other.budget()).then_some("budget"))
     }
 }
 
@@ -48,9 +57,13 @@ impl Ratings {
         let axis = anchor.map_or("Elo".into(), |anchor| format!("Elo over {}", anchor.name));
         let rated = |player: &RatedPlayer| (player.name.clone(), player.rating(self.anchor));
         let mut order = Vec::from_iter(&self.players);
-        order.sort_by(|a, b| b.over_mean.value.total_cmp(&a.over_mean.value));
-        let zero =
-            anchor.map_or("They average 0".into(), |anchor| format!("“{}” is 0", anchor.name));
+        order.sort_by(|a, b| a.rating(self.anchor).rank(b.rating(self.anchor)));
+        let is_shut_out = |player: &RatedPlayer| !player.rating(self.anchor).value.is_finite();
+        let zero = match (anchor, order.iter().filter(|player| is_shut_out(player)).count()) {
+            (Some(anchor), _) => format!("“{}” is 0", anchor.name),
+            (None, count) if count % order.len() == 0 => "They average 0".into(),
+            (None, _) => "Those that are finite average 0".into(),
+        };
         let bars = Bars {
             axis: Axis::new("Elo", Scale::Linear),
             origin: 0.0,
@@ -68,17 +81,20 @@ impl Ratings {
     fn groups(&self) -> Vec<Repeated> {
         // The anchor's own luck moves every rating alike.
         let anchor = self.anchor.map(|anchor| self.players[anchor].over_mean);
+        let anchor = anchor.filter(|anchor| anchor.value.is_finite() && anchor.has_interval());
         let shared_error = anchor.map_or(0.0, |anchor| (anchor.high - anchor.low) / 2.0);
         let mut groups = Vec::<Repeated>::new();
         for player in &self.players {
-            let (Some(name), value) = (&player.group, player.rating(self.anchor).value) else {
+            let (Some(name), rating) = (&player.group, player.rating(self.anchor)) else {
                 continue;
             };
             match groups.iter_mut().find(|group| group.name == *name) {
-                Some(group) => group.values.push(value),
-                None => {
-                    groups.push(Repeated { name: name.clone(), values: vec![value], shared_error })
-                }
+                Some(group) => group.results.push(rating),
+                None => groups.push(Repeated {
+                    name: name.clone(),
+                    results: vec![rating],
+                    shared_error,
+                }),
             }
         }
         groups
@@ -86,13 +102,16 @@ impl Ratings {
 
     /// If some player is there with more than one budget.
     fn by_budget(&self, axis: &str) -> Option<Figure> {
-        let differs = |player: &RatedPlayer| {
-            let first = &self.players[player.family];
-            (first.playouts, first.seconds) != (player.playouts, player.seconds)
-        };
-        let label = |family: usize| {
+        let differs =
+            |player: &RatedPlayer| self.players[player.family].budget() != player.budget();
+        let stem = |family: usize| {
             let names = self.players.iter().filter(|player| player.family == family);
             common_name(&Vec::from_iter(names.map(|player| &*player.name)))
+        };
+        let label = |family: usize| {
+            let mut others = self.players.iter().filter(|other| other.family != family);
+            let is_shared = others.any(|other| stem(other.family) == stem(family));
+            if is_shared { self.players[family].name.clone() } else { stem(family) }
         };
         let points = self
             .players
@@ -119,14 +138,21 @@ pub fn strength_by_budget(points: Vec<(String, &RatedPlayer, Spread)>, axis: &st
     let (x, budget) = if has_playouts {
         (Axis::new("Playouts a move", Scale::Log), "its playouts")
     } else {
-        (Axis::new("Milliseconds a move", Scale::Log), "the time that it took")
+        (Axis::new("Milliseconds a move", Scale::Log), "the wall time that it took")
     };
+    let has_bounds = points.iter().any(|(.., rating)| rating.value.is_infinite());
+    let arrows =
+        if has_bounds { " An arrow begins at the bound that a shut-out gives." } else { "" };
     let points = points.into_iter().map(|(label, player, rating)| {
         let playouts = player.playouts.filter(|_| has_playouts);
         (label, playouts.map_or(1e3 * player.seconds_a_move, f64::from), rating)
     });
     let lines = Lines::new(x, Axis::new(axis, Scale::Linear), points);
-    Figure::new("strength-by-budget", format!("Each player's strength against {budget}."), lines)
+    Figure::new(
+        "strength-by-budget",
+        format!("Each player's strength against {budget}.{arrows}"),
+        lines,
+    )
 }
 
 #[cfg(test)]

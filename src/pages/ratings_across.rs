@@ -41,28 +41,25 @@ fn ratings<'a>(group: &'a Group) -> impl Iterator<Item = &'a Ratings> {
     group.runs.iter().filter_map(|run| run.ratings.as_ref())
 }
 
-fn budget(player: &RatedPlayer) -> (Option<u32>, Option<u64>) {
-    (player.playouts, player.seconds.map(f64::to_bits))
-}
-
-/// The one that all the runs name. A sweep that names none has its last player whose budget does not vary.
+/// The one that all the runs name, or else a sweep's last. It must be the same player in every run.
 fn common_anchor<'a>(groups: &'a [Group]) -> Option<&'a str> {
     let all = Vec::from_iter(groups.iter().flat_map(ratings));
     let named = |own: &'a Ratings| Some(&*own.players[own.anchor?].name);
     let first = *all.first()?;
-    if let Some(name) = named(first).filter(|&name| all.iter().all(|&own| named(own) == Some(name)))
+    let is_in_all = |player: &&RatedPlayer| {
+        all.iter().all(|own| {
+            own.place_of(&player.name)
+                .is_some_and(|place| own.players[place].difference(player).is_none())
+        })
+    };
+    if let Some(anchor) = first.anchor.map(|anchor| &first.players[anchor]).filter(is_in_all)
+        && all.iter().all(|&own| named(own) == named(first))
     {
-        return Some(name);
+        return Some(&anchor.name);
     }
     let sources = HashSet::<_>::from_iter(
         groups.iter().flat_map(|group| &group.runs).map(|run| run.source()),
     );
-    let is_in_all = |player: &&RatedPlayer| {
-        all.iter().all(|own| {
-            own.place_of(&player.name)
-                .is_some_and(|place| budget(&own.players[place]) == budget(player))
-        })
-    };
     first.players.iter().rfind(is_in_all).filter(|_| sources.len() == 1).map(|player| &*player.name)
 }
 
@@ -70,11 +67,10 @@ fn entries<'a>(group: &'a Group<'a>, anchor: &str) -> Vec<Entry<'a>> {
     let Some(first) = ratings(group).next() else { return Vec::new() };
     let anchor = first.place_of(anchor);
     let entry = |(place, player): (usize, &'a RatedPlayer)| {
-        let values =
-            Vec::from_iter(ratings(group).map(|own| own.players[place].rating(anchor).value));
-        let rating = match values.len() {
+        let results = Vec::from_iter(ratings(group).map(|own| own.players[place].rating(anchor)));
+        let rating = match results.len() {
             1 => player.rating(anchor),
-            _ => Repeated { name: String::new(), values, shared_error: 0.0 }.mean(),
+            _ => Repeated { name: String::new(), results, shared_error: 0.0 }.mean(),
         };
         Entry { group, player, rating }
     };
@@ -88,18 +84,19 @@ fn entries<'a>(group: &'a Group<'a>, anchor: &str) -> Vec<Entry<'a>> {
 }
 
 /// The players whose budgets differ from run to run. Each has a curve for each value of the other swept keys.
+/// Namesakes that differ in more than their budget, or play other games, never share one.
 fn curves<'a>(entries: &[Entry<'a>]) -> Vec<(String, &'a RatedPlayer, Spread)> {
     let mut points = Vec::new();
     let mut names = HashSet::new();
     for name in entries.iter().map(|entry| &entry.player.name).filter(|&name| names.insert(name)) {
         let own = Vec::from_iter(entries.iter().filter(|entry| entry.player.name == *name));
-        let budgets = HashSet::<_>::from_iter(own.iter().map(|entry| budget(entry.player))).len();
+        let budgets = HashSet::<_>::from_iter(own.iter().map(|entry| entry.player.budget())).len();
         let sets_the_budget = |(key, _): &&(String, String)| {
             let value = |entry: &Entry| {
                 entry.group.runs[0].settings.iter().find(|(other, _)| other == key).cloned()
             };
             let pairs = HashSet::<_>::from_iter(
-                own.iter().map(|entry| (value(entry), budget(entry.player))),
+                own.iter().map(|entry| (value(entry), entry.player.budget())),
             );
             let values = HashSet::<_>::from_iter(pairs.iter().map(|(value, _)| value)).len();
             pairs.len() == budgets && values == budgets
@@ -108,6 +105,7 @@ fn curves<'a>(entries: &[Entry<'a>]) -> Vec<(String, &'a RatedPlayer, Spread)> {
         let budget_keys = Vec::from_iter(
             first.group.runs[0].settings.iter().filter(sets_the_budget).map(|(key, _)| key),
         );
+        let mut drawn = Vec::<(String, _, String)>::new();
         for entry in &own {
             let run = entry.group.runs[0];
             let others = Vec::from_iter(
@@ -118,7 +116,19 @@ fn curves<'a>(entries: &[Entry<'a>]) -> Vec<(String, &'a RatedPlayer, Spread)> {
             } else {
                 format!("{name}, {}", settings_label(&run.kind, &others))
             };
-            points.push((label, entry.player, entry.rating));
+            let subject = (&entry.player.identity, run.experiment.0.get("game"));
+            let curve = drawn.iter().position(|(own, other, _)| (own, other) == (&label, &subject));
+            let curve = curve.unwrap_or_else(|| {
+                let is_taken = drawn.iter().any(|(own, ..)| *own == label);
+                let shown = if is_taken {
+                    format!("{name}, {}", entry.group.name())
+                } else {
+                    label.clone()
+                };
+                drawn.push((label, subject, shown));
+                drawn.len() - 1
+            });
+            points.push((drawn[curve].2.clone(), entry.player, entry.rating));
         }
     }
     points

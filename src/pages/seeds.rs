@@ -18,28 +18,43 @@ const MOST_COMPARED: usize = 100;
 pub struct Repeated {
     pub name: String,
     /// One for each seed.
-    pub values: Vec<f64>,
+    pub results: Vec<Spread>,
     /// The half width of the interval of an error that all of them share, and so cannot show.
     pub shared_error: f64,
 }
 
 impl Repeated {
-    /// With Student's interval, given two seeds.
+    pub fn values(&self) -> Vec<f64> {
+        self.results.iter().map(|result| result.value).collect()
+    }
+
+    /// With Student's interval, given two seeds. After shut-outs the values are infinite or all the same,
+    /// and say nothing of their error. Each end is then that of the seeds' own ends.
     pub fn mean(&self) -> Spread {
-        let value = mean(&self.values);
-        let radius = mean_interval(&self.values, CONFIDENCE)
-            .map(|[_, high]| (high - value).hypot(self.shared_error));
-        Spread::between(
-            value,
-            radius.map(|radius| value - radius),
-            radius.map(|radius| value + radius),
-        )
+        let values = self.values();
+        let (value, is_flat) = (mean(&values), values.iter().all(|&one| one == values[0]));
+        let end = |side: f64, own: fn(&Spread) -> f64| {
+            let ends = Vec::from_iter(self.results.iter().map(own));
+            let (samples, shared_error) = match value.is_finite() && !is_flat {
+                true => (&values, self.shared_error),
+                false => (&ends, 0.0),
+            };
+            let centre = mean(samples);
+            match mean_interval(samples, CONFIDENCE) {
+                Some([_, high]) if centre.is_finite() => {
+                    centre + side * (high - centre).hypot(shared_error)
+                }
+                _ if value.is_finite() => f64::NAN,
+                _ => centre,
+            }
+        };
+        Spread { value, low: end(-1.0, |own| own.low), high: end(1.0, |own| own.high) }
     }
 }
 
 /// There are none unless some setting has two seeds. Bars start at `origin`.
 pub fn figures(settings: &[Repeated], axis: &str, origin: f64) -> Vec<Figure> {
-    if settings.iter().all(|setting| setting.values.len() < 2) {
+    if settings.iter().all(|setting| setting.results.len() < 2) {
         return Vec::new();
     }
     let rows = settings.iter().map(|setting| (setting.name.clone(), setting.mean())).collect();
@@ -61,7 +76,7 @@ fn differences(settings: &[Repeated]) -> Table {
     let mut pairs = Vec::new();
     for (place, first) in settings.iter().enumerate().filter(|_| settings.len() <= MOST_COMPARED) {
         for second in &settings[place + 1..] {
-            let difference = Difference::between(&first.values, &second.values, CONFIDENCE);
+            let difference = Difference::between(&first.values(), &second.values(), CONFIDENCE);
             pairs.extend(difference.map(|difference| (&first.name, &second.name, difference)));
         }
     }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde_json::{Map, Value};
 
 use super::numbers::{common_decimals, figures, plain};
-use crate::common::config::as_text;
+use crate::common::as_text;
 
 /// A page shows this many rows. The CSV file has them all.
 const MOST_ROWS_SHOWN: usize = 200;

@@ -8,7 +8,7 @@ const ACCENTED: &str =
     "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿĆćČčĚěŁłŃńŇňŐőŒœŘřŚśŠšŮůŰűŹźŻżŽž";
 
 /// Each of the other characters that LaTeX has a way to write, with that way.
-const LATEX_NAMES: [(char, &str); 31] = [
+const LATEX_NAMES: [(char, &str); 32] = [
     ('\\', r"\textbackslash{}"),
     ('~', r"\textasciitilde{}"),
     ('^', r"\textasciicircum{}"),
@@ -24,6 +24,7 @@ const LATEX_NAMES: [(char, &str); 31] = [
     ('−', "$-$"),
     ('×', r"$\times$"),
     ('±', r"$\pm$"),
+    ('∞', r"$\infty$"),
     ('₀', "$_0$"),
     ('₁', "$_1$"),
     ('α', r"$\alpha$"),

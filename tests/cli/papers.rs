@@ -104,7 +104,11 @@ fn names_stay_text_in_latex_markdown_and_pdf() {
     for part in ["input{x}$&#%", "[*a|b<i>", "--", "U+56F2"] {
         assert_has(&paper, part);
     }
+    for figure in ["elo", "cross-table", "strength-by-budget"] {
+        assert!(!text_of(&desk, &format!("report/figures/{figure}.pdf")).contains('\u{fffd}'));
+    }
     assert_has(&text_of(&desk, "report/figures/elo.pdf"), names[0]);
+    assert_has(&text_of(&desk, "report/figures/elo.pdf"), "é U+56F2");
     assert_has(&desk.read("report/figures/players.md"), r#"| \[\*a\|b\<i\>\`\]"--é囲 |"#);
     assert_has(&desk.succeed("pdffonts report/figures/elo.pdf").stdout, "yes yes yes");
 }

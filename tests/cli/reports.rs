@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::support::*;
 
 fn run_with_odd_names(desk: &Desk) {
-    let job = SMALL_MATCH.replace("strong", "<script>alert(1)</script>").replace("weak", "=1+1");
+    let job = SMALL_MATCH.replace("strong", "<script>alert(1)</script>").replace("weak", " =1+1");
     desk.write("odd.toml", job.replace("games = 64", "games = 400\nsprt = { elo1 = 50 }"));
     desk.succeed("gridrace run odd.toml");
 }
@@ -53,6 +53,12 @@ fn a_campaigns_figures_agree_with_its_summary() {
     assert_eq!(cell(1, "Games of the search"), number(&summary["patterns"][0]["search_games"]));
     assert_eq!(cell(curve.len() - 1, "Games of the search"), number(&summary["search_games"]));
     assert!((cell(curve.len() - 1, "Score against the first baseline (%)") - score).abs() < 1e-3);
+    let results = desk.events("job", "result");
+    let efforts = results.iter().flat_map(|result| result["effort"].as_array().unwrap());
+    let cpu = efforts.map(|effort| number(&effort["cpu_microseconds"])).sum::<f64>() / 3.6e9;
+    let by_cpu = rows(&desk, "report/figures/strength-by-cpu-time.csv");
+    let searched: f64 = by_cpu[by_cpu.len() - 1]["CPU hours"].parse().unwrap();
+    assert!(cpu / 2.0 < searched && searched < cpu, "{searched} of {cpu}");
     let spent = rows(&desk, "report/figures/games.csv")
         .into_iter()
         .filter(|row| !row["name"].contains("unused"));
@@ -60,6 +66,18 @@ fn a_campaigns_figures_agree_with_its_summary() {
         spent.map(|row| row["Games"].parse::<f64>().unwrap()).sum::<f64>(),
         number(&summary["games"])
     );
+}
+
+#[test]
+fn a_scaling_score_has_both_sides_cpu_time_beside_it() {
+    let desk = stored_runs();
+    desk.succeed("gridrace report runs/scaling");
+    let results = desk.events("scaling", "result");
+    let spent =
+        results.iter().filter_map(|result| result["effort"][0]["cpu_microseconds"].as_f64());
+    let matches = rows(&desk, "report/figures/matches.csv");
+    let shown = matches.iter().map(|row| 1e6 * row["CPU seconds"].parse::<f64>().unwrap());
+    assert_eq!(shown.sum::<f64>().round(), spent.sum::<f64>());
 }
 
 #[test]
@@ -107,8 +125,9 @@ fn names_stay_text_in_csv() {
     run_with_odd_names(&desk);
     desk.succeed("gridrace report runs/odd");
     desk.succeed("gridrace export runs/odd --out tables");
-    assert_eq!(rows(&desk, "report/figures/elo.csv")[1]["name"], "'=1+1");
-    assert_eq!(rows(&desk, "tables/pairings.csv")[0]["players_1"], "'=1+1");
+    assert_eq!(rows(&desk, "report/figures/elo.csv")[1]["name"], "' =1+1");
+    assert_eq!(rows(&desk, "tables/pairings.csv")[0]["players_1"], "' =1+1");
+    assert_eq!(rows(&desk, "tables/games.csv")[0]["white"], "' =1+1");
     let path = rows(&desk, "report/figures/sprt.csv");
     assert_eq!(
         path[path.len() - 1]["Log-likelihood ratio"],
@@ -167,6 +186,128 @@ fn a_later_call_removes_the_earlier_ones_files_and_no_others() {
     assert_eq!(files(&desk, "used"), files(&desk, "fresh"));
     assert_eq!(files(&desk, "used/figures"), files(&desk, "fresh/figures"));
     assert_eq!(desk.read("used/figures/mine.svg"), "mine");
+}
+
+#[test]
+fn a_users_file_in_the_place_of_a_new_one_stays_and_is_named() {
+    let desk = stored_runs();
+    desk.succeed("gridrace report runs/match");
+    let own = ["report/index.html", "report/figures/method.tex", "data/games.csv", "target"];
+    own.iter().for_each(|name| desk.write(name, "mine"));
+    std::os::unix::fs::symlink("../target", desk.path("data/summary.csv")).unwrap();
+    for _ in 0..2 {
+        let refusal = |line: &str| desk.expect(2, &format!("gridrace {line}")).stderr;
+        assert_has(&refusal("report runs/match"), "figures/method.tex and index.html");
+        assert_has(&refusal("export runs/match --out data"), "summary.csv and games.csv");
+        assert_has(&refusal("export runs/sweep --out data"), "summary.csv.");
+        assert_eq!(own.map(|name| desk.read(name)), ["mine"; 4]);
+        assert!(desk.path("report/figures/method.md").exists());
+    }
+}
+
+#[test]
+fn a_report_that_was_killed_or_has_an_older_list_is_written_again() {
+    let desk = stored_runs();
+    desk.succeed("gridrace report runs/match --out fresh");
+    desk.succeed("gridrace report runs/rbgp");
+    let list = "report/.gridrace-report";
+    desk.write(list, desk.read(list).replace(" index.html", " .index.html"));
+    // A limit on the size of a file kills it in the middle of one.
+    for bytes in [0, 20, 3000] {
+        let killed =
+            desk.feed(&format!("prlimit --core=0 --fsize={bytes} gridrace report runs/tune"), "");
+        assert_ne!(killed.code, Some(0));
+    }
+    desk.succeed("gridrace report runs/match");
+    for folder in ["", "/figures"] {
+        assert_eq!(
+            files(&desk, &format!("report{folder}")),
+            files(&desk, &format!("fresh{folder}"))
+        );
+    }
+}
+
+const RESIGNER: &str =
+    "[[players]]\nname = 'loser'\ncommand = ['sh', 'engine']\nenv.MOVE = 'resign'\n";
+
+fn with_a_resigner(job: &str, sweep: &str) -> Desk {
+    let desk = Desk::new(format!("{job}{RESIGNER}{sweep}"));
+    desk.copy_in(SCRIPTED.as_ref(), "engine");
+    desk
+}
+
+#[test]
+fn a_shut_out_has_its_exact_bound_in_every_table_and_figure() {
+    let job = "kind = 'match'\ngame.size = 4\nmatch = { games = 20, anchor = 'loser' }\n[[players]]\nname = 'winner'\n";
+    let desk = with_a_resigner(job, "[sweep]\nplayers.0.playouts = [5, 10]\nseed = [1, 2]");
+    desk.succeed("gridrace run job.toml --threads 1");
+    desk.succeed("gridrace report runs/job");
+    let score = 0.05_f64.powf(0.1);
+    let bound = 400.0 * (score / (1.0 - score)).log10();
+    let rating = &desk.summary("job/players.0.playouts=5,seed=1")["ratings"][0];
+    assert!(rating["high"].is_null() && (number(&rating["low"]) - bound).abs() < 1e-6);
+    for (name, least) in [
+        ("run-1-elo", bound),
+        ("match-elo", bound),
+        ("match-strength-by-budget", bound),
+        ("match-means", 100.0 * score),
+    ] {
+        let low = &rows(&desk, &format!("report/figures/{name}.csv"))[0]["low"];
+        assert!((low.parse::<f64>().unwrap() - least).abs() < 1e-3, "{name}: {low}");
+    }
+    for name in ["run-1-elo.tex", "run-1-elo.md", "run-1-elo.svg", "match-elo.tex"] {
+        assert_has(&desk.read(&format!("report/figures/{name}")), "at least 183");
+    }
+
+    let desk = with_a_resigner(&SMALL_MATCH.replace("playouts = 200", "playouts = 6"), "");
+    assert_has(&desk.succeed("gridrace run job.toml --threads 1").stdout, "-inf    at most -");
+    let ratings = &desk.summary("job")["ratings"];
+    assert!(
+        ratings[2]["elo"].is_null() && number(&ratings[2]["high"]) < number(&ratings[1]["low"])
+    );
+}
+
+#[test]
+fn namesakes_that_differ_are_never_pooled() {
+    let desk =
+        with_a_resigner(&SMALL_MATCH.replace("games = 64", "games = 8\nanchor = 'weak'"), "");
+    let run =
+        |flags: &str| desk.succeed(&format!("gridrace run job.toml --threads 1 --out {flags}"));
+    run("first");
+    run("faster --set players.0.playouts=50");
+    run("tuned --set players.0.playouts=20 --set players.0.exploration=0.77");
+    run("other-anchor --set players.1.exploration=0.77");
+    desk.write("engine", desk.read("engine") + "# rebuilt\n");
+    run("rebuilt --set seed=77");
+
+    desk.succeed("gridrace report first faster tuned");
+    let points = rows(&desk, "report/figures/match-strength-by-budget.csv");
+    assert_eq!(
+        Vec::from_iter(points.iter().map(|row| &row["series"])),
+        ["strong", "strong", "strong, tuned"]
+    );
+    desk.succeed("gridrace report first rebuilt");
+    assert_eq!(rows(&desk, "report/figures/match-results-table.csv").len(), 2);
+    desk.succeed("gridrace report first other-anchor");
+    assert!(!desk.path("report/figures/match-elo.csv").exists());
+    for (other, cause) in
+        [("other-anchor --anchor weak", "exploration"), ("rebuilt --anchor loser", "")]
+    {
+        let refusal = desk.expect(2, &format!("gridrace report first {other}")).stderr;
+        assert_has(&refusal, &format!("{cause} differs between first and"));
+    }
+}
+
+#[test]
+fn a_replay_with_the_logged_winners_but_other_moves_or_work_is_not_exported() {
+    let (desk, log) = (stored_runs(), "runs/rbgp/events/0001.jsonl");
+    let (whole, export) = (desk.read(log), "gridrace export runs/rbgp --out games --games 2");
+    assert_has(&desk.succeed(export).stdout, "(1 replayed)");
+    for field in [r#""searches":"#, r#""moves":[""#, r#""endings":[""#] {
+        desk.write(log, whole.replace(field, &format!("{field}1")));
+        assert_has(&desk.expect(1, export).stderr, "differ from the log");
+        assert!(!desk.path("games/game-000002.sgf").exists());
+    }
 }
 
 #[test]

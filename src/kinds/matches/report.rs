@@ -22,7 +22,7 @@ impl Report for Match {
             return Section::default();
         }
         let mut ranking = Vec::from_iter(&summary.ratings);
-        ranking.sort_by(|a, b| b.elo.total_cmp(&a.elo));
+        ranking.sort_by(|a, b| a.spread().rank(b.spread()));
         let costs = summary.players.iter().map(|row| {
             json!({
                 "Player": row.name, "Games": row.games, "Score": score(&row.score.estimate), "Forfeits": row.forfeits,
@@ -106,7 +106,7 @@ impl Report for Match {
         let elo = if is_rated_by_score(self) {
             "Elo is that which the score implies"
         } else {
-            "Elo is the Bradley-Terry (1952) fit, with sandwich errors"
+            "Elo is the Bradley-Terry (1952) fit, with sandwich errors. A shut-out gives a one-sided bound (Clopper and Pearson, 1934)"
         };
         format!(
             "{format}. {}.{} Games were in pairs with the colours swapped{opening}. Scores have {} {interval}. {elo}.",
@@ -120,7 +120,7 @@ impl Report for Match {
         let (rate, rows) = (rater(self), self.summary(&Lifecycle::default()).players);
         let rating = |player, anchor| {
             let [value, low, high] = rate(player, anchor);
-            if anchor == Some(player) { Spread::exact(value) } else { Spread { value, low, high } }
+            if low == high { Spread::exact(value) } else { Spread { value, low, high } }
         };
         let agent = |place: usize| {
             if let Contestant::BuiltIn(agent) = &self.players[place] { Some(agent) } else { None }
@@ -138,6 +138,7 @@ impl Report for Match {
             RatedPlayer {
                 name: self.names[place].clone(),
                 group: self.groups[place].clone(),
+                identity: toml::Table::new(),
                 family: alike
                     .iter()
                     .position(|other| other.is_some() && *other == alike[place])
@@ -200,11 +201,18 @@ impl Match {
         let games = counted(games as f64, "game");
         let [PairingRow { players: [first, second], score: own, .. }] = &summary.pairings[..]
         else {
-            let [elo, low, high] = [leader.elo, leader.low, leader.high].map(figures);
+            let elo = match leader.spread().interval() {
+                Some(bound) if leader.elo.is_infinite() => format!("{bound} Elo"),
+                interval => {
+                    format!("at {} Elo ({})", figures(leader.elo), interval.unwrap_or_default())
+                }
+            };
+            let are_finite = summary.ratings.iter().all(|rating| rating.elo.is_finite());
             let lead = match &self.settings.anchor {
-                Some(anchor) if *anchor == leader.name => String::new(),
-                Some(anchor) => format!(", at {elo} Elo ({low} to {high}) above “{anchor}”"),
-                None => format!(", at {elo} Elo ({low} to {high}) above the mean"),
+                _ if leader.low == leader.high => String::new(),
+                Some(anchor) => format!(", {elo} above “{anchor}”"),
+                None if are_finite => format!(", {elo} above the mean"),
+                None => format!(", {elo} above the mean of the finite ratings"),
             };
             return format!("“{}” leads after {games}{lead}", leader.name);
         };

@@ -7,7 +7,8 @@ use super::{Match, Pairing};
 use crate::common::Estimate;
 use crate::engine::play::{Contestant, Effort};
 use crate::kinds::shared::{Lifecycle, Summarize};
-use crate::methods::stats::{BradleyTerry, Encounter, Tally, elo, normal_quantile};
+use crate::methods::stats::{BradleyTerry, Encounter, Tally, elo};
+use crate::pages::Spread;
 use crate::runner::{Bounds, Progress};
 
 #[derive(Serialize)]
@@ -53,6 +54,12 @@ pub struct Rating {
     pub high: f64,
     confidence: f64,
     method: String,
+}
+
+impl Rating {
+    pub fn spread(&self) -> Spread {
+        [self.elo, self.low, self.high].into()
+    }
 }
 
 /// A score, and the Elo that it implies.
@@ -155,12 +162,12 @@ impl Summarize for Match {
     fn conclusion(&self, _: &Lifecycle) -> String {
         let pairing = |pairing: &Pairing| {
             let estimate = estimate(self, self.pairs(pairing));
-            let [rating, low, high] = [estimate.score, estimate.low, estimate.high].map(elo);
+            let [rating, interval] =
+                elo_text([estimate.score, estimate.low, estimate.high].map(elo));
             let ([first, second], games) =
                 (pairing.players.map(|player| &self.names[player]), self.counted(pairing));
             // Among more players, the ratings are the one estimate of each difference.
-            let elo = (self.names.len() == 2)
-                .then(|| format!(": Elo {rating:+.0} ({low:+.0} to {high:+.0})"));
+            let elo = (self.names.len() == 2).then(|| format!(": Elo {rating} ({interval})"));
             format!(
                 "{first} scores {estimate} against {second} in {games} games{}",
                 elo.unwrap_or_default()
@@ -184,11 +191,15 @@ impl Summarize for Match {
             "player"
         ));
         let mut rows: Vec<_> = self.names.iter().zip(ratings(self)).zip(totals(self)).collect();
-        rows.sort_by(|((_, a), _), ((_, b), _)| b[0].total_cmp(&a[0]));
-        lines.extend(rows.into_iter().map(|((name, [rating, low, high]), Totals { pairs, effort, forfeits })| {
-        let (score, cpu) = (100.0 * pairs.mean(), effort.cpu_microseconds as f64 / 1e6);
-        format!("{name:width$}  {rating:+5.0}  {low:+5.0} to {high:+5.0}  {score:5.1}%  {forfeits:8}  {cpu:11.1}")
-    }));
+        rows.sort_by(|((_, a), _), ((_, b), _)| Spread::from(*a).rank((*b).into()));
+        lines
+            .extend(rows.into_iter().map(|((name, rating), Totals { pairs, effort, forfeits })| {
+            let (score, cpu) = (100.0 * pairs.mean(), effort.cpu_microseconds as f64 / 1e6);
+            let [rating, interval] = elo_text(rating);
+            format!(
+                "{name:width$}  {rating:>5}  {interval:>14}  {score:5.1}%  {forfeits:8}  {cpu:11.1}"
+            )
+        }));
         lines.join("\n")
     }
 
@@ -231,6 +242,17 @@ impl Summarize for Match {
     fn files(&self) -> Vec<(String, String)> {
         self.state.forfeit_files.clone()
     }
+}
+
+/// A rating, and its interval or its one bound.
+fn elo_text([value, low, high]: [f64; 3]) -> [String; 2] {
+    let interval = match (low.is_finite(), high.is_finite()) {
+        (true, true) => format!("{low:+.0} to {high:+.0}"),
+        (true, false) => format!("at least {low:+.0}"),
+        (false, true) => format!("at most {high:+.0}"),
+        (false, false) => "no bound".into(),
+    };
+    [if value.is_nan() { "?".into() } else { format!("{value:+.0}") }, interval]
 }
 
 /// A player's totals over its pairings.
@@ -280,19 +302,17 @@ fn ratings(event: &Match) -> Vec<[f64; 3]> {
     (0..event.names.len()).map(|player| rate(player, event.anchor)).collect()
 }
 
-/// Gives a player's Elo and the ends of its interval: over another player, or else over the mean of all.
+/// Gives a player's Elo and the ends of its interval: over another player, or else over the mean.
 pub(super) fn rater(event: &Match) -> impl Fn(usize, Option<usize>) -> [f64; 3] {
     let pairing =
         |pairing: &Pairing| Encounter { players: pairing.players, pairs: event.pairs(pairing) };
     let pairings = Vec::from_iter(event.state.pairings.iter().map(pairing));
-    let fit = (!is_rated_by_score(event)).then(|| BradleyTerry::fit(event.names.len(), &pairings));
-    let z = normal_quantile(event.settings.confidence);
+    let (players, confidence) = (event.names.len(), event.settings.confidence);
+    let fit =
+        (!is_rated_by_score(event)).then(|| BradleyTerry::fit(players, &pairings, confidence));
     move |player, anchor| match &fit {
         _ if anchor == Some(player) => [0.0; 3],
-        Some(fit) => {
-            let (rating, error) = fit.rating(player, anchor);
-            [rating, rating - z * error, rating + z * error]
-        }
+        Some(fit) => fit.rating(player, anchor),
         None => {
             let Estimate { score, low, high, .. } = estimate(event, totals(event)[player].pairs);
             [score, low, high].map(|score| elo(score) / if anchor.is_some() { 1.0 } else { 2.0 })

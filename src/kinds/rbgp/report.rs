@@ -217,21 +217,26 @@ impl Course {
             );
             let caption = format!(
                 "Strength by {}, measured on games that no race has seen.",
-                name.replace("wall-", "wall ")
+                name.replace("wall-", "wall ").replace("cpu-", "the players' measured CPU ")
             );
             let shape = if unmeasured { Shape::Dots } else { Shape::Steps };
             Figure::new(format!("strength-by-{name}"), caption, Lines { shape, ..lines })
                 .under("Strength")
         };
-        vec![
+        let mut figures = vec![
             figure("games", Axis::from_zero("Games of the search"), |baseline| {
                 baseline.games as f64
             }),
             figure("core-hours", Axis::core_hours(), |baseline| baseline.at.core_hours)
-                .another_view_of("strength-by-games", "By CPU time"),
+                .another_view_of("strength-by-games", "By cores held"),
             figure("wall-time", Axis::wall_minutes(), |baseline| baseline.at.seconds / 60.0)
                 .another_view_of("strength-by-games", "By wall time"),
-        ]
+        ];
+        figures.extend((self.end.at.cpu_hours > 0.0).then(|| {
+            figure("cpu-time", Axis::cpu_hours(), |baseline| baseline.at.cpu_hours)
+                .another_view_of("strength-by-games", "By CPU time")
+        }));
+        figures
     }
 
     fn spending(&self, games_played: u64) -> Bars {

@@ -8,7 +8,8 @@ use super::summary::{Phases, Row, Strength, Summary};
 use crate::kinds::shared::{Report, Timeline, agent_text, game_text};
 use crate::methods::stats::Crossing;
 use crate::pages::{
-    Axis, Figure, Heat, Lines, Scale, Section, Spread, counted, listed, percent, plain, score,
+    Axis, Figure, Heat, Lines, Scale, Section, Spread, Table, counted, listed, percent, plain,
+    score,
 };
 
 impl Report for Scaling {
@@ -30,14 +31,24 @@ impl Report for Scaling {
         };
         let speed = by_workers(Axis::new("Playout speed-up", Scale::Doubling), &speed_up);
         let worth = by_workers(Axis::new("Worth, in workers", Scale::Doubling), &|row| {
-            // An end of the interval that lies beyond the searches that were played is drawn at the last of them.
-            let (Crossing { value, low, high }, most) = (row.worth?, row.workers as f64);
-            Some(Spread::between(value, low.or(Some(1.0)), high.or(Some(most))))
+            let Crossing { value, low, high } = row.worth?;
+            let (low, high) = (low.unwrap_or(f64::NEG_INFINITY), high.unwrap_or(f64::INFINITY));
+            let is_held = value == low || value == high;
+            let value = if is_held && (low + high).is_infinite() { low + high } else { value };
+            Some(Spread { value, low, high })
+        });
+        let matches = rows.iter().flat_map(|row| {
+            [&row.against_fewer, &row.against_sequential].into_iter().flatten().map(|one| {
+                json!({
+                    "Setup": row.setup, "Workers": row.workers, "Opponent": one.opponent, "Score": score(&one.estimate),
+                    "CPU seconds": one.cpu_seconds[0], "Opponent's": one.cpu_seconds[1],
+                })
+            })
         });
         let figures = vec![
             Figure::new(
                 "worth",
-                "The sequential search that the workers equal, as a multiple of one worker's budget. The grey line is perfect scaling, and no interval is drawn past it.",
+                "The sequential search that the workers equal, as a multiple of one worker's budget. The grey line is perfect scaling. An arrow marks an interval that goes on past the searches that were played.",
                 Lines { has_diagonal: true, ..worth },
             ).under("Strength"),
             Figure::new(
@@ -52,9 +63,10 @@ impl Report for Scaling {
             ).under("Strength"),
             Figure::new(
                 "against-sequential",
-                "Against one search with the same total playouts.",
+                "Against one search with the sum of the workers' budgets.",
                 strength(|row| &row.against_sequential),
             ).under("Strength"),
+            Figure::new("matches", "Each score, with the measured CPU time of both sides.", Table::from_iter(matches)).under("Strength"),
             Figure::new("phases", "Each phase's share of the time, in %.", phases(rows)).under("Speed"),
         ];
         Section { sentence: sentence(summary), headline: None, figures }
@@ -117,7 +129,7 @@ fn sentence(Summary { rows, emulated, .. }: &Summary) -> String {
     });
     let measured = widest.clone().filter_map(|row| Some((row, row.worth?.value)));
     let worthiest = measured.max_by(|(_, a), (_, b)| a.total_cmp(b)).and_then(|(row, _)| {
-        Some(format!("{} is worth most, at {} workers", row.setup, row.worth_text()?))
+        Some(format!("{} is worth most: {} workers", row.setup, row.worth_text()?))
     });
     let played = widest.filter_map(|row| Some((&row.setup, &row.against_fewer.as_ref()?.estimate)));
     let strongest = played.max_by(|(_, a), (_, b)| a.score.total_cmp(&b.score));

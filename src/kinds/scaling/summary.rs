@@ -50,7 +50,9 @@ impl Row {
             (None, Some(high)) => format!("at most {high:.1}"),
             (None, None) => "too few games".into(),
         };
-        Some(format!("{value:.1} ({interval})"))
+        // Beyond the budgets that were tried, the value is only that bound again.
+        let is_held = low.xor(high) == Some(value);
+        Some(if is_held { interval } else { format!("{value:.1} ({interval})") })
     }
 
     fn speed_columns(&self) -> Option<String> {
@@ -83,6 +85,7 @@ pub struct Strength {
     #[serde(flatten)]
     pub estimate: Estimate,
     pub playouts_per_move: [f64; 2],
+    pub cpu_seconds: [f64; 2],
 }
 
 impl Scaling {
@@ -100,6 +103,7 @@ impl Scaling {
             ),
             playouts_per_move: effort
                 .map(|effort| effort.playouts as f64 / effort.searches.max(1) as f64),
+            cpu_seconds: effort.map(|effort| effort.cpu_microseconds as f64 / 1e6),
             opponent: range.names[1].clone(),
         })
     }
@@ -193,14 +197,17 @@ impl Summarize for Scaling {
             let percent = |Estimate { score, low, high, .. }: &Estimate| {
                 format!("{:.1}% ({:.1} to {:.1})", 100.0 * score, 100.0 * low, 100.0 * high)
             };
-            strength.as_ref().map(|strength| percent(&strength.estimate)).unwrap_or_default()
+            let text = |Strength { estimate, cpu_seconds: [own, other], .. }: &Strength| {
+                format!("{}, CPU x{:.2}", percent(estimate), own / other)
+            };
+            strength.as_ref().map(text).unwrap_or_default()
         };
         let worth_width =
             rows.iter().filter_map(|row| Some(row.worth_text()?.len() + 2)).max().unwrap_or(0);
         let speed_header = if is_emulated { "" } else { Row::SPEED_HEADER };
         let title = if is_emulated { "these workers are emulated on one core\n" } else { "" };
         let mut lines = vec![format!(
-            "{title}{:width$}  workers  {:22}  {:22}  {:worth_width$}{speed_header}",
+            "{title}{:width$}  workers  {:34}  {:34}  {:worth_width$}{speed_header}",
             "setup",
             "against fewer",
             "against sequential",
@@ -210,7 +217,7 @@ impl Summarize for Scaling {
             let (fewer, sequential) =
                 (strength(&row.against_fewer), strength(&row.against_sequential));
             format!(
-                "{:width$}  {:7}  {fewer:22}  {sequential:22}  {:worth_width$}{}",
+                "{:width$}  {:7}  {fewer:34}  {sequential:34}  {:worth_width$}{}",
                 row.setup,
                 row.workers,
                 row.worth_text().unwrap_or_default(),

@@ -10,10 +10,9 @@ use super::game_numbers::GameNumbers;
 use super::kinds::Kinds;
 use super::task::GameRange;
 use super::tidy::tables;
-use crate::common::config::as_text;
-use crate::common::{Checkpoint, Error, Result, WorkerContext, printable_line};
+use crate::common::{Checkpoint, Error, Result, WorkerContext, as_text, printable_line};
 use crate::engine::games::Color;
-use crate::engine::play::{Games, Played, signature};
+use crate::engine::play::{Effort, Games, Played, signature};
 use crate::engine::sgf::{Action, Record};
 use crate::pages::{Output, csv_file};
 use crate::runner::store::{LogOffset, read_log};
@@ -90,7 +89,7 @@ pub fn export(
         }
     }
     output.write("games.csv", csv_file(|table| exporter.write_table(table, &ranges)))?;
-    Ok(exporter.exported)
+    output.finish().map(|()| exporter.exported)
 }
 
 /// The games that count in a run, in the order in which they came to, and the run's state. It only reads.
@@ -232,7 +231,7 @@ impl<'a> Exporter<'a> {
                 _ => "",
             };
             let [black, white] = by_color(range, in_series).map(as_text);
-            table.serialize((number, series, in_series, black, white, winner))?;
+            table.serialize((number, as_text(series), in_series, black, white, winner))?;
         }
         Ok(())
     }
@@ -250,13 +249,31 @@ fn play_again(
     if !like.is_reproducible() {
         return Ok(Err("they were not stored, and depended on timing, so they cannot be replayed"));
     }
-    let again = if plays_alike {
-        Games { store_below: u64::MAX, ..like.part(numbers) }
-            .play(&WorkerContext::alone(1), &mut Checkpoint::none())?
-    } else {
-        None
+    if !plays_alike {
+        return Ok(Err(OTHER_BUILD));
+    }
+    let again = Games { store_below: u64::MAX, ..like.part(numbers.clone()) };
+    // A range has only its own openings, and a task may reach past it.
+    let pairs = |numbers: &Range<u64>| numbers.start / 2..numbers.end.div_ceil(2);
+    let (known, wanted) = (pairs(&like.numbers), pairs(&numbers));
+    if !like.openings.is_empty() && (wanted.start < known.start || wanted.end > known.end) {
+        return Ok(Err("they were not stored, and the openings of their task are not all known"));
+    }
+    let again = again.play(&WorkerContext::alone(1), &mut Checkpoint::none())?;
+    Ok(again
+        .filter(|again| is_as_logged(again, logged))
+        .ok_or("they were not stored, and when they are played again they differ from the log"))
+}
+
+/// Whether a task that was played again agrees with all that the seed fixes in its line of the log.
+fn is_as_logged(again: &Played, logged: &Played) -> bool {
+    let work = |played: &Played| {
+        played.effort.map(|Effort { searches, playouts, .. }| (searches, playouts))
     };
-    Ok(again.filter(|again| again.results == logged.results).ok_or(OTHER_BUILD))
+    (&again.series, again.first, &again.results) == (&logged.series, logged.first, &logged.results)
+        && again.moves.starts_with(&logged.moves)
+        && again.endings.starts_with(&logged.endings)
+        && work(again) == work(logged)
 }
 
 /// SGF has no way to write the moves of an external game. These commands replay them on its referee.

@@ -1,5 +1,8 @@
 //! A run as its log tells it, whether it is finished, killed or still going.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::job_figures::job_figures;
@@ -7,13 +10,14 @@ use super::kinds::{Analysable, Kinds};
 use super::sources::Source;
 use super::timeline::{LoggedEvent, Moment, Timeline};
 use crate::common::{Result, Seed};
+use crate::engine::play::Effort;
 use crate::pages::Section;
 use crate::runner::{JobStatus, Join, RUNNER_EVENTS, RunState, Start, Stop};
 
 pub struct ParsedLog {
     pub job: toml::Table,
-    /// A hash of the files that the job names. Their names in the run say nothing of them.
-    pub inputs: Seed,
+    /// A hash of each file that the job names, by its name in the run, which says nothing of its content.
+    pub inputs: BTreeMap<String, Seed>,
     /// As summary.json would have it now.
     pub summary: Value,
     pub warnings: Vec<String>,
@@ -31,21 +35,34 @@ pub struct ParsedLog {
     state: RunState,
 }
 
+/// The part of a result of games that says what they cost.
+#[derive(Deserialize)]
+struct Cost {
+    effort: [Effort; 2],
+}
+
 impl ParsedLog {
     pub fn read(source: &Source, kinds: &Kinds) -> Result<Self> {
         let (mut starts, mut events) = (Vec::<(Start, _)>::new(), Vec::new());
-        let mut cores = vec![(0.0, 0)];
+        let (mut cores, mut cpu) = (vec![(0.0, 0)], 0_u64);
         let (job, mut state) =
             RunState::replay(&source.directory, &kinds.entries, &mut |line, state| {
                 if cores.last().is_some_and(|&(_, last)| last != state.history.jobs.cores) {
                     cores.push((state.history.elapsed().as_secs_f64(), state.history.jobs.cores));
+                }
+                if line.event == "result"
+                    && let Ok(Cost { effort }) = line.parse()
+                {
+                    cpu = effort
+                        .iter()
+                        .fold(cpu, |sum, own| sum.saturating_add(own.cpu_microseconds));
                 }
                 let is_measurement =
                     line.event == "result" && kinds.analyse(&*state.experiment).logs_measurements();
                 if is_measurement || !RUNNER_EVENTS.contains(&line.event) {
                     events.push(LoggedEvent {
                         name: line.event.into(),
-                        at: Moment::of(state, line.t),
+                        at: Moment::of(state, line.t, cpu),
                         text: line.text.into(),
                     });
                 } else if line.event == "start" {
@@ -65,9 +82,9 @@ impl ParsedLog {
         let (games_played, is_finished) = (state.history.games_played, finish_reason.is_some());
         Ok(Self {
             job: job.root().as_table().cloned().unwrap_or_default(),
-            inputs: job.inputs().iter().fold(Seed::new(0), |hash, (_, input)| {
-                hash.named(&String::from_utf8_lossy(&input.bytes))
-            }),
+            inputs: BTreeMap::from_iter(job.inputs().iter().map(|(name, input)| {
+                (name.clone(), Seed::new(0).named(&String::from_utf8_lossy(&input.bytes)))
+            })),
             summary: state.summary(finish_reason.or(last_stop).as_deref(), is_finished),
             warnings: state.warnings(),
             files: state.experiment.files(),
@@ -77,9 +94,38 @@ impl ParsedLog {
             kind: state.experiment.kind(),
             games: state.experiment.progress().games,
             timeline: Timeline { events, games_played, is_finished },
-            end: Moment::of(&state, state.history.latest.seconds),
+            end: Moment::of(&state, state.history.latest.seconds, cpu),
             state,
         })
+    }
+
+    /// A hash of its inputs and its outside programs.
+    pub fn contents(&self) -> Seed {
+        let inputs =
+            self.inputs.values().fold(Seed::new(0), |hash, input| hash.child(input.bits()));
+        self.programs().into_iter().fold(inputs, |hash, (name, own)| hash.named(name).named(own))
+    }
+
+    /// Each outside program's name, with each hash that it has had.
+    fn programs(&self) -> BTreeSet<(&String, &String)> {
+        self.starts.iter().flat_map(|(start, _)| &start.programs).collect()
+    }
+
+    /// The settings, files and program of a match's player. Its place and its budget leave no trace in them.
+    pub fn identity(&self, place: usize, name: &str) -> toml::Table {
+        let own = self.job.get("players").and_then(|players| players.get(place)?.as_table());
+        let (mut identity, prefix) =
+            (own.cloned().unwrap_or_default(), format!("inputs/players.{place}."));
+        identity.retain(|key, value| {
+            let is_a_file = value.as_str().is_some_and(|file| file.starts_with(&prefix));
+            !is_a_file && !["name", "group", "agent", "playouts", "time"].contains(&key)
+        });
+        identity.extend(self.inputs.iter().filter_map(|(file, hash)| {
+            Some((format!("file {}", file.strip_prefix(&prefix)?), hash.bits().to_string().into()))
+        }));
+        let programs = self.programs().into_iter().filter(|(player, _)| *player == name);
+        identity.insert("program".into(), Vec::from_iter(programs.map(|(_, hash)| &**hash)).into());
+        identity
     }
 
     pub fn kind(&self, kinds: &Kinds) -> &dyn Analysable {

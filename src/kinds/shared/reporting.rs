@@ -13,7 +13,7 @@ use super::sources::Source;
 use super::watching::live_state;
 use crate::common::{Error, Result};
 use crate::pages::{Chapter, Page, listed};
-use crate::runner::Start;
+use crate::runner::{Start, plays_alike};
 
 const MOST_JOB_BYTES: usize = 20_000;
 const LEAST_PAUSE: Duration = Duration::from_secs(2);
@@ -73,19 +73,16 @@ impl Reporting<'_> {
                 source.name = source.directory.display().to_string();
             }
         }
-        let read =
-            |source| self.rated(chapter(source, ParsedLog::read(source, self.kinds)?, self.kinds));
-        let chapters: Vec<_> = sources
-            .par_iter()
-            .with_min_len(sources.len().div_ceil(4))
-            .map(read)
-            .collect::<Result<_>>()?;
-        match self.anchor {
-            Some(name) if chapters.iter().all(|run| run.ratings.is_none() && run.is_finished) => {
-                Err(Error::Input(format!("--anchor {name}: none of these runs is a match")))
-            }
-            _ => Ok((chapters, waiting)),
-        }
+        let read = |source| {
+            let run = ParsedLog::read(source, self.kinds)?;
+            let signatures =
+                Vec::from_iter(run.starts.iter().map(|(start, _)| start.signature.clone()));
+            Ok((self.rated(chapter(source, run, self.kinds))?, signatures))
+        };
+        let runs = sources.par_iter().with_min_len(sources.len().div_ceil(4)).map(read);
+        let chapters = told_apart_by_search(runs.collect::<Result<_>>()?);
+        self.anchor.map_or(Ok(()), |name| check_anchor(name, &chapters))?;
+        Ok((chapters, waiting))
     }
 
     /// With the figures of its ratings first.
@@ -105,6 +102,51 @@ impl Reporting<'_> {
             .splice(0..0, ratings.figures().into_iter().filter(|figure| !figure.plot.is_empty()));
         Ok(run)
     }
+}
+
+/// The runs, of which each came with its search signatures. Builds that play differently make different players.
+fn told_apart_by_search(runs: Vec<(Chapter, Vec<String>)>) -> Vec<Chapter> {
+    let mut searches = Vec::<Vec<String>>::new();
+    let mut search_of = |signature: String| {
+        let is_alike =
+            |known: &Vec<String>| known.iter().all(|other| plays_alike(other, &signature));
+        let place = searches.iter().position(is_alike).unwrap_or(searches.len());
+        searches.resize(searches.len().max(place + 1), Vec::new());
+        if !searches[place].contains(&signature) {
+            searches[place].push(signature);
+        }
+        place
+    };
+    let told_apart = |(mut run, signatures): (Chapter, Vec<String>)| {
+        let own = format!("{:?}", BTreeSet::from_iter(signatures.into_iter().map(&mut search_of)));
+        run.experiment.1 = run.experiment.1.named(&own);
+        let players = run.ratings.iter_mut().flat_map(|ratings| &mut ratings.players);
+        for player in players.filter(|player| !player.identity.contains_key("command")) {
+            player.identity.insert("search signature".into(), own.as_str().into());
+        }
+        run
+    };
+    runs.into_iter().map(told_apart).collect()
+}
+
+fn check_anchor(name: &str, runs: &[Chapter]) -> Result<()> {
+    let fault = |cause: String| Err(Error::Input(format!("--anchor {name}: {cause}")));
+    if runs.iter().all(|run| run.ratings.is_none() && run.is_finished) {
+        return fault("none of these runs is a match".into());
+    }
+    let anchors = Vec::from_iter(runs.iter().filter_map(|run| {
+        let ratings = run.ratings.as_ref()?;
+        Some((&run.name, &ratings.players[ratings.anchor?]))
+    }));
+    for (run, anchor) in &anchors {
+        if let Some(key) = anchor.difference(anchors[0].1) {
+            return fault(format!(
+                "its {key} differs between {} and {run}, so it is not one player; name one that is the same in every run",
+                anchors[0].0
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn chapter(source: &Source, run: ParsedLog, kinds: &Kinds) -> Chapter {
@@ -132,11 +174,16 @@ fn chapter(source: &Source, run: ParsedLog, kinds: &Kinds) -> Chapter {
     if let Some((cut, _)) = job.char_indices().nth(MOST_JOB_BYTES) {
         job.replace_range(cut.., "\n# The run's job.toml has the rest.");
     }
+    let mut ratings = run.kind(kinds).ratings();
+    for (place, player) in ratings.iter_mut().flat_map(|own| &mut own.players).enumerate() {
+        player.identity = run.identity(place, &player.name);
+    }
     Chapter {
+        experiment: (unseeded_job, run.contents()),
         kind: run.kind.into(),
         is_finished: run.timeline.is_finished,
         section: run.section(kinds),
-        ratings: run.kind(kinds).ratings(),
+        ratings,
         method: run.kind(kinds).method(),
         builds: run
             .starts
@@ -150,7 +197,6 @@ fn chapter(source: &Source, run: ParsedLog, kinds: &Kinds) -> Chapter {
         is_in_a_sweep: !source.values.is_empty(),
         settings: source.settings(),
         warnings: run.warnings,
-        experiment: (unseeded_job, run.inputs),
         seed,
         games: run.games,
         job,

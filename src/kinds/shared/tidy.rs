@@ -21,7 +21,9 @@ pub struct Tables(BTreeMap<String, Table>);
 
 /// Writes the tables alone, and returns their number.
 pub fn export_tables(directory: &Path, out: &Path, kinds: &Kinds) -> Result<usize> {
-    tables(directory, kinds)?.write(&Output::open(out, "export", &[])?)
+    let (tables, output) = (tables(directory, kinds)?, Output::open(out, "export", &[])?);
+    let count = tables.write(&output)?;
+    output.finish().map(|()| count)
 }
 
 /// Those of a run, or of all the runs of a sweep together.

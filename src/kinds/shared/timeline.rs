@@ -16,7 +16,10 @@ pub struct Timeline {
 #[derive(Clone, Copy, Default)]
 pub struct Moment {
     pub seconds: f64,
+    /// The time that its tasks took, times the threads that they held.
     pub core_hours: f64,
+    /// The CPU time of the players in its games, as measured.
+    pub cpu_hours: f64,
 }
 
 /// A decision, or a result that is a measurement and not games. It stays text until it is wanted,
@@ -36,11 +39,12 @@ impl LoggedEvent {
 
 impl Moment {
     /// At `seconds` into the latest start.
-    pub fn of(state: &RunState, seconds: f64) -> Self {
+    pub fn of(state: &RunState, seconds: f64, cpu_microseconds: u64) -> Self {
         let history = &state.history;
         Self {
             seconds: history.elapsed().as_secs_f64() - history.latest.seconds + seconds,
             core_hours: history.core_seconds / 3600.0,
+            cpu_hours: cpu_microseconds as f64 / 3.6e9,
         }
     }
 }

@@ -20,19 +20,18 @@ impl Crossing {
     pub fn of(scores: &[(f64, Estimate)]) -> Option<Self> {
         let ((least, first), (most, last)) = (scores.first()?, scores.last()?);
         let crossings = |part: fn(&Estimate) -> f64| {
-            let log_odds = move |estimate| {
-                let score = part(estimate).clamp(0.001, 0.999);
-                libm::log(score / (1.0 - score))
-            };
+            let log_odds = move |estimate| libm::log(part(estimate) / (1.0 - part(estimate)));
             scores.windows(2).filter_map(move |pair| {
                 let (above, below) = (log_odds(&pair[0].1), log_odds(&pair[1].1));
-                let share = (above > 0.0 && below <= 0.0).then(|| above / (above - below))?;
+                let share = (above > 0.0 && below <= 0.0).then(|| 1.0 / (1.0 - below / above))?;
                 Some(pair[0].0 * libm::pow(pair[1].0 / pair[0].0, share))
             })
         };
         let outside = if last.score > 0.5 { *most } else { *least };
         Some(Self {
-            value: crossings(|estimate| estimate.score).next().unwrap_or(outside),
+            value: crossings(|estimate| estimate.score.clamp(0.001, 0.999))
+                .next()
+                .unwrap_or(outside),
             low: (first.low > 0.5)
                 .then(|| crossings(|estimate| estimate.low).next().unwrap_or(*most)),
             high: (last.high <= 0.5)
@@ -54,6 +53,15 @@ mod tests {
         });
         let Crossing { value, low, high } = Crossing::of(&scores).unwrap();
         [Some(value), low, high].map(|budget| Some((100.0 * budget?).round() / 100.0))
+    }
+
+    #[test]
+    fn between_two_shut_outs_the_even_budget_may_be_anywhere() {
+        let won = crate::methods::stats::Tally([0, 0, 0, 0, 50]);
+        let scores = [(1.0, won), (4.0, won.reversed())];
+        let scores = scores.map(|(budget, pairs)| (budget, Estimate::of_pairs(pairs, 0.95)));
+        let Crossing { low, high, .. } = Crossing::of(&scores).unwrap();
+        assert_eq!((low, high), (Some(1.0), Some(4.0)));
     }
 
     #[test]

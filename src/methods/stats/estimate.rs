@@ -11,26 +11,31 @@ impl Estimate {
     /// those, a few equal pairs would give an interval of no width.
     pub fn of_pairs(pairs: Tally, confidence: f64) -> Self {
         let (low, high) = normal_interval(pairs.padded(), confidence);
-        let score = pairs.mean();
-        let method = "adjusted-wald-pairs".to_owned();
-        Self { score, low: low.clamp(0.0, score), high: high.clamp(score, 1.0), confidence, method }
+        let (score, method) = (pairs.mean(), "adjusted-wald-pairs".to_owned());
+        Self { score, low, high, confidence, method }.as_wide_as_a_shut_out(pairs.samples() as f64)
     }
 
     /// The score against a mixture, from independent pairs against each of its members and their weights.
     pub fn of_mixture(members: impl Iterator<Item = (f64, Tally)>, confidence: f64) -> Self {
-        let (score, variance) = members.fold((0.0, 0.0), |(score, variance), (weight, pairs)| {
+        let (mut score, mut variance, mut fewest) = (0.0, 0.0, f64::INFINITY);
+        for (weight, pairs) in members {
             let error = weight * pairs.padded().standard_error();
-            (score + weight * pairs.mean(), variance + error * error)
-        });
+            (score, variance) = (score + weight * pairs.mean(), variance + error * error);
+            // By Jensen's inequality, a shut-out by all is no likelier than one in this many pairs.
+            fewest = fewest.min(pairs.samples() as f64 / weight);
+        }
         let (radius, method) =
             (normal_quantile(confidence) * f64::sqrt(variance), "weighted-wald-pairs".to_owned());
-        Self {
-            score,
-            low: (score - radius).max(0.0),
-            high: (score + radius).min(1.0),
-            confidence,
-            method,
-        }
+        Self { score, low: score - radius, high: score + radius, confidence, method }
+            .as_wide_as_a_shut_out(fewest)
+    }
+
+    /// Near 0 and 1 a normal interval is too short. A side whose true score is μ loses all of n pairs with
+    /// a chance of at most (1 - μ)^n, which gives the exact one-sided bound (Clopper and Pearson, 1934).
+    fn as_wide_as_a_shut_out(self, pairs: f64) -> Self {
+        let least = libm::pow(1.0 - self.confidence, 1.0 / pairs);
+        let (low, high) = (self.low.min(self.score), self.high.max(self.score));
+        Self { low: low.clamp(0.0, least), high: high.clamp(1.0 - least, 1.0), ..self }
     }
 
     /// A confidence sequence by betting (Waudby-Smith and Ramdas, 2024). It holds at every number of
@@ -119,6 +124,20 @@ mod tests {
             });
             let coverage = covered.count() as f64 / 4000.0;
             assert!(coverage > 0.94, "{pairs} pairs at {truth}: {coverage}");
+        }
+    }
+
+    #[test]
+    fn a_score_past_the_bound_of_a_shut_out_seldom_gives_one() {
+        for (pairs, confidence) in [(1, 0.95), (10, 0.95), (50, 0.999), (5000, 0.95)] {
+            let lost = Tally([pairs, 0, 0, 0, 0]);
+            let whole = Estimate::of_pairs(lost, confidence);
+            let chance = (1.0 - whole.high).powf(pairs as f64);
+            assert!(whole.low == 0.0 && (chance - (1.0 - confidence)).abs() < 1e-9, "{whole}");
+            let won = Estimate::of_pairs(lost.reversed(), confidence);
+            assert!(won.high == 1.0 && (won.low + whole.high - 1.0).abs() < 1e-9);
+            let mixed = Estimate::of_mixture([(1.0, lost)].into_iter(), confidence);
+            assert!(mixed.high >= whole.high);
         }
     }
 

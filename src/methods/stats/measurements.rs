@@ -2,24 +2,24 @@
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
-/// Of the values that are finite, if any are.
+/// Of the values that are not NaN, if there are any.
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let values = finite_in_order(values);
+    let values = in_order(values);
     Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
 }
 
 /// The sign test's interval for the median, which holds for any distribution. Its ends are two of the
 /// values, so too few have none: 95% needs six.
 pub fn median_interval(values: impl IntoIterator<Item = f64>, confidence: f64) -> Option<[f64; 2]> {
-    let values = finite_in_order(values);
+    let values = in_order(values);
     let below_median = Binomial::new(0.5, values.len() as u64).ok()?;
     let is_unlikely = |&count: &usize| below_median.cdf(count as u64) <= (1.0 - confidence) / 2.0;
     let outside = (0..values.len() / 2).take_while(is_unlikely).last()?;
     Some([values[outside], values[values.len() - 1 - outside]])
 }
 
-fn finite_in_order(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
-    let mut values: Vec<_> = values.into_iter().filter(|value| value.is_finite()).collect();
+fn in_order(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<_> = values.into_iter().filter(|value| !value.is_nan()).collect();
     values.sort_by(f64::total_cmp);
     values
 }

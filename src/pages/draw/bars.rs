@@ -58,7 +58,12 @@ pub fn draw(Bars { axis, origin, rows }: &Bars, medium: Medium) -> Picture {
         }
         if spread.has_interval() {
             picture.rule((ruler.pixel(spread.low), y), (ruler.pixel(spread.high), y), BLUE);
-            picture.circle((at, y), 3.5, Paint::filled(BLUE));
+            for end in [spread.low, spread.high].into_iter().filter(|end| end.is_infinite()) {
+                picture.arrowhead((ruler.pixel(end), y), (end.signum(), 0.0), BLUE);
+            }
+            if spread.value.is_finite() {
+                picture.circle((at, y), 3.5, Paint::filled(BLUE));
+            }
         } else if spread.value.is_finite() {
             picture.rectangle((start, y - 6.0), at - start, 12.0, Paint::filled(BLUE));
         }

@@ -82,7 +82,8 @@ pub fn draw(plot: &Lines, medium: Medium) -> Picture {
 fn has_whiskers(plot: &Lines, curve: &Curve) -> bool {
     let suits_a_band =
         plot.shape == Shape::Steps || plot.is_detail || curve.points.len() > FEW_POINTS;
-    let is_band = suits_a_band && curve.points.len() > 1 && plot.shape != Shape::Dots;
+    let is_open = curve.points.iter().any(|(_, y)| y.low.is_infinite() || y.high.is_infinite());
+    let is_band = suits_a_band && curve.points.len() > 1 && plot.shape != Shape::Dots && !is_open;
     !is_band && !curve.is_faint && curve.points.iter().any(|(_, spread)| spread.has_interval())
 }
 
@@ -128,7 +129,7 @@ impl Frame<'_> {
 
     fn trace(&self, curve: &Curve, height: fn(Spread) -> f64) -> Vec<Point> {
         let mut trace = Vec::<Point>::new();
-        for &(at, spread) in thinned(curve) {
+        for &(at, spread) in thinned(curve).filter(|(_, spread)| spread.value.is_finite()) {
             let height =
                 Some(height(spread)).filter(|height| height.is_finite()).unwrap_or(spread.value);
             let held = trace
@@ -155,6 +156,9 @@ impl Frame<'_> {
                     (x + 3.0, high),
                 ];
                 picture.path(whisker, Paint::stroked(colour));
+                for end in [spread.low, spread.high].into_iter().filter(|end| end.is_infinite()) {
+                    picture.arrowhead((x, self.y.pixel(end)), (0.0, -end.signum()), colour);
+                }
             }
         } else if curve.points.iter().any(|(_, spread)| spread.has_interval()) {
             let mut outline = self.trace(curve, |spread| spread.low);
@@ -166,6 +170,7 @@ impl Frame<'_> {
 
     fn curve(&self, curve: &Curve, style: usize) -> Picture {
         let points: Vec<_> = thinned(curve)
+            .filter(|(_, spread)| spread.value.is_finite())
             .map(|&(at, spread)| (self.x.pixel(at), self.y.pixel(spread.value)))
             .collect();
         let stride = if self.plot.shape == Shape::Dots || points.len() <= FEW_POINTS {

@@ -11,7 +11,7 @@ mod ruler;
 mod svg;
 
 pub use boards::draw_board;
-pub use pdf::pdf_of;
+pub use pdf::{in_the_font, pdf_of};
 pub use picture::{Medium, Picture};
 pub use svg::svg_of;
 

@@ -9,6 +9,7 @@ use ttf_parser::{Face, GlyphId};
 
 use super::labels::FONT_SIZE;
 use super::picture::{Colour, Mark, OPACITY, Paint, Picture, Point, Text};
+use crate::common::printable_line;
 
 const POINTS_A_PIXEL: f32 = 72.0 / 96.0;
 const FONT: Name = Name(b"F");
@@ -24,6 +25,28 @@ struct Font {
     subset: GlyphRemapper,
     /// By their numbers in the subset.
     characters: BTreeMap<u16, char>,
+}
+
+/// `label` with the code of each character that the font lacks, as in `U+56F2 7881`.
+pub fn in_the_font(label: &str) -> String {
+    let (face, mut spelt, mut is_in_codes) = (Font::new().face, String::new(), false);
+    for character in printable_line(label).chars() {
+        let is_missing = face.glyph_index(character).is_none();
+        if (is_missing || is_in_codes)
+            && character != ' '
+            && !spelt.is_empty()
+            && !spelt.ends_with(' ')
+        {
+            spelt.push(' ');
+        }
+        spelt += &match (is_missing, is_in_codes) {
+            (true, false) => format!("U+{:04X}", u32::from(character)),
+            (true, true) => format!("{:04X}", u32::from(character)),
+            (false, _) => character.into(),
+        };
+        is_in_codes = is_missing;
+    }
+    spelt
 }
 
 pub fn pdf_of(picture: &Picture) -> Vec<u8> {

@@ -112,6 +112,13 @@ impl Picture {
         self.path([from, to], Paint::stroked(colour));
     }
 
+    /// The end of an interval that goes on for ever, past `at` by the unit step `(across, down)`.
+    pub fn arrowhead(&mut self, (x, y): Point, (across, down): Point, colour: Colour) {
+        let corner = |side: f64| (x + side * down, y + side * across);
+        let corners = [corner(-3.5), (x + 7.0 * across, y + 7.0 * down), corner(3.5)];
+        self.path(corners, Paint::filled(colour));
+    }
+
     pub fn rectangle(&mut self, (x, y): Point, width: f64, height: f64, paint: Paint) {
         self.path([(x, y), (x + width, y), (x + width, y + height), (x, y + height)], paint);
     }
