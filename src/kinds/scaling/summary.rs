@@ -85,6 +85,8 @@ pub struct Strength {
     #[serde(flatten)]
     pub estimate: Estimate,
     pub playouts_per_move: [f64; 2],
+    /// Printed and reported, but not in summary.json, which the seed fixes for emulated workers.
+    #[serde(skip)]
     pub cpu_seconds: [f64; 2],
 }
 

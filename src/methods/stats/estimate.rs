@@ -12,7 +12,7 @@ impl Estimate {
     pub fn of_pairs(pairs: Tally, confidence: f64) -> Self {
         let (low, high) = normal_interval(pairs.padded(), confidence);
         let (score, method) = (pairs.mean(), "adjusted-wald-pairs".to_owned());
-        Self { score, low, high, confidence, method }.as_wide_as_a_shut_out(pairs.samples() as f64)
+        Self { score, low, high, confidence, method }.widened_for_shut_outs(pairs.samples() as f64)
     }
 
     /// The score against a mixture, from independent pairs against each of its members and their weights.
@@ -27,12 +27,12 @@ impl Estimate {
         let (radius, method) =
             (normal_quantile(confidence) * f64::sqrt(variance), "weighted-wald-pairs".to_owned());
         Self { score, low: score - radius, high: score + radius, confidence, method }
-            .as_wide_as_a_shut_out(fewest)
+            .widened_for_shut_outs(fewest)
     }
 
     /// Near 0 and 1 a normal interval is too short. A side whose true score is μ loses all of n pairs with
     /// a chance of at most (1 - μ)^n, which gives the exact one-sided bound (Clopper and Pearson, 1934).
-    fn as_wide_as_a_shut_out(self, pairs: f64) -> Self {
+    fn widened_for_shut_outs(self, pairs: f64) -> Self {
         let least = libm::pow(1.0 - self.confidence, 1.0 / pairs);
         let (low, high) = (self.low.min(self.score), self.high.max(self.score));
         Self { low: low.clamp(0.0, least), high: high.clamp(1.0 - least, 1.0), ..self }
