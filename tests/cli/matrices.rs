@@ -60,6 +60,8 @@ fn a_programme_gives_its_optimum_a_feasible_point_and_the_dual() {
 fn a_fault_in_a_matrix_is_named_with_its_line() {
     for (problem, text, message) in [
         ("game", "1,2\n\n3\n4,5", "m.csv:3: this row has 1 numbers, and line 1 has 2"),
+        ("game", "bid,1,2,3\nlow,0,-1,2\nhigh,1,0,-2", "m.csv:1: this row's numbers may be the"),
+        ("game", "id,a,b\n1,3,-1\n2,-2,1", "m.csv:2: the first column's numbers may be the"),
         ("packing", "1,1\n1,-2,4", "m.csv:2: a constraint has no negative number"),
         ("packing", "1,1,9\n1,2,4", "m.csv:1: the first row is the objective"),
         ("packing", "1,1\n1,0,4", "variable 2 is in no constraint, so the programme is unbounded"),
@@ -88,6 +90,15 @@ fn a_fault_in_a_matrix_is_named_with_its_line() {
         &desk.expect(2, "gridrace run job.toml").stderr,
         "a side must have 1 to 400000 strategies",
     );
+}
+
+#[test]
+fn a_stored_run_opens_though_its_first_row_may_be_a_header() {
+    let desk = Desk::new(FROM_FILE);
+    desk.write("m.csv", "x,2,1\ny,0,3");
+    desk.succeed("gridrace run job.toml");
+    desk.write("runs/job/inputs/matrix.file.csv", "x,1,2\ny,3,0");
+    desk.succeed("gridrace report runs/job");
 }
 
 #[test]

@@ -56,6 +56,31 @@ impl Sheet {
         })
     }
 
+    /// Why its first row or column, which it holds as numbers, may have been meant as names.
+    pub fn doubt(&self) -> Option<Fault> {
+        let [first, second, rest @ ..] = &self.rows[..] else { return None };
+        let top = &first.numbers[..];
+        let left = Vec::from_iter(self.rows.iter().filter_map(|row| row.numbers.first().copied()));
+        let may_be_a_header = self.column_names.is_empty() && top.len() == second.numbers.len();
+        // Beside a word, any numbers in order look like names.
+        let is_in_order = |sign: f64| top.is_sorted_by(|a, b| sign * a < sign * b);
+        let is_a_header = match (&first.name, top) {
+            (Some(_), [one, two]) => (0.0..*two).contains(one),
+            (Some(_), [_, _, _, ..]) => is_in_order(1.0) || is_in_order(-1.0),
+            (None, [_, tops @ ..]) if !rest.is_empty() => {
+                may_be_labels(top) || (may_be_labels(tops) && may_be_labels(left.get(1..)?))
+            }
+            _ => false,
+        };
+        let has_labels = first.name.is_none() && second.numbers.len() > 2 && may_be_labels(&left);
+        let cause = if may_be_a_header && is_a_header {
+            Some(NUMBERED_COLUMNS)
+        } else {
+            has_labels.then_some(NUMBERED_ROWS)
+        };
+        Some((first.line, cause?.into()))
+    }
+
     fn read_with(file: &Input, parse: impl FnOnce(&str) -> Result<Self, Fault>) -> Result<Self> {
         let (text, ..) = encoding_rs::UTF_8.decode(&file.bytes);
         let fault = |(line, cause)| format!("{}:{line}: {cause}", file.path.display());
@@ -111,6 +136,8 @@ impl Sheet {
 
 const NO_NAME: &str = "is not a number; for such names, begin the header with an empty cell";
 const NO_HEADER: &str = "is in the header's place, but its row is not a name for each column";
+const NUMBERED_COLUMNS: &str = "this row's numbers may be the columns' names. If they are, remove the row, or leave its cell above the rows' names empty. If they are payoffs, add a header that names the columns";
+const NUMBERED_ROWS: &str = "the first column's numbers may be the rows' names. If they are, remove the column, or give the file a header whose first cell is empty. If they are payoffs, put a name before each row";
 const THOUSANDS: &str = "may be a decimal or thousands; save the file with no thousands separator";
 
 fn split_at_numbers(records: &[Record]) -> Result<(&[Record], &[Record]), Fault> {
@@ -200,6 +227,19 @@ fn are_distinct(cells: &[String]) -> bool {
 fn count_up<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
     let numbers: Result<Vec<u64>, _> = cells.map(str::parse).collect();
     numbers.is_ok_and(|numbers| numbers.is_sorted_by(|a, b| a < b))
+}
+
+/// The fewer the numbers, the more regular they must be, since a few payoffs are often in order by chance.
+fn may_be_labels(numbers: &[f64]) -> bool {
+    match *numbers {
+        [] | [_] => false,
+        [_, _] => numbers == [0.0, 1.0] || numbers == [1.0, 2.0],
+        [one, two, ..] if numbers.len() < 5 => {
+            let is_a_step = |a: &f64, b: &f64| ((b - a) / (two - one) - 1.0).abs() < 1e-6;
+            (0.0..two).contains(&one) && numbers.is_sorted_by(is_a_step)
+        }
+        _ => numbers.is_sorted_by(|a, b| a < b) || numbers.is_sorted_by(|a, b| a > b),
+    }
 }
 
 /// Whether a lone cell may be payoffs: one that is not read, or some with another separator.
@@ -302,6 +342,40 @@ mod tests {
         ] {
             let error = read(text).err().unwrap_or_else(|| panic!("{text}")).to_string();
             assert!(error.contains(message), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_first_row_or_column_that_may_be_names_is_doubted_until_the_file_says() {
+        let rows = [
+            "bid,1,2,3\nlow,0,-1,2\nhigh,1,0,-2",
+            "bid,5,20\nlow,0,-1",
+            "0,1\n3,-1\n-2,1",
+            "x,0.9,0.5,0.2\ny,3,-1,0",
+            "0.1,0.2,0.3\n3,-1,0\n-2,1,0",
+            "1,2,5,10,20\n3,1,4,1,5\n9,2,6,5,3",
+            "0,10,20,30\n10,3,1,4\n20,1,5,9\n30,2,6,5",
+            "9,1,2\n1,3,-1\n2,-2,1",
+        ];
+        let columns = ["id,a,b\n1,3,-1\n2,-2,1", "0,3,-1\n1,-2,1", "10,3,-1\n20,-2,1\n30,0,0"];
+        let neither = [
+            ",1,2,3\nlow,0,-1,2\nhigh,1,0,-2",
+            "me,a,b\nx,1,2\ny,3,0",
+            "0,1\n1,0",
+            "1,2\n3,4",
+            ",a,b\n1,3,-1\n2,-2,1",
+            "x,1,3,-1\ny,2,-2,1",
+            "0,-1,1\n1,0,-1\n-1,1,0",
+            "1,2\n1,2,4\n3,1,7",
+            "rock,0,-1,1\npaper,1,0,-1\nscissors,-1,1,0",
+        ];
+        for (texts, cause) in
+            [(&rows[..], Some(NUMBERED_COLUMNS)), (&columns, Some(NUMBERED_ROWS)), (&neither, None)]
+        {
+            for text in texts {
+                let doubt = read(text).unwrap().doubt().map(|(_, cause)| cause);
+                assert_eq!(doubt.as_deref(), cause, "{text}");
+            }
         }
     }
 

@@ -27,6 +27,8 @@ pub struct Source {
     pub names: [Vec<String>; 2],
     /// A programme's b or c for each side's strategies. A generated one has none, and all are 1.
     pub scales: [Vec<f64>; 2],
+    /// The line of its file whose numbers may be names, with what to do.
+    doubt: Option<(u64, String)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,9 +65,16 @@ impl Source {
         let Some(file) = file else {
             let matrix = generated.expect("there is no file").into();
             let (names, scales) = Default::default();
-            return Ok(Self { matrix, problem, noise, names, scales });
+            return Ok(Self { matrix, problem, noise, names, scales, doubt: None });
         };
-        Ok(Self { noise, ..Self::parse_once(job, file, problem)? })
+        // A stored run must open, with the numbers that it was run on.
+        let is_a_runs_copy =
+            file.path.ends_with(job.get::<String>("matrix.file")?.unwrap_or_default());
+        let (path, source) = (file.path.clone(), Self::parse_once(job, file, problem)?);
+        match source.doubt.as_ref().filter(|_| !is_a_runs_copy) {
+            Some((line, cause)) => Err(Error::Input(format!("{}:{line}: {cause}", path.display()))),
+            None => Ok(Self { noise, ..source }),
+        }
     }
 
     fn parse_once(job: &mut Document, file: Input, problem: Problem) -> Result<Self> {
@@ -89,10 +98,11 @@ impl Source {
     fn parse(job: &mut Document, file: &Input, problem: Problem) -> Result<Self> {
         // A programme's last column is its limits, which are no strategy.
         let unnamed = usize::from(problem != Problem::Game);
-        let Sheet { mut rows, column_names } = match Sheet::read(file, unnamed) {
+        let sheet = match Sheet::read(file, unnamed) {
             Err(_) if job.revision()? == 1 => Sheet::read_numbers(file)?,
             sheet => sheet?,
         };
+        let (doubt, Sheet { mut rows, column_names }) = (sheet.doubt(), sheet);
         let (matrix, mut scales) = match problem {
             Problem::Game => (rectangle(file, &rows)?, Default::default()),
             _ => programme(file, problem, &mut rows)?,
@@ -103,7 +113,7 @@ impl Source {
             names.reverse();
             scales.reverse();
         }
-        Ok(Self { matrix: Matrix::Dense(matrix).into(), problem, noise: 0.0, names, scales })
+        Ok(Self { matrix: Matrix::Dense(matrix).into(), problem, noise: 0.0, names, scales, doubt })
     }
 }
 
