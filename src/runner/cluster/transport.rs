@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::common::{Halt, Result, decode, encode};
 
 /// A process of the job, from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Rank(pub usize);
 
 impl Rank {

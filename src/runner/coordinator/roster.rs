@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use super::pace::{Pace, Waiting};
+use super::pace::{Course, Pace, Waiting};
 use crate::runner::cluster::Rank;
 use crate::runner::experiment::TaskId;
 use crate::runner::layout::Role;
@@ -23,8 +23,7 @@ pub struct Attempt {
     pub is_cancelled: bool,
     cores: usize,
     core_seconds_before: f64,
-    began: Duration,
-    advanced: Duration,
+    course: Course,
 }
 
 struct Seat {
@@ -134,8 +133,7 @@ impl Roster {
             is_cancelled: false,
             cores,
             core_seconds_before: core_seconds,
-            began: self.clock,
-            advanced: self.clock,
+            course: Course { began: self.clock, saved: None },
         };
         self.attempts.insert(ticket, attempt);
         true
@@ -150,7 +148,7 @@ impl Roster {
     /// Notes that an attempt has made progress.
     pub fn advance(&mut self, ticket: Ticket) -> Option<Attempt> {
         let attempt = self.attempts.get_mut(&ticket)?;
-        attempt.advanced = self.clock;
+        attempt.course.saved = Some(self.clock);
         Some(attempt.clone())
     }
 
@@ -169,12 +167,13 @@ impl Roster {
     pub fn note_pace(&mut self, run: usize, attempt: &Attempt) {
         let time =
             Duration::from_secs_f64(self.core_seconds(attempt) / attempt.cores.max(1) as f64);
-        self.paces.entry(run).or_default().note(attempt.began, time);
+        let Attempt { task, job, course, .. } = attempt;
+        self.paces.entry(run).or_default().note(task, *job, course.began, self.clock, time);
     }
 
     pub fn core_seconds(&self, attempt: &Attempt) -> f64 {
         attempt.core_seconds_before
-            + attempt.cores as f64 * (self.clock - attempt.began).as_secs_f64()
+            + attempt.cores as f64 * (self.clock - attempt.course.began).as_secs_f64()
     }
 
     /// Marks the attempts that `is_useless` picks as cancelled, and returns them.
@@ -216,18 +215,20 @@ impl Roster {
         let idle: BTreeSet<_> = self.free.iter().map(|rank| self.ranks[rank].job).collect();
         let mut given_up = Vec::new();
         for attempt in self.attempts.values_mut().filter(|attempt| !attempt.is_cancelled) {
-            let Attempt { began, advanced, job, .. } = *attempt;
+            let Attempt { course, job, .. } = *attempt;
             let mut pace = attempt.run.and_then(|run| self.paces.get_mut(&run));
             let waiting =
                 if idle.iter().any(|&other| other != job) { Waiting::Idle } else { Waiting::Busy };
             let cause = if self.ranks[&attempt.rank].is_lost {
                 "silent"
             } else if pace.as_mut().is_some_and(|pace| {
-                pace.has_stalled(&attempt.task, self.clock - advanced, self.timeout)
+                pace.has_stalled(&attempt.task, course, self.clock, self.timeout)
             }) {
                 "stalled"
             } else if may_move
-                && pace.is_some_and(|pace| pace.is_slow(&attempt.task, began, self.clock, waiting))
+                && pace.is_some_and(|pace| {
+                    pace.is_slow(&attempt.task, job, course, self.clock, waiting)
+                })
             {
                 "slow"
             } else {
