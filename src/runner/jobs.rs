@@ -15,6 +15,8 @@ pub struct Jobs {
     ranks: BTreeMap<usize, String>,
     /// When the latest start's log began, in seconds of Unix time.
     began: f64,
+    /// The time of that log's last line. This machine's clock may differ from the coordinator's.
+    pub t: f64,
     /// Of those that are connected.
     pub cores: usize,
 }
@@ -102,31 +104,40 @@ impl Jobs {
             if old.left.is_some() && (new.left.is_none() || new.seen > old.seen) {
                 old.left = new.left.clone();
             }
-            (old.games, old.joined, old.seen) =
-                (old.games + new.games, old.joined.min(new.joined), old.seen.max(new.seen));
+            (old.games, old.joined, old.seen) = (
+                old.games + new.games,
+                old.joined.min(new.joined),
+                old.seen.max(other.last_seen(new)),
+            );
         }
     }
 
-    /// In the order in which they joined. Those that have not left are taken to be there now.
+    fn last_seen(&self, record: &Record) -> f64 {
+        if record.left.is_some() { record.seen } else { record.seen.max(self.began + self.t) }
+    }
+
+    /// In the order in which they joined.
     pub fn statuses(&self) -> Vec<JobStatus> {
-        let status =
-            |(name, Record { host, cores, games, joined, seen, left }): (&String, &Record)| {
-                let until =
-                    if left.is_some() { *seen } else { unix_seconds(SystemTime::now()).max(*seen) };
-                let (seconds, since) =
-                    ((until - joined).max(0.0), std::time::Duration::from_secs_f64(*joined));
-                JobStatus {
-                    name: name.clone(),
-                    host: host.clone(),
-                    cores: *cores,
-                    games: *games,
-                    games_per_second: if seconds > 0.0 { *games as f64 / seconds } else { 0.0 },
-                    joined: humantime::format_rfc3339_millis(SystemTime::UNIX_EPOCH + since)
-                        .to_string(),
-                    seconds,
-                    cause: left.clone(),
-                }
-            };
+        let status = |(name, record @ Record { host, cores, games, joined, left, .. }): (
+            &String,
+            &Record,
+        )| {
+            let (seconds, since) = (
+                (self.last_seen(record) - joined).max(0.0),
+                std::time::Duration::from_secs_f64(*joined),
+            );
+            JobStatus {
+                name: name.clone(),
+                host: host.clone(),
+                cores: *cores,
+                games: *games,
+                games_per_second: if seconds > 0.0 { *games as f64 / seconds } else { 0.0 },
+                joined: humantime::format_rfc3339_millis(SystemTime::UNIX_EPOCH + since)
+                    .to_string(),
+                seconds,
+                cause: left.clone(),
+            }
+        };
         let mut jobs: Vec<_> = self.all.iter().map(status).collect();
         jobs.sort_unstable_by(|a, b| (&a.joined, &a.name).cmp(&(&b.joined, &b.name)));
         jobs

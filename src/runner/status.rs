@@ -1,7 +1,6 @@
 //! Where a run or a sweep stands. It only reads, so it is safe while the job goes on.
 
 use std::path::Path;
-use std::time::SystemTime;
 
 use serde::Serialize;
 
@@ -123,13 +122,11 @@ impl RunStatus {
             (&history.latest, holder.is_some(), finish_reason.is_some());
         let is_logging = alive && latest.stop_reason.is_none();
 
-        // A live run's time goes on after its last line.
-        let began = humantime::parse_rfc3339(&latest.time).ok().filter(|_| is_logging);
-        let since_start = began.and_then(|began| SystemTime::now().duration_since(began).ok());
-        let seconds = since_start.map_or(0.0, |time| time.as_secs_f64()).max(latest.seconds);
+        // By the log, which a live run writes every few seconds. This machine's clock may differ from the holder's.
+        let seconds = latest.seconds;
         let per_second = |games: u64| if seconds > 0.0 { games as f64 / seconds } else { 0.0 };
         let games_per_second = per_second(progress.games.saturating_sub(latest.games_before));
-        let all_seconds = history.elapsed().as_secs_f64() - latest.seconds + seconds;
+        let all_seconds = history.elapsed().as_secs_f64();
         let by_games = progress.most_games.filter(|_| games_per_second > 0.0);
         let by_games =
             by_games.map(|most| most.saturating_sub(progress.games) as f64 / games_per_second);

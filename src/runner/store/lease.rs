@@ -3,6 +3,7 @@
 //! The holder is whoever made the highest-numbered file in `locks/`. Making a file exclusively is
 //! atomic on NFS too, so of two that want the next number only one gets it. The holder rewrites its
 //! file every second, and a file that stays unchanged for a whole term is taken over and removed.
+//! A file's stamp can shorten that watch but never replace it, since it may come from a slow clock.
 //!
 //! So a holder that was only suspended can be displaced. It finds its file gone when it next renews,
 //! and stops. A line that it logs in between lies past what its successor read, and never counts.
@@ -21,8 +22,13 @@ use crate::common::{Error, Halt, Process, Result};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 const TERM: Duration = Duration::from_secs(10);
+/// Long enough to see a live holder renew.
+const WATCH: Duration = Duration::from_secs(3);
 const GLANCE: Duration = Duration::from_millis(100);
 const CLOCK: &str = "clock";
+
+/// The holders that this process has waited out. One of them may have had many runs of a sweep.
+static OUTWAITED: Mutex<Vec<Process>> = Mutex::new(Vec::new());
 
 /// The content of a lock file.
 #[derive(Serialize, Deserialize)]
@@ -66,6 +72,7 @@ impl Lease {
         let (started, mut watched) = (Instant::now(), None::<(Sight, Instant)>);
         let elastic = matches!(rival, Rival::StandsBy(_));
         let (mut is_a_newcomer, mut deferred_for) = (elastic, 0);
+        let mut trusts_stamps = true;
         loop {
             while matches!(rival, Rival::StandsBy(is_heard) if is_heard()) {
                 is_a_newcomer = false;
@@ -77,9 +84,13 @@ impl Lease {
             let may_wait = elastic && sight.record().is_none_or(|record| record.elastic);
             let unchanged = watched.as_ref().filter(|(last, _)| *last == sight);
             let since = unchanged.map(|(_, since)| *since);
+            let still = since.map_or(Duration::ZERO, |since| since.elapsed());
+            let looks_old = sight.age(file_system_time(&locks).map_err(failed)?) > TERM;
+            // It has just been renewed, so the clock that stamps it is slow.
+            trusts_stamps &= !(looks_old && watched.is_some() && since.is_none());
             if sight.is_vacant()
-                || since.is_some_and(|since| since.elapsed() > TERM)
-                || sight.age(file_system_time(&locks).map_err(failed)?) > TERM
+                || still > TERM
+                || (looks_old && trusts_stamps && (still > WATCH || sight.was_outwaited()))
             {
                 // A newcomer may have another build or engine, and as coordinator it would send all the others away.
                 if is_a_newcomer
@@ -90,6 +101,8 @@ impl Lease {
                 } else if let Some(lease) =
                     Self::claim(&locks, sight.number + 1, elastic).map_err(failed)?
                 {
+                    let holder = sight.record().filter(|_| still > WATCH).map(|old| old.holder);
+                    OUTWAITED.lock().unwrap_or_else(PoisonError::into_inner).extend(holder);
                     return Ok(lease);
                 }
             } else if let (None, Rival::Refuses(say)) = (&watched, rival) {
@@ -212,6 +225,11 @@ impl Sight {
             || self.record().is_some_and(|record| record.released || record.holder.has_ended())
     }
 
+    fn was_outwaited(&self) -> bool {
+        let outwaited = OUTWAITED.lock().unwrap_or_else(PoisonError::into_inner);
+        self.record().is_some_and(|record| outwaited.contains(&record.holder))
+    }
+
     fn age(&self, now: SystemTime) -> Duration {
         self.modified.and_then(|modified| now.duration_since(modified).ok()).unwrap_or_default()
     }
@@ -237,12 +255,9 @@ fn file_system_time(locks: &Path) -> io::Result<SystemTime> {
 
 /// The process that is writing to `run`, if one is. It only reads, and may watch for a few seconds.
 pub fn holder(run: &Path) -> Option<Process> {
-    /// More than any two clocks of a cluster differ by.
-    const SKEW: Duration = Duration::from_secs(600);
     let look = || Sight::of(&run.join("locks")).ok().filter(|sight| !sight.is_vacant());
-    let first = look()?;
-    let (age, started) = (first.age(SystemTime::now()), Instant::now());
-    while age < SKEW && started.elapsed() < 3 * HEARTBEAT {
+    let (first, started) = (look()?, Instant::now());
+    while started.elapsed() < WATCH {
         let sight = look()?;
         if sight != first {
             return sight.record().map(|record| record.holder);
