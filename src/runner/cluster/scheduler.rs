@@ -54,22 +54,30 @@ fn slurm_end_time() -> Option<Duration> {
 /// OAR's clock starts before the site's prologue, and only its server knows when that was.
 fn ask_oar() -> Option<Duration> {
     let job = var("OAR_JOB_ID").ok()?;
-    time_until(parse_oar_end(&ask("oarstat", &["--full", "--json", "--job", &job])?, &job)?)
+    let json = ask("oarstat", &["--full", "--json", "--job", &job])?;
+    time_until(parse_oar_end(&json, &job, oar_walltime_asked())?)
 }
 
 /// The start plus the walltime. Versions of OAR differ in the start's name, and in quoting numbers.
-fn parse_oar_end(json: &str, job: &str) -> Option<u64> {
+/// OAR 3 gives no walltime, so there it is the one that was `asked` for.
+fn parse_oar_end(json: &str, job: &str, asked: Option<u64>) -> Option<u64> {
     let jobs: serde_json::Value = json.parse().ok()?;
     let seconds = |name: &str| {
         let value = &jobs[job][name];
         value.as_u64().or_else(|| value.as_str()?.parse().ok())
     };
-    seconds("startTime").or_else(|| seconds("start_time"))?.checked_add(seconds("walltime")?)
+    seconds("startTime")
+        .or_else(|| seconds("start_time"))?
+        .checked_add(seconds("walltime").or(asked)?)
+}
+
+fn oar_walltime_asked() -> Option<u64> {
+    var("OAR_JOB_WALLTIME_SECONDS").ok()?.parse().ok()
 }
 
 /// For a node with no `oarstat`. OAR writes the node file just before it starts the script.
 fn oar_walltime() -> Option<Duration> {
-    let walltime = Duration::from_secs(var("OAR_JOB_WALLTIME_SECONDS").ok()?.parse().ok()?);
+    let walltime = Duration::from_secs(oar_walltime_asked()?);
     let started = std::fs::metadata(var_os("OAR_NODEFILE")?).ok()?.modified().ok()?;
     // A job past its walltime has been extended, by an unknown amount.
     walltime.checked_sub(started.elapsed().unwrap_or_default())
@@ -94,12 +102,13 @@ mod tests {
             r#"{"7": {"startTime": 1000, "walltime": 60}}"#,
             r#"{"7": {"startTime": "1000", "walltime": "60"}}"#,
             r#"{"7": {"start_time": 1000, "walltime": 60}}"#,
+            r#"{"7": {"start_time": 1000, "stop_time": 0}}"#,
             r#"{"8": {"startTime": 1000, "walltime": 60}}"#,
             "No Perl JSON module",
         ];
         assert_eq!(
-            answers.map(|json| parse_oar_end(json, "7")),
-            [Some(1060), Some(1060), Some(1060), None, None]
+            answers.map(|json| parse_oar_end(json, "7", Some(30))),
+            [Some(1060), Some(1060), Some(1060), Some(1030), None, None]
         );
     }
 }
