@@ -23,7 +23,7 @@ use clap::{Parser, Subcommand};
 use ranks::on_every_rank;
 use terminal::complain;
 
-use crate::common::{BUILD, brief, printable};
+use crate::common::{Process, brief, printable};
 use crate::runner::cluster::mpi_name;
 
 /// Game-search experiments on a laptop or a cluster.
@@ -65,7 +65,7 @@ enum Command {
 
 /// The submission scripts read the MPI's name here.
 fn version() -> &'static str {
-    format!("{} (build {BUILD}, {})", env!("CARGO_PKG_VERSION"), mpi_name()).leak()
+    format!("{} (build {}, {})", env!("CARGO_PKG_VERSION"), Process::build(), mpi_name()).leak()
 }
 
 /// The whole `gridrace` command line, with any games and job kinds that this program has added.
@@ -80,6 +80,7 @@ pub fn main() -> ExitCode {
         Ok(arguments) => arguments,
         Err(fault) => return refuse(&fault),
     };
+    Process::allow_open_files();
     let result = match arguments.command {
         Command::Run(arguments) => run::run(arguments),
         Command::Work(arguments) => work::run(arguments),

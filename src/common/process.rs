@@ -1,12 +1,12 @@
-//! Names a process, so that another can tell whether it has ended.
+//! Names a process, so that another can tell whether it has ended, and sets its limits.
 
 use std::fs;
 
 use rustix::io::Errno;
-use rustix::process::{Pid, test_kill_process};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit, test_kill_process};
 use serde::{Deserialize, Serialize};
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct Process {
     pub host: String,
     pub pid: u32,
@@ -17,6 +17,17 @@ pub struct Process {
 impl Process {
     pub fn this() -> Self {
         Self { host: host_name(), pid: std::process::id(), system: system() }
+    }
+
+    /// Raises this process's limit on open files as far as the system allows, and returns it. The usual 1,024
+    /// is too few for the engines of a large node, or for a coordinator's jobs.
+    pub fn allow_open_files() -> u64 {
+        /// Engines inherit the limit, and some programs close every file up to it.
+        const ENOUGH: u64 = 65_536;
+        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+        let (limit, wanted) = (current.unwrap_or(u64::MAX), ENOUGH.min(maximum.unwrap_or(ENOUGH)));
+        let raise = || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
+        if limit < wanted && raise().is_ok() { wanted } else { limit }
     }
 
     /// False where it cannot be known, as for a process on another machine.

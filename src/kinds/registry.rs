@@ -5,7 +5,7 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 use super::{
     ablation, astar, book, coevolve, fictitious_play, matches, minimax, rbgp, scaling, train, tune,
 };
-use crate::common::{Error, Halt, is_a_name};
+use crate::common::{Error, Halt, Process, is_a_name};
 use crate::kinds::added::{AddedKind, JobKind};
 use crate::kinds::shared::{Batched, Kinds};
 use crate::runner::cluster::Local;
@@ -49,11 +49,15 @@ pub fn add_job_kind<J: JobKind>() {
     let is_added = !is_a_key
         && KINDS.write().unwrap_or_else(PoisonError::into_inner).add::<Batched<AddedKind<J>>>();
     assert!(is_added, "the name `{}` is taken", J::NAME);
+    Process::note_added_code();
 }
 
 impl Run {
     /// Runs or resumes the job in this process, to its end or its walltime.
+    ///
+    /// It raises the process's soft limit on open files, which outside engines need.
     pub fn start(&self) -> Result<Ending, Error> {
+        Process::allow_open_files();
         Ok(self
             .start_on(&Local::alone(), &all_kinds().entries, &Halt::default())?
             .expect("a process alone is rank 0"))

@@ -16,11 +16,11 @@ use super::layout::Layout;
 use super::plan::Plan;
 use super::progress::Display;
 use super::stopper::Stopper;
-use crate::common::{Error, Result, host_name};
+use crate::common::{Error, Halt, Result, host_name};
 use crate::runner::cluster::{Host, Transport, job_number};
 use crate::runner::coordinator::{Coordinator, Membership};
 use crate::runner::link::{ACCESS_FILE, Access, Contact, Hub, Offer, Relay, port_of};
-use crate::runner::store::RunDirectory;
+use crate::runner::store::{RunDirectory, SweepIndex, holder, read_json};
 
 /// `HOST:PORT`.
 #[derive(Clone)]
@@ -89,7 +89,7 @@ impl Standby<'_> {
             (coordinated, working.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         match coordinated? {
-            Some(ending) if ending.finished => Ok(ending),
+            Some(ending) if ending.finished => revoke_keys(plan).map(|()| ending),
             ending => Ok(if is_finished? {
                 Ending::elsewhere(true)
             } else {
@@ -121,13 +121,14 @@ impl Standby<'_> {
 
     fn coordinate(&self, directory: &RunDirectory, address: SocketAddr) -> Result<Ending> {
         let (plan, display) = ((self.plan)()?, Display::new(self.shows_progress));
-        plan.write_index()?;
+        // People share finished runs, so a key that a kill has left in one is never used again.
+        let earlier = read_access(&directory.path().join(ACCESS_FILE))?;
         let mut access =
-            read_access(&directory.path().join(ACCESS_FILE))?.map_or_else(Access::new, Ok)?;
+            earlier.filter(|_| !is_finished(directory.path())).map_or_else(Access::new, Ok)?;
+        plan.write_index()?;
         let socket = listen(address, access.port(), &display)?;
         access.point_to(socket.local_addr().map_err(|cause| cannot_listen(address, cause))?);
         let mut hub = Hub::new(socket, access.key, self.offer(&plan)?, directory.clone())?;
-        access.finished = false;
         access.write(directory)?;
         display.say(&format!("this job coordinates, at {}", access.addresses[0]));
         let membership = Membership::Elastic(directory.clone());
@@ -141,7 +142,7 @@ impl Standby<'_> {
         )
         .run()?;
         if ending.finished {
-            Access { finished: true, ..access }.write(directory)?;
+            Access::revoke(directory)?;
             hub.finish()?;
         }
         Ok(ending)
@@ -161,10 +162,35 @@ impl Standby<'_> {
     }
 }
 
+/// Takes the keys out of the plan's finished runs, and out of their sweep once that is finished. The job that
+/// finishes them need not be elastic.
+pub fn revoke_keys(plan: &Plan) -> Result<()> {
+    let runs = (0..plan.len()).map(|index| plan.directory(index));
+    let sweep = plan.point(0).and_then(|_| plan.directory(0).parent().map(Path::to_owned));
+    for home in runs.chain(sweep) {
+        let is_due = || Access::holds_a_key(&home.join(ACCESS_FILE)) && is_finished(&home);
+        if is_due() && holder(&home).is_none() {
+            let directory = RunDirectory::take_over(&home, &|| false, &Halt::default())?;
+            if is_due() {
+                Access::revoke(&directory)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// By the summary of a run, or by those of all the runs of a sweep.
+fn is_finished(home: &Path) -> bool {
+    if let Ok(Some(sweep)) = SweepIndex::read(home) {
+        return sweep.runs.iter().all(|run| is_finished(&home.join(&run.name)));
+    }
+    let summary = read_json::<serde_json::Value>(&home.join("summary.json"), "");
+    summary.ok().flatten().is_some_and(|summary| summary["finished"] == true)
+}
+
 fn read_access(path: &Path) -> Result<Option<Access>> {
-    path.exists()
-        .then(|| Access::read(path, "remove the file, and the run gets a new key"))
-        .transpose()
+    let cure = "remove the file, and the run gets a new key";
+    if path.exists() { Access::read(path, cure) } else { Ok(None) }
 }
 
 /// Keeps the `earlier` port where it can, so that copies of the access file stay good.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::events::RankInfo;
 use super::experiment::Needs;
-use crate::common::{BUILD, Error, Halt, Result};
+use crate::common::{Error, Halt, Process, Result};
 use crate::runner::cluster::{Channel, Host, Rank, Transport, share_cores};
 
 /// Every rank calls this first. Rank 0 gets each rank's host and thread count, and the others nothing.
@@ -32,7 +32,7 @@ pub fn own_threads(transport: &dyn Transport, threads: Option<usize>) -> Result<
 
 /// Every release must keep these two messages as they are.
 fn refuse_other_builds(transport: &dyn Transport, host: &Host) -> Result<()> {
-    let own = (format!("{} ({BUILD})", env!("CARGO_PKG_VERSION")), host.name.clone());
+    let own = (format!("{} ({})", env!("CARGO_PKG_VERSION"), Process::build()), host.name.clone());
     let builds = gather(transport, Channel::Builds, &own)?;
     let other = builds.iter().enumerate().find(|(_, (build, _))| *build != own.0);
     for rank in (1..builds.len()).map(Rank) {

@@ -1,4 +1,4 @@
-//! access.toml: where a run's coordinator listens, and the run's key.
+//! access.toml: where a run's coordinator listens, and the run's key. That of a finished run has neither.
 //!
 //! No error here quotes the file, since any part of it may be the key.
 
@@ -16,23 +16,22 @@ pub const ACCESS_FILE: &str = "access.toml";
 const FORMAT: i64 = 1;
 const MOST_ADDRESSES: usize = 64;
 const HEADER: &str = "# Whoever has this file can join the run, and can run programs on every job that joins. Keep it private.\n";
+const FINISHED: &str = "format = 1\nfinished = true\n";
 
 #[derive(Clone)]
 pub struct Access {
     /// Each is `HOST:PORT`.
     pub addresses: Vec<String>,
     pub key: Key,
-    /// Whether the latest coordinator finished the run.
-    pub finished: bool,
 }
 
 impl Access {
-    /// `cure` says what to do if the file is damaged.
-    pub fn read(path: &Path, cure: &str) -> Result<Self> {
+    /// `None` if the run is finished. `cure` says what to do if the file is damaged.
+    pub fn read(path: &Path, cure: &str) -> Result<Option<Self>> {
         Self::parse(&Input::read_up_to(path, 1 << 20)?, cure)
     }
 
-    pub(super) fn parse(file: &Input, cure: &str) -> Result<Self> {
+    pub(super) fn parse(file: &Input, cure: &str) -> Result<Option<Self>> {
         let (path, text) = (file.path.display(), file.text()?);
         let fault =
             |place: String, cause: &str| Error::Input(format!("{path}{place}: {cause}; {cure}"));
@@ -53,6 +52,9 @@ impl Access {
                 "{path} has format {format}; install a newer gridrace to read it"
             )));
         }
+        if entry("finished").and_then(Value::as_bool) == Some(true) {
+            return Ok(None);
+        }
         let key = entry("key").and_then(Value::as_str).and_then(|key| Key::from_hex(key.trim()));
         let key = key.ok_or_else(|| fault(String::new(), "`key` must be 64 hexadecimal digits"))?;
         let address = |value: &Value| {
@@ -70,25 +72,29 @@ impl Access {
                 ),
             )
         })?;
-        Ok(Self {
-            addresses,
-            key,
-            finished: entry("finished").and_then(Value::as_bool) == Some(true),
-        })
+        Ok(Some(Self { addresses, key }))
     }
 
     pub fn write(&self, directory: &RunDirectory) -> Result<()> {
         let (addresses, key) = (Value::from(self.addresses.clone()), self.key.to_hex());
-        let text = format!(
-            "{HEADER}format = {FORMAT}\naddresses = {addresses}\nkey = \"{key}\"\nfinished = {}\n",
-            self.finished
-        );
+        let text = format!("{HEADER}format = {FORMAT}\naddresses = {addresses}\nkey = \"{key}\"\n");
         directory.write_private(ACCESS_FILE, text.as_bytes())
     }
 
-    /// That of a run that has had no coordinator yet, with a new key.
+    /// Leaves only the word that the run is finished, for jobs that come late.
+    pub fn revoke(directory: &RunDirectory) -> Result<()> {
+        directory.write(ACCESS_FILE, FINISHED.as_bytes())
+    }
+
+    /// Whether the file at `path` is an access file that has not been revoked.
+    pub fn holds_a_key(path: &Path) -> bool {
+        Self::read(path, "").is_ok()
+            && std::fs::read(path).is_ok_and(|file| file != FINISHED.as_bytes())
+    }
+
+    /// With a new key, and no address yet.
     pub fn new() -> Result<Self> {
-        Ok(Self { addresses: Vec::new(), key: Key::random()?, finished: false })
+        Ok(Self { addresses: Vec::new(), key: Key::random()? })
     }
 
     pub fn port(&self) -> Option<u16> {

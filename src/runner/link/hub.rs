@@ -240,6 +240,13 @@ impl Jobs {
             self.refuse(token, other_build(&build, &own_build()));
         } else if self.is_finished {
             self.tell(token, &Downlink::Finished);
+        } else if self.jobs.len() > self.listener.most_jobs {
+            let reason = format!(
+                "the coordinator has room for {} jobs; use fewer and larger jobs, or raise `ulimit -Hn` on its node",
+                self.listener.most_jobs
+            );
+            self.tell(token, &Downlink::SentAway(reason.clone()));
+            self.refuse(token, reason);
         } else {
             self.tell(token, &Downlink::Terms(self.offer.terms.clone()));
         }

@@ -10,15 +10,12 @@ use std::time::Duration;
 
 use mio::net::{TcpListener, TcpStream};
 use mio::{Events, Interest, Poll, Token};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::noise::{Greeting, Key, Opener, Sealer, respond};
+use crate::common::Process;
 
 const MOST_STRANGERS: usize = 256;
-/// Where the system allows as many open files.
-const MOST_CONNECTIONS: u64 = 16_384;
-/// For the runs' logs and the engines' pipes.
-const OTHER_FILES: u64 = 512;
+const MOST_JOBS: u64 = 16_384;
 /// So that a flood of connections takes turns with the jobs.
 const ACCEPTED_AT_ONCE: usize = 64;
 const STRANGERS_HEARTBEATS: u32 = 5;
@@ -37,7 +34,8 @@ pub struct Listener {
     poll: Poll,
     events: Events,
     peers: HashMap<Token, Peer>,
-    most_peers: usize,
+    /// They may have half of the open files. The rest are for strangers, logs and engines.
+    pub most_jobs: usize,
     /// Tokens only rise, so the first is the oldest.
     strangers: BTreeSet<Token>,
     last_token: usize,
@@ -73,7 +71,7 @@ impl Listener {
             poll,
             events: Events::with_capacity(1024),
             peers,
-            most_peers: room_for_connections(),
+            most_jobs: MOST_JOBS.min(Process::allow_open_files() / 2) as usize,
             strangers,
             last_token,
             may_accept: true,
@@ -152,7 +150,8 @@ impl Listener {
 
     fn accept(&mut self) -> io::Result<()> {
         let (mut stream, address) = self.socket.accept()?;
-        if self.strangers.len() >= MOST_STRANGERS || self.peers.len() >= self.most_peers {
+        // A job too many still gets far enough to be told so.
+        if self.strangers.len() >= MOST_STRANGERS || self.peers.len() >= self.most_jobs * 5 / 4 {
             let Some(&oldest) = self.strangers.first() else { return Ok(()) };
             self.close(oldest, "");
         }
@@ -245,17 +244,4 @@ impl Peer {
         (self.outbox, self.written) = Default::default();
         Ok(())
     }
-}
-
-/// Raises this process's limit on open files as far as it needs and may.
-fn room_for_connections() -> usize {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = (MOST_CONNECTIONS + OTHER_FILES).min(maximum.unwrap_or(u64::MAX));
-    let mut limit = current.unwrap_or(u64::MAX);
-    if limit < wanted
-        && setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_ok()
-    {
-        limit = wanted;
-    }
-    (limit - OTHER_FILES.min(limit / 2)).min(MOST_CONNECTIONS) as usize
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::common::{BUILD, cut, printable_line};
+use crate::common::{Process, cut, printable_line};
 use crate::runner::cluster::{Host, Rank};
 use crate::runner::experiment::Needs;
 use crate::runner::messages::{Label, Order, WorkerReport};
@@ -17,7 +17,7 @@ use crate::runner::messages::{Label, Order, WorkerReport};
 pub const HEARTBEAT: Duration = Duration::from_secs(1);
 
 pub fn own_build() -> String {
-    format!("{} ({BUILD})", env!("CARGO_PKG_VERSION"))
+    format!("{} ({})", env!("CARGO_PKG_VERSION"), Process::build())
 }
 
 /// The reason for sending a job away.

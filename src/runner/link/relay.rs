@@ -138,7 +138,10 @@ impl<'a> Relay<'a> {
             let cause = match Access::read(access_file, CURE) {
                 Err(error) if is_new => return Err(error),
                 Err(error) => error.to_string(),
-                Ok(Access { mut addresses, key, finished }) => {
+                // This job's own budget may be larger, so it looks at the run itself.
+                Ok(None) if *may_coordinate => "the last one finished the run".into(),
+                Ok(None) => return Ok(None),
+                Ok(Some(Access { mut addresses, key })) => {
                     addresses.extend(
                         standbys
                             .iter()
@@ -152,7 +155,6 @@ impl<'a> Relay<'a> {
                         &self.stopper.halt,
                     ) {
                         Ok(connection) => return Ok(Some(connection)),
-                        Err(_) if finished && !may_coordinate => return Ok(None),
                         Err(cause) if is_new && cause.kind() == ErrorKind::PermissionDenied => {
                             return Err(Error::Input(format!(
                                 "cannot join at {cause}; is {} this run's?",

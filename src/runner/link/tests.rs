@@ -383,12 +383,10 @@ fn an_access_file_is_read_as_people_save_it_and_no_error_quotes_it() {
         format!("\u{feff}\n{}", clean.replace('\n', "\r\n")),
         clean.replace(&key, &key.to_uppercase()),
     ] {
-        let access = parse(text.as_bytes()).unwrap();
-        assert_eq!(
-            (access.port(), access.key.to_hex(), access.finished),
-            (Some(1), key.clone(), false)
-        );
+        let access = parse(text.as_bytes()).unwrap().unwrap();
+        assert_eq!((access.port(), access.key.to_hex()), (Some(1), key.clone()));
     }
+    assert!(parse(format!("{clean}finished = true").as_bytes()).unwrap().is_none());
     let mut rng = Seed::new(3).rng();
     let damaged = (0..2000).filter_map(|_| parse(&mutated(clean.as_bytes(), &mut rng)).err());
     for error in damaged.chain(parse(key.as_bytes()).err()).map(|error| error.to_string()) {

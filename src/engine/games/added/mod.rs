@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::about::About;
 use super::registry::GameName;
-use crate::common::is_a_name;
+use crate::common::{Process, is_a_name};
 
 /// Adds a game to this program, and returns its name.
 ///
@@ -40,5 +40,6 @@ pub fn add_game<G: Game>() -> GameName {
     assert_eq!(G::check_size(game.usual_size()), Ok(()), "{game} must accept its usual board");
     let start = game.about().start.map(|start| start(game.usual_size()) as Arc<dyn Any>);
     assert!(start.is_some_and(|start| start.is::<G>()), "the name `{game}` is taken");
+    Process::note_added_code();
     game
 }
