@@ -72,7 +72,7 @@ fn trouble_on_one_mpi_rank_ends_the_job() {
         let directory = tempfile::tempdir().unwrap();
         job(directory.path(), trouble);
         let output = std::process::Command::new("timeout")
-            .args(["60", "mpirun", "-n", "3"])
+            .args(["--kill-after=10", "60", "mpirun", "-n", "3"])
             .arg(std::env::current_exe().unwrap())
             .args(["--exact", "--nocapture", "runner::tests::trouble_on_one_mpi_rank_ends_the_job"])
             .env(DIRECTORY, directory.path())

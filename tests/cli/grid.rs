@@ -1,7 +1,6 @@
 //! Jobs that join and leave one run.
 
 use std::os::unix::fs::PermissionsExt;
-use std::process::Child;
 use std::time::{Duration, Instant};
 
 use rand::rngs::Xoshiro256PlusPlus;
@@ -12,6 +11,7 @@ use serde_json::Value;
 use crate::support::*;
 
 const WORK: &str = "gridrace work runs/job/access.toml --threads 1";
+const NO_KEY: &str = "format = 1\nfinished = true\n";
 
 fn endless_match() -> Desk {
     Desk::new(SMALL_MATCH.replace("games = 64", "games = 100_000_000"))
@@ -20,6 +20,11 @@ fn endless_match() -> Desk {
 fn stop_all(jobs: impl IntoIterator<Item = Child>) -> Vec<Output> {
     let jobs: Vec<_> = jobs.into_iter().inspect(|job| signal(job.id(), Signal::TERM)).collect();
     finish_all(99, jobs)
+}
+
+fn key(desk: &Desk) -> String {
+    let access: toml::Table = desk.read("runs/job/access.toml").parse().unwrap();
+    access["key"].as_str().unwrap().into()
 }
 
 fn has_results(desk: &Desk, start: usize) -> bool {
@@ -37,6 +42,8 @@ fn jobs_of_any_size_that_start_together_give_the_answer_of_a_lone_run() {
         desk.spawn(&format!("{launcher} {ELASTIC}")),
     ];
     wait_until(|| desk.path("runs/job/access.toml").exists());
+    let (key, mode) =
+        (key(&desk), desk.path("runs/job/access.toml").metadata().unwrap().permissions().mode());
     jobs.push(desk.spawn(&format!("env GRIDRACE_SIMD=portable {launcher} {WORK}")));
     let outputs = finish_all(0, jobs);
     desk.assert_as_if_alone("gridrace run job.toml", &["agent.toml", "summary.json"]);
@@ -59,16 +66,44 @@ fn jobs_of_any_size_that_start_together_give_the_answer_of_a_lone_run() {
     assert_has(&desk.read("report/figures/jobs.csv"), past[0]["name"].as_str().unwrap());
     assert_has(&desk.read("report/figures/cores.svg"), "Cores");
 
-    assert_eq!(
-        desk.path("runs/job/access.toml").metadata().unwrap().permissions().mode() & 0o777,
-        0o600
-    );
-    let access: toml::Table = desk.read("runs/job/access.toml").parse().unwrap();
-    let key = access["key"].as_str().unwrap();
-    assert_eq!(desk.succeed(&format!("grep -rl {key} .")).stdout, "./runs/job/access.toml\n");
+    assert_eq!(mode & 0o777, 0o600);
+    desk.expect(1, &format!("grep -r {key} ."));
     assert!(
-        outputs.iter().all(|output| !(output.stdout.contains(key) || output.stderr.contains(key)))
+        outputs
+            .iter()
+            .all(|output| !(output.stdout.contains(&key) || output.stderr.contains(&key)))
     );
+}
+
+#[test]
+fn a_key_lasts_until_the_run_is_finished_by_whatever_job_and_is_never_used_again() {
+    let slow = "[[players]]\ntime = '200ms'\n".repeat(2);
+    let desk = Desk::new(format!("kind = 'match'\ngame.size = 3\nmatch.games = 4\n{slow}"));
+    let key_of_a_start = |flags: &str| {
+        stop_all([desk.join("job", &format!("{ELASTIC} {flags}"))]);
+        key(&desk)
+    };
+    let (first, file) = (key_of_a_start(""), desk.read("runs/job/access.toml"));
+    assert_eq!(key_of_a_start(""), first);
+    for line in ["gridrace run job.toml", WORK, ELASTIC] {
+        desk.succeed(line);
+        assert_eq!(desk.read("runs/job/access.toml"), NO_KEY);
+    }
+    // As if the last coordinator had been killed just before it took the key out.
+    desk.write("runs/job/access.toml", file);
+    assert_ne!(key_of_a_start("--set match.games=1000"), first);
+}
+
+#[test]
+fn the_last_element_to_finish_a_sweep_takes_out_its_key() {
+    let desk = Desk::new(format!("{SMALL_MATCH}[sweep]\nseed = [1, 2]"));
+    desk.succeed("gridrace run job.toml --element 0");
+    let file = format!("addresses = ['127.0.0.1:0']\nkey = '{}'", "7".repeat(64));
+    desk.write("runs/job/access.toml", &file);
+    for (element, left) in [(0, &*file), (1, NO_KEY)] {
+        desk.succeed(&format!("gridrace run job.toml --element {element}"));
+        assert_eq!(desk.read("runs/job/access.toml"), left);
+    }
 }
 
 #[test]
@@ -265,8 +300,10 @@ fn a_run_that_jobs_joined_in_log_format_2_opens_whole_and_is_extended() {
     assert_eq!(status["past_jobs"].as_array().unwrap().len(), 3);
     desk.succeed("gridrace report runs/job");
     desk.write("job.toml", desk.read("runs/job/job.toml"));
+    assert_has(&desk.read("runs/job/access.toml"), r#"addresses = ["127.0.0.1:0"]"#);
+    assert_has(&desk.succeed(WORK).stdout, "the run is finished");
     desk.succeed(&format!("{ELASTIC} --set match.games=10"));
-    assert_has(&desk.read("runs/job/access.toml"), &"0".repeat(64));
+    assert_eq!(desk.read("runs/job/access.toml"), NO_KEY);
     assert_eq!(desk.summary("job")["games"], 10);
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
@@ -106,9 +107,8 @@ fn a_wrong_key_a_bad_access_file_and_a_bad_address_are_each_named() {
     let (home, other) =
         (Desk::new(SMALL_MATCH.replace("64", "100_000_000")), Desk::new(SMALL_MATCH));
     let first = home.join("job", ELASTIC);
-    other.succeed(ELASTIC);
     let (address, _) = tunnel(&home, u64::MAX);
-    other.write("access.toml", other.read("runs/job/access.toml").replace("true", "false"));
+    other.write("access.toml", format!("addresses = ['127.0.0.1:0']\nkey = '{}'", "7".repeat(64)));
     assert_has(
         &other.expect(2, &format!("gridrace work access.toml --connect {address}")).stderr,
         "has another key",
@@ -190,4 +190,41 @@ fn a_broken_job_that_forfeits_the_rest_of_a_short_match_at_once_loses_none_of_it
     );
     finish_all(0, [first]);
     assert_eq!([&home.summary("job")["games"], &home.summary("job")["forfeits"]], [12, 0]);
+}
+
+#[test]
+fn a_job_for_which_the_coordinator_has_no_file_left_is_told_so() {
+    let home = Desk::new(format!(
+        "kind = 'match'\n{}",
+        "[[players]]\ncommand = ['sleep', '99']\n".repeat(2)
+    ));
+    let _first = home.join("job", &format!("prlimit --nofile=40 {ELASTIC}"));
+    let work = "gridrace work runs/job --threads 1";
+    let _others = Vec::from_iter((1..20).map(|_| home.spawn(work)));
+    wait_until(|| home.events("job", "join").len() == 20);
+    assert_has(&home.expect(2, work).stderr, "the coordinator has room for 20 jobs");
+}
+
+#[test]
+fn programs_that_add_different_code_share_no_run() {
+    for (name, job, budget) in [
+        ("othello", include_str!("../../examples/othello.toml"), "players.0"),
+        ("hill_climb", include_str!("../../examples/hill_climb.toml"), "agent"),
+    ] {
+        let (desk, program) = (Desk::new(job), Path::new(GRIDRACE).with_file_name("examples"));
+        desk.copy_in(&program.join(name), "own");
+        desk.succeed("cp own other");
+        let version = |program: &str| desk.succeed(&format!("{program} --version")).stdout;
+        let build = |program| version(program).split_once("build ").unwrap().1[..16].to_owned();
+        assert_eq!(build("./own"), build("./other"));
+        desk.succeed("truncate --size=+1 other");
+        if cfg!(feature = "mpi") {
+            let ranks = "mpirun -n 1 ./own run job.toml : -n 1 ./other run job.toml";
+            assert_has(&desk.expect(2, ranks).stderr, "install one build on every node");
+        }
+        let endless = format!("{ELASTIC} --set {budget}.playouts=1000000");
+        let _first = desk.join("job", &endless.replace("gridrace", "./own"));
+        assert_has(&desk.expect(2, "./other work runs/job").stderr, "install one build everywhere");
+        assert_eq!(desk.events("job", "start")[0]["build"], build("./own"));
+    }
 }

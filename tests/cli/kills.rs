@@ -1,8 +1,7 @@
 //! Jobs under mpirun that lose some of their ranks, or all.
 
 use std::collections::HashSet;
-use std::process::Child;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -10,19 +9,12 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::*;
 
-/// The processes below `pid` that are gridrace, by rank.
-fn ranks_below(pid: u32) -> Vec<u32> {
-    let children =
-        std::process::Command::new("pgrep").args(["-P", &pid.to_string()]).output().unwrap().stdout;
-    let children = String::from_utf8(children).unwrap();
-    let is_rank = |child| {
-        std::fs::read_to_string(format!("/proc/{child}/comm"))
-            .is_ok_and(|name| name == "gridrace\n")
-    };
-    let children = children.lines().map(|child| child.parse().unwrap());
-    let mut ranks: Vec<_> = children
-        .flat_map(|child| if is_rank(child) { vec![child] } else { ranks_below(child) })
-        .collect();
+/// The job's processes that are gridrace, by rank.
+fn ranks_of(mpirun: &Child) -> Vec<u32> {
+    let mut ranks = mpirun.descendants();
+    ranks.retain(|pid| {
+        std::fs::read_to_string(format!("/proc/{pid}/comm")).is_ok_and(|name| name == "gridrace\n")
+    });
     ranks.sort_by_key(|pid| {
         let variables = std::fs::read_to_string(format!("/proc/{pid}/environ")).unwrap_or_default();
         let mut variables = variables.split('\0');
@@ -41,20 +33,22 @@ fn ranks_below(pid: u32) -> Vec<u32> {
 fn await_ranks(mpirun: &Child, count: usize) -> Vec<u32> {
     let mut ranks = Vec::new();
     wait_until(|| {
-        ranks = ranks_below(mpirun.id());
+        ranks = ranks_of(mpirun);
         ranks.len() >= count
     });
     ranks
 }
 
 /// Kills every rank at once, as a besteffort queue does, or else only one.
-fn kill(mpirun: Child, only: Option<usize>) {
+fn kill(mut mpirun: Child, only: Option<usize>) {
     let ranks = await_ranks(&mpirun, 1);
     for pid in only.map_or(&ranks[..], |rank| &ranks[rank % ranks.len()..][..1]) {
         // It may have followed another rank already.
         let _ = kill_process(Pid::from_raw(*pid as i32).unwrap(), Signal::KILL);
     }
-    finish(mpirun);
+    // mpirun may hang if it loses a rank while it starts up. Dropping it ends what is left.
+    let killed = Instant::now();
+    wait_until(|| mpirun.try_wait().unwrap().is_some() || killed.elapsed().as_secs() >= 10);
 }
 
 fn assert_kills_change_nothing(kills: usize) {
@@ -109,7 +103,8 @@ fn two_hundred_kills_change_nothing() {
 fn games_of_minutes_advance_under_a_kill_every_30_seconds_and_come_out_the_same() {
     let players = "[[players]]\nplayouts = 900_000\n".repeat(2);
     let desk = Desk::new(format!("kind = 'match'\nmatch.games = 2\n{players}"));
-    let straight = desk.spawn("gridrace run job.toml --out runs/straight");
+    let straight =
+        desk.spawn_within(Duration::from_secs(1800), "gridrace run job.toml --out runs/straight");
     let mut kills = 0;
     while desk.feed("timeout --signal KILL 30 gridrace run job.toml", "").code != Some(0) {
         kills += 1;
@@ -195,7 +190,7 @@ fn a_signal_on_any_one_rank_stops_the_job_with_code_99() {
         let before = desk.events("job", "result").len();
         let mpirun = desk.spawn("mpirun -n 3 gridrace run job.toml");
         desk.await_results("job", before);
-        signal(ranks_below(mpirun.id())[rank], stop);
+        signal(ranks_of(&mpirun)[rank], stop);
         assert_eq!(
             (finish(mpirun).code, &desk.summary("job")["stop_reason"]),
             (Some(99), &"signal".into())

@@ -177,3 +177,17 @@ fn shared_files_do_not_name_a_game() {
         is_a_game && from[..] != ["engine", "games", "registry"] && from.get(..3) != to.get(..3)
     });
 }
+
+#[test]
+fn tests_start_processes_only_through_a_desk_which_limits_their_time() {
+    fn check(path: &Path) {
+        if path.is_dir() {
+            path.read_dir().unwrap().for_each(|entry| check(&entry.unwrap().path()));
+        } else if path.file_stem().is_some_and(|name| name != "support" && name != "child") {
+            let starts =
+                std::fs::read_to_string(path).unwrap().contains(concat!("Command:", ":new"));
+            assert!(!starts, "{} starts a process; use Desk::spawn or Desk::feed", path.display());
+        }
+    }
+    check(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli"));
+}

@@ -152,14 +152,20 @@ fn a_command_in_sruns_shell_is_one_process_and_sruns_own_task_is_not() {
 
 #[test]
 fn oars_own_clock_decides_the_walltime() {
-    let desk = Desk::new(SMALL_MATCH.replace("games = 64", "games = 100_000_000"));
-    // The hour is nearly over, though the node file is new.
-    let answer = r#"printf '{"7": {"startTime": %d, "walltime": 3600}}' $(($(date +%s) - 3595))"#;
-    write_script(&desk, "bin/oarstat", answer);
-    desk.write("nodes", "node1\n");
-    let job = "OAR_JOB_ID=7 OAR_JOB_WALLTIME_SECONDS=3600 OAR_NODEFILE=nodes";
-    desk.expect(99, &format!("env PATH=bin:/usr/bin:/bin {job} gridrace run job.toml --threads 1"));
-    assert_eq!(desk.summary("job")["stop_reason"], "walltime");
+    // OAR 2, and then OAR 3.
+    for fields in [r#""walltime": 3600, "startTime""#, r#""start_time""#] {
+        let desk = Desk::new(SMALL_MATCH.replace("games = 64", "games = 100_000_000"));
+        // The hour is nearly over, though the node file is new.
+        let answer = format!(r#"printf '{{"7": {{{fields}: %d}}}}' $(($(date +%s) - 3595))"#);
+        write_script(&desk, "bin/oarstat", &answer);
+        desk.write("nodes", "node1\n");
+        let job = "OAR_JOB_ID=7 OAR_JOB_WALLTIME_SECONDS=3600 OAR_NODEFILE=nodes";
+        desk.expect(
+            99,
+            &format!("env PATH=bin:/usr/bin:/bin {job} gridrace run job.toml --threads 1"),
+        );
+        assert_eq!(desk.summary("job")["stop_reason"], "walltime");
+    }
 }
 
 #[test]
@@ -200,6 +206,7 @@ impl Site {
         }
         let gridrace = format!(
             r#"[[ $1 != --version ]] || exec echo '{mpi}'
+            [[ $1 != check ]] || exec echo 'the sweep has 1 runs, numbered from 0'
             ulimit -c 0
             case $ENDING in
             MPI_Abort) echo 1 >>"$GRIDRACE_EXITS"; kill -KILL $PPID $$ ;;
@@ -305,6 +312,34 @@ fn slurms_scripts_take_the_users_mpi_type_then_the_sites_and_then_guess() {
                 assert_has(&site.desk.read("launched"), &format!("--mpi={expected} "));
             }
         }
+    }
+}
+
+#[test]
+fn an_array_makes_every_run_of_a_sweep_that_is_larger_than_the_site_allows() {
+    let small = SMALL_MATCH.replace("games = 64", "games = 2");
+    let desk = Desk::new(format!("{small}[sweep]\nseed = [1, 2, 3, 4, 5]"));
+    desk.write("script", desk.succeed("gridrace script array.sbatch").stdout);
+    write_script(&desk, "bin/gridrace", &format!(r#"exec '{GRIDRACE}' "$@""#));
+    write_script(&desk, "bin/srun", r#"shift 3; SLURM_PROCID=0 exec "$@""#);
+    write_script(&desk, "bin/sbatch", "echo $1");
+    let submit = |variables: &str| {
+        desk.succeed(&format!(
+            "env -i PATH=bin:/usr/bin:/bin HOME=. {variables} bash script job.toml"
+        ))
+    };
+    for (settings, array) in [
+        ("MaxArraySize    = 1001", "--array=0-4\n"),
+        ("MaxArraySize    = 9\nSchedulerParameters = a=1,max_array_tasks=3", "--array=0-2\n"),
+        ("MaxArraySize    = 2", "--array=0-1\n"),
+    ] {
+        write_script(&desk, "bin/scontrol", &format!("echo '{settings}'"));
+        assert_eq!(submit("").stdout, array);
+    }
+    for (element, made) in [(1, [false, true, false, true, false]), (0, [true; 5])] {
+        submit(&format!("SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_ID={element}"));
+        let is_made = |seed| desk.path(&format!("runs/job/seed={seed}/summary.json")).exists();
+        assert_eq!([1, 2, 3, 4, 5].map(is_made), made);
     }
 }
 

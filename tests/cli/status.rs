@@ -89,10 +89,9 @@ fn every_submission_script_is_built_in() {
             file.map(|file| (file.path(), file.file_name().into_string().unwrap())).unwrap();
         if name != "README.md" {
             assert_has(&list, &name);
-            assert_eq!(
-                desk.succeed(&format!("gridrace script {name}")).stdout,
-                std::fs::read_to_string(path).unwrap()
-            );
+            let script = desk.succeed(&format!("gridrace script {name}")).stdout;
+            assert_eq!(script, std::fs::read_to_string(path).unwrap());
+            assert_eq!(name.ends_with(".oar"), script.contains("\n#OAR --checkpoint "), "{name}");
         }
     }
     assert_has(&desk.expect(2, "gridrace script pbs").stderr, "slurm/requeue.sbatch");
@@ -108,4 +107,47 @@ fn a_schedulers_walltime_stops_the_run_with_no_warning() {
     let reasons: Vec<_> =
         desk.events("job", "stop").iter().map(|stop| stop["reason"].clone()).collect();
     assert_eq!(reasons, ["walltime", "walltime"]);
+}
+
+#[test]
+fn a_holder_whose_clock_is_an_hour_slow_is_seen_to_live_and_keeps_its_lock() {
+    let desk = Desk::new(SMALL_MATCH);
+    desk.succeed("gridrace run job.toml --set match.games=2");
+    desk.write(
+        "holder",
+        r#"for beat in $(seq 600); do
+            echo '{"host":"far","pid":1,"system":"x","beats":'$beat',"released":false}' >next
+            touch -d '1 hour ago' next && mv next runs/job/locks/7 && sleep 0.5
+        done"#,
+    );
+    let _holder = desk.spawn("sh holder");
+    wait_until(|| desk.path("runs/job/locks/7").exists());
+    assert_eq!(desk.status("job")["holder"], "process 1 on far");
+    assert_has(&desk.expect(1, "gridrace run job.toml").stderr, "is in use by another run");
+}
+
+#[test]
+fn a_dead_holder_of_many_runs_of_a_sweep_is_waited_out_once() {
+    let desk = Desk::new(format!("{SMALL_MATCH}[sweep]\nseed = [1, 2, 3]"));
+    for lock in [1, 2, 3].map(|seed| format!("runs/job/seed={seed}/locks/1")) {
+        desk.write(&lock, r#"{"host":"far","pid":1,"system":"x","beats":5,"released":false}"#);
+        desk.succeed(&format!("touch -d yesterday {lock}"));
+    }
+    let said = desk.succeed("gridrace run job.toml").stderr;
+    assert_eq!(said.matches("waiting for the lock").count(), 1, "{said}");
+}
+
+#[test]
+fn a_low_soft_limit_on_open_files_is_raised_and_a_low_hard_one_is_named() {
+    let engine = format!("[[players]]\ncommand = ['{SCRIPTED}']\nenv.THINK = '0.1'\n").repeat(2);
+    let desk = Desk::new(format!(
+        "kind = 'match'\ngame = {{ name = 'go', size = 3 }}\nmatch.games = 32\n{engine}"
+    ));
+    let run = "gridrace run job.toml --threads 16";
+    assert_has(
+        &desk.expect(1, &format!("prlimit --nofile=48 {run}")).stderr,
+        "Too many open files",
+    );
+    desk.succeed(&format!("prlimit --nofile=48: {run}"));
+    assert_eq!([&desk.summary("job")["games"], &desk.summary("job")["forfeits"]], [32, 0]);
 }

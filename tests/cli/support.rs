@@ -1,8 +1,12 @@
+mod child;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub use child::Child;
+use child::Family;
 use serde_json::Value;
 
 pub const GRIDRACE: &str = env!("CARGO_BIN_EXE_gridrace");
@@ -15,6 +19,9 @@ const MPIRUN: &str = match option_env!("MPIRUN") {
     Some(launcher) => launcher,
     None => "mpirun",
 };
+
+/// For any process that a test starts.
+const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 /// A few seconds of racing that accept some patterns.
 pub const SMALL_RACE: &str = r#"kind = "rbgp"
@@ -53,7 +60,11 @@ playouts = 5
 pub const ELASTIC: &str = "gridrace run job.toml --threads 1 --elastic --listen 127.0.0.1:0";
 
 /// A directory to work in, with a job.toml whose run goes to runs/job.
-pub struct Desk(tempfile::TempDir);
+pub struct Desk {
+    /// First, so that its processes end before the directory goes.
+    family: Family,
+    directory: tempfile::TempDir,
+}
 
 pub struct Output {
     pub code: Option<i32>,
@@ -63,13 +74,14 @@ pub struct Output {
 
 impl Desk {
     pub fn new(job: impl AsRef<[u8]>) -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
+        let directory = tempfile::tempdir().unwrap();
+        let desk = Self { family: Family::new(directory.path().display()), directory };
         desk.write("job.toml", job);
         desk
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.directory.path().join(name)
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
@@ -84,25 +96,26 @@ impl Desk {
     /// Starts a command line, split at spaces, in which `gridrace` is the program under test and
     /// `mpirun` is its MPI's launcher.
     pub fn spawn(&self, line: &str) -> Child {
+        self.spawn_within(TIME_LIMIT, line)
+    }
+
+    pub fn spawn_within(&self, limit: Duration, line: &str) -> Child {
         let mut words = line.split_whitespace().map(|word| match word {
             "gridrace" => GRIDRACE,
             "mpirun" => MPIRUN,
             word => word,
         });
-        Command::new(words.next().unwrap())
-            .args(words)
-            .current_dir(self.0.path())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
+        let mut command = Command::new(words.next().unwrap());
+        self.family
+            .start(command.args(words).current_dir(self.directory.path()), limit)
             .unwrap_or_else(|cause| {
                 panic!("cannot start `{line}` ({cause}); `make test` installs what is missing")
             })
     }
 
+    /// A program that is missing exits with 127.
     pub fn feed(&self, line: &str, input: &str) -> Output {
-        let mut child = self.spawn(&format!("timeout 240 {line}"));
+        let mut child = self.spawn(&format!("env {line}"));
         child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
         finish(child)
     }
@@ -162,11 +175,28 @@ impl Desk {
         }
     }
 
+    /// The copy of a fixture has no address that could be dialled.
     pub fn copy_in(&self, from: &Path, to: &str) {
         std::fs::create_dir_all(self.path(to).parent().unwrap()).unwrap();
-        assert!(
-            Command::new("cp").arg("-r").arg(from).arg(self.path(to)).status().unwrap().success()
+        let mut copy = Command::new("cp");
+        finish_all(
+            0,
+            [self.family.start(copy.arg("-r").arg(from).arg(self.path(to)), TIME_LIMIT).unwrap()],
         );
+        if from.starts_with(env!("CARGO_MANIFEST_DIR")) {
+            replace_addresses(&self.path(to));
+        }
+    }
+}
+
+/// Nothing can listen on port 0.
+fn replace_addresses(path: &Path) {
+    if path.is_dir() {
+        path.read_dir().unwrap().for_each(|entry| replace_addresses(&entry.unwrap().path()));
+    } else if path.ends_with("access.toml") {
+        let mut access: toml::Table = std::fs::read_to_string(path).unwrap().parse().unwrap();
+        access.insert("addresses".into(), vec!["127.0.0.1:0"].into());
+        std::fs::write(path, access.to_string()).unwrap();
     }
 }
 
