@@ -14,7 +14,7 @@ use super::experiment::TaskId;
 use super::job::Job;
 use super::resuming::refuse_other_players;
 use super::state::{RunState, Taken};
-use crate::common::{BUILD, Error, Halt, Result};
+use crate::common::{Error, Halt, Process, Result};
 use crate::runner::cluster::Rank;
 use crate::runner::store::{
     ELASTIC_FORMAT, FORMAT, Log, LogOffset, Reader, RunDirectory, read_log,
@@ -88,7 +88,7 @@ impl OpenRun {
             format: if ranks.is_some() { FORMAT } else { ELASTIC_FORMAT },
             time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
             version: env!("CARGO_PKG_VERSION").into(),
-            build: BUILD.into(),
+            build: Process::build().into(),
             signature,
             programs: run.state.experiment.programs(),
             simd: run.state.experiment.kernels().into(),

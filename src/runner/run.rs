@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::check::Check;
-use super::elastic::{Address, Standby};
+use super::elastic::{Address, Standby, revoke_keys};
 use super::ending::Ending;
 use super::experiment::KindEntry;
 use super::layout::{Layout, gather_hosts};
@@ -193,5 +193,6 @@ impl Run {
             worker_timeout,
         )
         .run()
+        .and_then(|ending| revoke_keys(&plan).map(|()| ending))
     }
 }

@@ -13,7 +13,7 @@ use super::experiment::{Experiment, KindEntry};
 use super::history::History;
 use super::job::Job;
 use crate::common::config::Document;
-use crate::common::{BUILD, Halt, Result};
+use crate::common::{Halt, Process, Result};
 use crate::runner::store::{FORMAT, Line, LogOffset, Reader, RunDirectory, read_log};
 
 const CACHE: &str = "cache.json";
@@ -82,7 +82,7 @@ impl RunState {
     /// A cache that is damaged, or is another build's, is passed over: the log has it all.
     fn restore(&mut self, bytes: &[u8], log: &Reader) {
         if let Ok(cache) = serde_json::from_slice::<Cache<History>>(bytes)
-            && cache.build == BUILD
+            && cache.build == Process::build()
             && log.contains(cache.end)
             && self.experiment.restore(cache.state)
         {
@@ -109,7 +109,7 @@ impl RunState {
             "stop" => self.history.stop(line.parse()?, line.t),
             _ => news = self.experiment.apply(line)?,
         }
-        self.history.latest.seconds = line.t;
+        (self.history.latest.seconds, self.history.jobs.t) = (line.t, line.t);
         self.uncached_bytes += line.text.len();
         Ok(Taken { news, objection })
     }
@@ -120,7 +120,8 @@ impl RunState {
             return Ok(());
         }
         let state = self.experiment.state();
-        let cache = Cache { build: BUILD, end: self.end, history: &self.history, state: &state };
+        let cache =
+            Cache { build: Process::build(), end: self.end, history: &self.history, state: &state };
         let bytes = serde_json::to_vec(&cache).expect("a cache is plain data");
         (self.uncached_bytes, self.cache_bytes) = (0, bytes.len());
         directory.write(CACHE, &bytes)
