@@ -7,5 +7,5 @@ mod syntax;
 mod tests;
 mod write;
 
-pub use read::{read, read_variations, read_with_default_size};
+pub use read::{NOT_SGF, read, read_each, read_variations, read_with_default_size};
 pub use record::{Action, Record, Variation};

@@ -1,11 +1,12 @@
 //! From an SGF file to records.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use encoding_rs::{Encoding, UTF_8};
 
 use super::record::{Action, Record};
-use super::syntax::{Property, SyntaxFault, next_game};
+use super::syntax::{GameTree, Property, SyntaxFault, next_game, split_at_roots};
 use crate::common::config::Input;
 use crate::common::{Error, Result};
 use crate::engine::games::{Color, Grid, Move, Rules, Size};
@@ -16,6 +17,8 @@ const MAX_STEPS: usize = 5000;
 const MAX_PROPERTIES: usize = 10_000_000;
 /// The moves and setup stones of a file, counted in the same way. One short rectangle stands for hundreds.
 const MAX_POINTS: usize = 10_000_000;
+
+pub const NOT_SGF: &str = "this is not SGF, in which a game begins with `(;`";
 
 /// The main line of every game in a file. There is at least one.
 pub fn read(file: &Input) -> Result<Vec<Record>> {
@@ -32,12 +35,29 @@ pub fn read_variations(file: &Input) -> Result<Vec<Record>> {
     read_lines(file, usize::MAX, None)
 }
 
+/// Calls `take` with the main line of each game, or with why it cannot be read, until that returns false.
+/// One game's fault does not hide the games after it.
+pub fn read_each(bytes: &[u8], mut take: impl FnMut(Result<Record, String>) -> bool) {
+    let (text, encoding) = decode(bytes);
+    for part in split_at_roots(&text) {
+        let mut offset = 0;
+        while let Some(tree) = next_sound_game(part, &mut offset, encoding).transpose() {
+            let read = tree.and_then(|tree| {
+                record(&tree.variations().next().unwrap_or_default(), None, &mut 0)
+            });
+            if !take(read.map_err(|(_, cause)| cause)) {
+                return;
+            }
+        }
+    }
+}
+
 fn read_lines(
     file: &Input,
     variations_a_game: usize,
     default_size: Option<&str>,
 ) -> Result<Vec<Record>> {
-    let (text, ..) = declared_charset(&file.bytes).unwrap_or(UTF_8).decode(&file.bytes);
+    let (text, encoding) = decode(&file.bytes);
     let located = |(offset, cause): SyntaxFault| {
         let before = &text[..offset];
         let (line, column) = (
@@ -47,7 +67,7 @@ fn read_lines(
         Error::Input(format!("{}:{line}:{column}: {cause}", file.path.display()))
     };
     let (mut records, mut offset, mut count, mut points) = (Vec::new(), 0, 0, 0);
-    while let Some(tree) = next_game(&text, &mut offset).map_err(located)? {
+    while let Some(tree) = next_sound_game(&text, &mut offset, encoding).map_err(located)? {
         for properties in tree.variations().take(variations_a_game) {
             count += properties.len();
             if count > MAX_PROPERTIES {
@@ -60,9 +80,41 @@ fn read_lines(
         }
     }
     if records.is_empty() {
-        return Err(located((0, "this is not SGF, in which a game begins with `(;`".into())));
+        return Err(located((0, NOT_SGF.into())));
     }
     Ok(records)
+}
+
+fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
+    let (text, encoding, _) = declared_charset(bytes).unwrap_or(UTF_8).decode(bytes);
+    (text, encoding)
+}
+
+/// As [`next_game`], but it refuses a game whose charset is unknown and may have changed its syntax: there, a `\`
+/// that is half of a character would join a comment to the next move. A fault moves `offset` to the end.
+fn next_sound_game<'a>(
+    text: &'a str,
+    offset: &mut usize,
+    encoding: &'static Encoding,
+) -> Result<Option<GameTree<'a>>, SyntaxFault> {
+    let start = *offset;
+    let tree = next_game(text, offset).inspect_err(|_| *offset = text.len());
+    let game = &text[start..*offset];
+    // Any bytes decode in a charset such as Latin-1, which another game of the file may have named.
+    let is_unknown = game.contains(char::REPLACEMENT_CHARACTER)
+        || (encoding.is_single_byte() && declared_charset(game.as_bytes()) != Some(encoding));
+    let follows_a_character =
+        |&(at, _): &(usize, _)| game[..at].ends_with(|character: char| !character.is_ascii());
+    let advice = "the game's charset is unknown; convert the file to UTF-8, or name the charset as in CA[Shift_JIS]";
+    match (tree, game.match_indices('\\').find(follows_a_character)) {
+        (Ok(_), Some((at, _))) if is_unknown => {
+            Err((start + at, format!("this `\\` may be half of a character, and {advice}")))
+        }
+        (Err((at, cause)), _) if is_unknown && !game.is_ascii() => {
+            Err((at, format!("{cause}, and {advice}")))
+        }
+        (tree, _) => tree,
+    }
 }
 
 /// SGF names its charset inside the text. It must be found first, since in some charsets the second

@@ -53,6 +53,17 @@ impl Property<'_> {
     }
 }
 
+/// Cuts `text` before each node that has a property of a root, so that a game that is cut short ends there.
+pub fn split_at_roots(text: &str) -> impl Iterator<Item = &str> {
+    let opens_root = |&start: &usize| {
+        let nodes = text[start + 1..].trim_start().strip_prefix(';').unwrap_or_default();
+        let node = nodes.split(';').next().unwrap_or_default();
+        ["GM[", "FF[", "SZ["].iter().any(|name| node.contains(name))
+    };
+    let cuts = text.match_indices('(').map(|(at, _)| at).filter(opens_root).chain([text.len()]);
+    cuts.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
+}
+
 /// The next game at or after `*offset`, which moves past it. Text between games is ignored.
 pub fn next_game<'a>(
     text: &'a str,

@@ -120,6 +120,37 @@ fn a_hex_record_has_its_own_size_and_special_moves() {
 }
 
 #[test]
+fn an_unknown_charset_is_refused_where_it_could_change_the_moves() {
+    // In Shift JIS, these characters end with the bytes of `\` and of `]`.
+    for comment in [b"\x94\\", b"\x83]"] {
+        let game = |root: &[u8]| [b"(;SZ[9]", root, b";B[ee]C[", comment, b"];W[cc])"].concat();
+        for before in [&b""[..], b"(;CA[Latin1]SZ[9])"] {
+            let error = parse([before, &game(b"")].concat()).unwrap_err().to_string();
+            assert!(error.contains("convert the file to UTF-8"), "{error}");
+        }
+        assert_eq!(parse(game(b"CA[Shift_JIS]")).unwrap()[0].steps.len(), 2);
+    }
+    for sound in [&b"(;PB[Jos\xe9]C[a\\]];B[ee])"[..], "(;C[é\\]];B[ee])".as_bytes()] {
+        assert_eq!(parse(sound).unwrap()[0].steps.len(), 1);
+    }
+}
+
+#[test]
+fn a_faulty_game_hides_no_other_and_its_variations_are_not_games() {
+    let sound = "(;GM[1];B[aa](;W[bb])(;W[cc]))";
+    for faulty in
+        ["(;SZ[9];B[aa];W[", "(;SZ[9];B[aa]", "(;SZ[9]!(;B[aa])(;B[bb]))", "(;SZ[9];B[zz])"]
+    {
+        let mut moves = Vec::new();
+        read_each(format!("{sound}{faulty}\n{sound}").as_bytes(), |record| {
+            moves.push(record.ok().map(|record| record.steps.len()));
+            true
+        });
+        assert_eq!(moves, [Some(2), None, Some(2)], "{faulty}");
+    }
+}
+
+#[test]
 fn a_fault_is_named_with_its_place() {
     for (text, message) in [
         ("hello", "a.sgf:1:1: this is not SGF"),
