@@ -8,7 +8,7 @@
 //! the value, and the logit of a pass = one hidden layer over the mean and the maximum of clip(x)
 //! ```
 //!
-//! - `file` is a model as it is stored, and `shape` says where each of its weights is.
+//! - `file` is a model as it is stored, and `shape` says where each of its `weights` is.
 //! - `features` is what it sees of a position, and `layout` where each point is in its arrays.
 //! - `network` runs it in bytes, for a search. An `evaluator` keeps its first layer up to date from one position
 //!   to the next, as an NNUE does (Nasu, 2018).
@@ -29,6 +29,7 @@ mod network;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod weights;
 
 pub use evaluator::Evaluator;
 pub use file::{MAX_MODEL_BYTES, Model};

@@ -1,6 +1,7 @@
 use super::evaluator::Evaluator;
-use super::file::{Model, Weights};
+use super::file::Model;
 use super::network::Network;
+use super::weights::Weights;
 use crate::common::Seed;
 use crate::common::config::Input;
 use crate::engine::games::{GameName, PointSet, Position, Rules, WithGame, random_game};
@@ -70,5 +71,21 @@ fn a_file_is_read_back_however_it_is_saved_and_refused_if_it_is_damaged_or_for_a
     ] {
         let error = read(&text, game).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_model_fits_only_the_komi_and_the_board_that_it_learned_on() {
+    let [go, nogo] = [GameName::Go, GameName::NoGo].map(|game| Rules::new(game, game.usual_size()));
+    let misfit = |own: Rules, other: Rules| {
+        let bytes = random_model(&own, 0).text().into();
+        Model::read(&Input { path: "m.json".into(), bytes }, own.game).unwrap().misfit(&other)
+    };
+    let (even, hollow) = (Rules { komi: 0.5, ..go }, Rules { hollow: true, ..nogo });
+    assert_eq!(misfit(go, even).unwrap(), "this model is for komi 7.5, not 0.5");
+    assert_eq!(misfit(even, go).unwrap(), "this model is for komi 0.5, not 7.5");
+    assert!(misfit(nogo, hollow).is_some() && misfit(hollow, nogo).is_some());
+    for (own, other) in [(even, even), (hollow, hollow), (nogo, Rules { komi: 0.5, ..nogo })] {
+        assert_eq!(misfit(own, other), None);
     }
 }

@@ -25,9 +25,10 @@ use optimizer::Optimizer;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use super::file::{Model, Weights};
+use super::file::Model;
 use super::layout::Layout;
-use crate::common::{Checkpoint, Halt, Result, Seed, Shared};
+use super::weights::{Weights, checksum};
+use crate::common::{Checkpoint, Halt, Result, Seed, Shared, encode};
 use crate::engine::games::Rules;
 use crate::engine::lanes::Simd;
 
@@ -63,6 +64,12 @@ struct Saved {
     optimizer: Optimizer,
 }
 
+impl Saved {
+    fn checksum(&self) -> Option<String> {
+        encode(self).ok().map(checksum)
+    }
+}
+
 impl Lesson {
     /// Returns `None` if the worker is halted first, or the task is cancelled.
     pub fn learn(
@@ -78,7 +85,9 @@ impl Lesson {
         let (mut order, mut example) = (Vec::from_iter(0..examples.len()), Example::default());
         order.shuffle(&mut self.seed.named("order").rng());
         let fresh = || Saved { steps: 0, losses: [0.0; 2], optimizer: Optimizer::new(&self.model) };
-        let mut saved = checkpoint.earlier().unwrap_or_else(fresh);
+        let earlier = checkpoint.earlier::<(Saved, Option<String>)>();
+        let sound = earlier.filter(|(saved, checksum)| saved.checksum() == *checksum);
+        let mut saved = sound.map_or_else(fresh, |(saved, _)| saved);
         let (mut gradients, steps) =
             (Backpropagation::new(self.model.shape, layout), order.len().div_ceil(BATCH));
         for batch in order.chunks(BATCH).skip(saved.steps) {
@@ -101,7 +110,7 @@ impl Lesson {
             );
             saved.steps += 1;
             checkpoint.share_done = saved.steps as f64 / steps as f64;
-            checkpoint.offer_large(|| &saved);
+            checkpoint.offer_large(|| (&saved, saved.checksum()));
         }
         let [policy_loss, value_loss] = saved.losses.map(|sum| sum / order.len().max(1) as f64);
         let weights = Weights::of_rows(&saved.optimizer.weights);

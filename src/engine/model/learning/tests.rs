@@ -79,8 +79,13 @@ fn a_lesson_is_learned_the_same_on_every_instruction_set_and_from_any_save() {
         Simd::best(),
         Checkpoint::new(None, &keep, Halt::default()).with_no_period(),
     );
-    let resumed = Checkpoint::new(Some(saves.take().remove(0)), &drop, Halt::default());
-    assert_eq!(learn(&lesson, Simd::best(), resumed).weights, straight.weights);
+    let save = saves.take().remove(0);
+    let damaged = save.replacen("\"steps\":1,", "\"steps\":2,", 1);
+    assert!(damaged != save);
+    for save in [save, damaged] {
+        let resumed = Checkpoint::new(Some(save), &drop, Halt::default());
+        assert_eq!(learn(&lesson, Simd::best(), resumed).weights, straight.weights);
+    }
     for simd in Simd::available() {
         assert_eq!(learn(&lesson, simd, Checkpoint::none()).weights, straight.weights);
     }
