@@ -77,11 +77,95 @@ fn priors_are_learned_from_records_before_any_game_is_played() {
         summary["search_games"] == 0 && number(&summary["last_lesson"]["policy_loss"]) < 1.5,
         "{summary:#}"
     );
-    desk.write("games.sgf", "(;SZ[4];B[aa])(;SZ[4];B[aa];W[aa])");
+    desk.write("games.sgf", "(;SZ[4];B[aa];W[aa])(;SZ[5];B[aa])");
     assert_has(
-        &desk.expect(2, "gridrace check job.toml --out other").stderr,
-        "games.sgf: game 2: move 2",
+        &desk.expect(2, "gridrace check job.toml --list --out other").stderr,
+        "games.sgf: game 1: move 2",
     );
+}
+
+const GO: &str = "kind = 'train'\ngame = { name = 'go', size = 3, komi = 0.5 }\n[train]\nlayers = 0\ngames = 8\nvalidation_games = 2\n";
+
+#[test]
+fn odd_records_are_counted_once_and_a_run_that_stops_among_its_records_goes_on_the_same() {
+    let desk = Desk::new(format!("{GO}records = 'games.sgf'\nmax_generations = 6"));
+    let games = [
+        "(;SZ[3]KM[0.5]RE[B+R];B[bb];W[aa])",
+        "(;SZ[3]KM[0.5]RE[B+R];B[bb];W[bb])",
+        "(;SZ[3]KM[0.5];B[bb];W[",
+        "(;SZ[3]KM[7.5]RE[W+R];B[bb])",
+        "(;SZ[3]KM[0.5];B[bb];W[aa];B[];W[])",
+    ];
+    desk.write("games.sgf", games.concat());
+    let said = desk.succeed("gridrace run job.toml --set train.max_generations=2").stderr;
+    assert_has(&said, "2 of 5 records were skipped; the first was game 2: move 2");
+    assert_has(&said, "1 of 3 records taught only the priors, since their RE");
+    assert_has(&said, "1 of 3 records taught only the priors, since their KM");
+    assert_eq!(desk.summary("job")["last_lesson"]["positions"], 5);
+    desk.succeed("gridrace run job.toml");
+    desk.succeed("gridrace run job.toml --out runs/straight");
+    assert_eq!(desk.summary("job")["last_lesson"], desk.summary("straight")["last_lesson"]);
+    assert_eq!(desk.events("job", "train_records").len(), 1);
+    assert_eq!(desk.summary("job")["search_games"], 16);
+
+    // The log alone says what the records did, with or without their count.
+    let log = desk.read("runs/straight/events/0001.jsonl");
+    let lines = log.split_inclusive('\n').filter(|line| !line.contains("train_records"));
+    desk.write("runs/straight/events/0001.jsonl", lines.collect::<String>());
+    assert_has(
+        &desk.succeed("gridrace run job.toml --out runs/straight").stderr,
+        "finished already",
+    );
+}
+
+#[test]
+fn the_usual_budget_is_of_the_jobs_own_generations() {
+    let desk = Desk::new(GO);
+    desk.succeed("gridrace run job.toml");
+    assert_eq!(desk.summary("job")["generations"], 32);
+}
+
+#[test]
+fn damaged_weights_in_the_last_line_of_a_log_are_reported() {
+    let desk = Desk::new(format!("{GO}max_generations = 2"));
+    desk.succeed("gridrace run job.toml");
+    let log = desk.read("runs/job/events/0001.jsonl");
+    let (before, rest) = log.rsplit_once("\"weights\":\"").unwrap();
+    let (weights, after) = rest.split_inclusive('\n').next().unwrap().split_once('"').unwrap();
+    let unchecked = weights.split(' ').next().unwrap();
+    for damaged in [&weights[400..], &format!("AAAA{}", &weights[4..]), &unchecked[400..]] {
+        let log = format!("{before}\"weights\":\"{damaged}\"{after}");
+        desk.write("runs/job/events/0001.jsonl", log);
+        assert_has(&desk.expect(2, "gridrace run job.toml").stderr, "damaged");
+    }
+}
+
+#[test]
+fn a_model_whose_file_names_no_komi_has_that_of_its_run_or_else_the_usual_one() {
+    let desk = Desk::new(
+        "kind = 'match'\ngame = { name = 'go', komi = 0.5 }\nplayers = [{ model = 'go9-champion' }, {}]",
+    );
+    let check = "gridrace check job.toml --list";
+    assert_has(&desk.expect(2, check).stderr, "for komi 7.5, not 0.5");
+    desk.write("go.toml", format!("{GO}max_generations = 0"));
+    desk.succeed("gridrace run go.toml");
+    let model = include_str!("../../agents/go9-champion.json");
+    for file in ["model.json", "runs/go/model.json", "runs/go/inputs/agent.model.json"] {
+        desk.write(file, model);
+        let code = if file.starts_with("runs") { 0 } else { 2 };
+        desk.expect(code, &format!("{check} --set players.0.model={file}"));
+    }
+}
+
+#[test]
+fn a_validation_has_varied_openings_and_a_starting_agent_whose_playouts_suit_the_board() {
+    let desk = Desk::new(
+        "kind = 'train'\ngame = { name = 'hex', size = 3 }\ntrain = { games = 8, random_moves = 0, max_generations = 1, validation_games = 2 }",
+    );
+    let said = desk.succeed("gridrace run job.toml").stdout;
+    let terms = &desk.events("job", "train_terms")[0];
+    assert_eq!((&terms["random_moves"], &terms["playouts"]), (&json!(2), &json!(765)));
+    assert!(!said.contains("equal"), "{said}");
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! changes how such runs play.
 
 use super::agent::Agent;
-use crate::engine::games::{Costs, GameName};
+use crate::engine::games::{Costs, GameName, Grid, Rules};
 use crate::engine::patterns::Pattern;
 use crate::engine::search::mcts::{Budget, ModelSettings};
 
@@ -12,6 +12,10 @@ use crate::engine::search::mcts::{Budget, ModelSettings};
 const MODEL: [f64; 2] = [30.0, 22.0];
 /// What a new node takes more for each pattern, and for each cell of each of its images.
 const PRIOR: [f64; 2] = [10.0, 1.0];
+/// The points of the board for which [`Costs`] holds. A playout's time grows with the points, as a model's does.
+const FITTED_POINTS: f64 = 81.0;
+/// A hexagonal board is filled with no look at what is legal, and so this many times as fast.
+const FILLING_SPEED: f64 = 3.0;
 
 impl Agent {
     fn cost(&self, game: GameName) -> f64 {
@@ -42,6 +46,15 @@ impl Agent {
     pub(crate) fn charged(self, reference: &Self, game: GameName) -> Self {
         let Budget::Playouts(playouts) = reference.budget else { return self };
         let playouts = f64::from(playouts) * reference.cost(game) / self.cost(game);
+        self.with_budget(Budget::Playouts(playouts.round().max(1.0) as u32))
+    }
+
+    /// The same for an agent with no model against one that has one, where the board does not cancel out.
+    pub(crate) fn charged_for_a_model(self, reference: &Self, rules: Rules) -> Self {
+        let Budget::Playouts(visits) = reference.budget else { return self };
+        let speed = if rules.grid() == Grid::Hexagonal { FILLING_SPEED } else { 1.0 };
+        let cost = self.cost(rules.game) * rules.size.points() as f64 / FITTED_POINTS / speed;
+        let playouts = f64::from(visits) * reference.cost(rules.game) / cost;
         self.with_budget(Budget::Playouts(playouts.round().max(1.0) as u32))
     }
 }

@@ -1,4 +1,4 @@
-//! The decision of a training job, as the log has it. docs/models.md describes its fields.
+//! The decisions of a training job, as the log has them. docs/models.md describes their fields.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,7 +6,37 @@ use crate::methods::racing::Look;
 use crate::methods::stats::Tally;
 
 #[derive(Serialize, Deserialize)]
-#[serde(tag = "event", rename = "train_generation")]
+#[serde(tag = "event")]
+pub enum Event {
+    #[serde(rename = "train_terms")]
+    Terms(Terms),
+    #[serde(rename = "train_records")]
+    Records(RecordCounts),
+    #[serde(rename = "train_generation")]
+    Generation(Generation),
+}
+
+/// How a model meets the starting agent. They are logged, since the rules that choose them are fitted ones.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Terms {
+    /// Those of the starting agent.
+    pub playouts: u32,
+    /// Those that open each pair of a validation.
+    pub random_moves: usize,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct RecordCounts {
+    /// Those that are learned from.
+    pub games: u64,
+    /// With `other_komi`, those of them that teach only the priors.
+    pub no_result: u64,
+    pub other_komi: u64,
+    pub skipped: u64,
+    pub first_fault: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
 pub struct Generation {
     /// From 1.
     pub generation: u64,

@@ -3,13 +3,14 @@
 use rand::seq::SliceRandom;
 
 use super::Training;
-use crate::common::Seed;
+use super::events::RecordCounts;
+use crate::common::{Halt, Result, Seed};
 use crate::engine::model::Lesson;
 
 /// The learning rate falls with the square root of the generations, from about this many on.
 const STEADY_GENERATIONS: f64 = 12.0;
 /// The times that each record is learned from.
-const PASSES: usize = 4;
+const PASSES: u64 = 4;
 
 impl Training {
     fn seed(&self) -> Seed {
@@ -24,8 +25,22 @@ impl Training {
 
     /// Whether this generation learns from the records, and plays no games.
     pub(super) fn is_reading_records(&self) -> bool {
-        let records = self.settings.records.len();
-        self.state.generations as usize * self.lesson_games().min(records) < PASSES * records
+        let generations = self.state.generations;
+        match &self.state.records {
+            Some(counts) => {
+                generations * counts.games.min(self.lesson_games() as u64) < PASSES * counts.games
+            }
+            None => self.settings.records.is_some() && generations == 0,
+        }
+    }
+
+    /// Has the records at hand if a lesson may need them, and returns their counts if the log lacks those.
+    pub(super) fn read_records(&self, halt: &Halt) -> Result<Option<RecordCounts>> {
+        let is_uncounted = self.state.records.is_none() && self.state.search_games == 0;
+        let records =
+            self.settings.records.as_ref().filter(|_| is_uncounted || self.is_reading_records());
+        let counts = records.map(|records| records.read(halt)).transpose()?;
+        Ok(counts.filter(|_| is_uncounted).cloned())
     }
 
     pub(super) fn lesson_series(&self) -> String {
@@ -42,9 +57,11 @@ impl Training {
 
     /// One for each learner.
     pub(super) fn lessons(&self) -> Vec<Lesson> {
-        let (count, records) = (self.lesson_games(), &self.settings.records);
+        let count = self.lesson_games();
         let mut games: Vec<_> = self.state.window.iter().flatten().collect();
-        if self.is_reading_records() {
+        if let Some(records) = self.settings.records.as_ref().filter(|_| self.is_reading_records())
+        {
+            let records = records.games();
             // A file's games may be in the order of their dates or their players.
             games = records.iter().collect();
             games.shuffle(&mut Seed::new(self.arena.seed).named("records").rng());

@@ -14,6 +14,7 @@
 //! games beside it, and what it is given does not depend on which results came first.
 
 mod events;
+mod generation;
 mod lessons;
 mod records;
 mod report;
@@ -25,30 +26,21 @@ mod task;
 
 use std::collections::HashSet;
 
-use events::{Generation, LessonRecord};
+use events::{Event, Generation, RecordCounts};
 use settings::Settings;
-use state::{Accepted, Candidate, State};
+use state::State;
 use task::{Output, Work};
 
 use crate::common::config::Document;
 use crate::common::{Halt, Result, Seed};
 use crate::engine::games::GameName;
-use crate::engine::model::{Learned, Lesson, Model, StudiedGame};
+use crate::engine::model::{Lesson, Model, StudiedGame};
 use crate::engine::play::{AgentFile, Contestant, Games};
 use crate::kinds::shared::{Arena, Budgets, GameRange, Kind, Optimizer, Series, read_rules};
-use crate::methods::racing::{Race, Racing, Verdict};
 use crate::runner::{Needs, TaskId};
 
-/// The generations whose games a lesson draws from.
-const WINDOW: usize = 6;
-/// A race has a look in each generation. At first it has only one, since the next weights are far better. It gets
-/// another after each so many generations.
-const GENERATIONS_FOR_A_LOOK: u64 = 16;
-const MOST_LOOKS: u64 = 5;
-/// A candidate is given up once its promise is below this.
-const BAR: f64 = 0.53;
 /// The players of the validation.
-const VALIDATED: [&str; 2] = ["the trained agent", "the starting agent at equal cost"];
+const VALIDATED: [&str; 2] = ["the trained agent", "the starting agent"];
 
 pub struct Training {
     arena: Arena,
@@ -60,49 +52,6 @@ pub struct Training {
 impl Training {
     fn generation(&self) -> u64 {
         self.state.generations + 1
-    }
-
-    fn racing(&self) -> Racing {
-        let (first_look, delta) = (self.settings.race_games(), self.settings.delta);
-        let looks = (1 + self.state.generations / GENERATIONS_FOR_A_LOOK).min(MOST_LOOKS);
-        Racing {
-            first_look,
-            delta,
-            candidate_cap: Some(looks * first_look),
-            ..Racing::default().of_one()
-        }
-    }
-
-    /// Returns any news for the user.
-    fn apply_look(
-        &mut self,
-        Generation { look, milestone, .. }: &Generation,
-    ) -> Result<Option<String>, String> {
-        let (racing, state) = (self.racing(), &mut self.state);
-        let Some(look) = look else { return Ok(None) };
-        let follows = (look.generation, look.candidate) == (state.race.generation, 0);
-        let candidate =
-            state.candidate.as_mut().filter(|_| follows).ok_or("this look has no candidate")?;
-        candidate.milestone += *milestone;
-        state.race.apply(look, &racing);
-        let ended = state.candidate.take_if(|_| look.verdict != Verdict::Racing);
-        let Some(Candidate { model, made_in, milestone }) =
-            ended.filter(|_| look.verdict == Verdict::Accepted)
-        else {
-            return Ok(None);
-        };
-        state.best = Some(model);
-        state.accepted.push(Accepted {
-            made_in,
-            search_games: state.search_games,
-            look: look.clone(),
-            milestone,
-        });
-        let (score, low) = (100.0 * look.counts.mean(), 100.0 * look.low);
-        Ok(Some(format!(
-            "accepted the model of generation {made_in}, {score:.1}% in {} games (at least {low:.1}%)",
-            look.games
-        )))
     }
 }
 
@@ -124,7 +73,7 @@ impl Optimizer for Training {
         let players =
             players.map(|(name, model)| (name.to_owned(), Contestant::BuiltIn(self.agent(model))));
         let mut range = self.arena.games(String::new(), 0, players);
-        range.games.random_moves = self.settings.random_moves;
+        range.games.random_moves = self.terms().random_moves;
         Some(range)
     }
 
@@ -135,7 +84,7 @@ impl Optimizer for Training {
 
 impl Kind for Training {
     type Task = Work;
-    type Event = Generation;
+    type Event = Event;
     type State = State;
 
     const NAME: &str = "train";
@@ -179,6 +128,7 @@ impl Kind for Training {
         let games = self
             .self_play()
             .into_iter()
+            .filter(|_| !self.is_reading_records())
             .flat_map(|range| self.series(&range.games.series).tasks(range.games, busy));
         lessons.chain(games.map(|games| Work::Play(games.into()))).take(count).collect()
     }
@@ -210,7 +160,9 @@ impl Kind for Training {
     fn record(&mut self, output: Output) -> Result<(), String> {
         match output {
             Output::Learned { series, first, learned } => {
-                if series == self.lesson_series() && first < self.learners() {
+                if !self.state.latest.has_the_shape_of(&learned.weights) {
+                    return Err("these weights are damaged: they do not fit the model".into());
+                } else if series == self.lesson_series() && first < self.settings.learners {
                     self.state.learned.entry(first).or_insert(learned);
                 }
             }
@@ -229,66 +181,37 @@ impl Kind for Training {
         Ok(())
     }
 
-    fn decide(&self, _: &Halt) -> Result<Option<Generation>> {
-        let (state, (_, games)) = (&self.state, self.games());
-        let [race, milestone] =
-            ['g', 'm'].map(|letter| self.series(&format!("{letter}{}", self.generation())));
-        if race.in_order() + milestone.in_order() < games
-            || (state.learned.len() as u64) < self.learners()
-        {
-            return Ok(None);
-        }
-        let mean = |loss: fn(&Learned) -> f64| {
-            state.learned.values().map(loss).sum::<f64>() / state.learned.len() as f64
-        };
-        let look = state
-            .candidate
-            .as_ref()
-            .map(|_| state.race.judge(0, race.pairs(games), &self.racing()));
-        Ok(Some(Generation {
-            generation: self.generation(),
-            games,
-            milestone: look.as_ref().map(|_| milestone.pairs(games)).unwrap_or_default(),
-            look,
-            lesson: state.learned_model().map(|model| LessonRecord {
-                positions: state.learned.values().map(|one| one.positions).sum(),
-                policy_loss: mean(|one| one.policy_loss),
-                value_loss: mean(|one| one.value_loss),
-                sha256: model.sha256(),
-            }),
-        }))
-    }
-
-    fn apply(&mut self, event: Generation) -> Result<Option<String>, String> {
-        let model = self.state.learned_model();
-        let sha256 = event.lesson.as_ref().map(|lesson| lesson.sha256.clone());
-        if event.generation != self.generation() || model.as_ref().map(Model::sha256) != sha256 {
-            return Err("this generation does not follow from the lines before it".into());
-        }
-        let games = self.studied_games();
-        self.state.search_games += event.games;
-        let news = self.apply_look(&event)?;
-        let state = &mut self.state;
-        state.window.extend((!games.is_empty()).then_some(games));
-        state.window.drain(..state.window.len().saturating_sub(WINDOW));
-        (state.generations, state.series, state.moves, state.learned) =
-            (event.generation, Default::default(), Default::default(), Default::default());
-        if let Some(model) = model {
-            (state.latest, state.last_lesson) = (model.into(), event.lesson);
-            if self.state.candidate.is_none() && !self.is_reading_records() {
-                let (state, made_in) = (&mut self.state, event.generation);
-                state.candidate = Some(Candidate {
-                    model: state.latest.clone(),
-                    made_in,
-                    milestone: Default::default(),
-                });
-                state.race = Race::with_bars(state.race.generation + 1, [BAR].into_iter());
+    fn decide(&self, halt: &Halt) -> Result<Option<Event>> {
+        Ok(match self.state.terms {
+            None => Some(Event::Terms(self.choose_terms())),
+            Some(_) => {
+                let counts = self.read_records(halt)?;
+                counts.map(Event::Records).or_else(|| self.end_generation().map(Event::Generation))
             }
-        }
-        Ok(news)
+        })
     }
 
-    fn games_counted(&self, event: Option<&Generation>) -> Vec<GameRange> {
-        event.map(|_| self.self_play()).unwrap_or_default()
+    fn apply(&mut self, event: Event) -> Result<Option<String>, String> {
+        match event {
+            Event::Terms(terms) => self.state.terms = Some(terms),
+            Event::Records(counts) => {
+                let RecordCounts { games, no_result, other_komi, skipped, .. } = counts;
+                self.state.records = Some(counts);
+                let (all, decided) =
+                    (games + skipped, games.saturating_sub(no_result + other_komi));
+                return Ok(Some(format!(
+                    "learning the moves of {games} of {all} records, and the results of {decided}"
+                )));
+            }
+            Event::Generation(generation) => return self.apply_generation(generation),
+        }
+        Ok(None)
+    }
+
+    fn games_counted(&self, event: Option<&Event>) -> Vec<GameRange> {
+        match event {
+            Some(Event::Generation(Generation { games: 1.., .. })) => self.self_play(),
+            _ => Vec::new(),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The report of training.
 
-use super::events::{Generation, LessonRecord};
+use super::events::{Event, Generation, LessonRecord};
 use super::summary::{ModelRow, Summary};
 use super::{Training, VALIDATED};
 
@@ -10,8 +10,10 @@ use crate::pages::{Axis, Figure, Lines, Scale, Section, Spread, counted};
 
 impl Report for Training {
     fn report(&self, summary: &Summary, timeline: &Timeline) -> Section {
-        let generations =
-            timeline.events.iter().filter_map(|logged| Some((logged.parse()?, logged.at)));
+        let generations = timeline.events.iter().filter_map(|logged| match logged.parse()? {
+            Event::Generation(generation) => Some((generation, logged.at)),
+            _ => None,
+        });
         let generations: Vec<(Generation, _)> = generations.collect();
         let accepted = generations.iter().filter(|(one, _)| {
             one.look.as_ref().is_some_and(|look| look.verdict == Verdict::Accepted)
@@ -74,13 +76,12 @@ impl Report for Training {
             counted(settings.layers as f64, "residual layer"),
             game_text(self.arena.rules),
             counted(settings.games as f64, "game"),
-            if settings.records.is_empty() {
-                String::new()
-            } else {
-                format!(
-                    ", after learning from {}",
-                    counted(settings.records.len() as f64, "record")
-                )
+            match (&settings.records, &self.state.records) {
+                (None, _) => String::new(),
+                (_, None) => ", after learning from records".into(),
+                (_, Some(counts)) => {
+                    format!(", after learning from {}", counted(counts.games as f64, "record"))
+                }
             },
             agent_text(&self.agent(self.first.model())),
             settings.delta

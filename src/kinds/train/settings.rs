@@ -2,15 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::records::read_records;
+use super::records::Records;
 use crate::common::Result;
 use crate::common::config::{Document, Fault, in_range, require, to_table};
 use crate::engine::games::Rules;
-use crate::engine::model::{MAX_LAYERS, StudiedGame};
+use crate::engine::model::MAX_LAYERS;
 use crate::engine::play::{AgentFile, Opening};
 use crate::kinds::shared::{Budgets, UsualLimit};
 
 const PLAYOUTS: u32 = 16;
+const MOST_GAMES: u64 = 1 << 20;
 /// What one learner keeps up with in a generation, and the cores that it and those games keep busy.
 const GAMES_A_LEARNER: u64 = 512;
 const CORES_A_LEARNER: u64 = 3;
@@ -30,7 +31,7 @@ pub struct Settings {
     #[serde(skip)]
     pub budgets: Budgets,
     #[serde(skip)]
-    pub records: Vec<StudiedGame>,
+    pub records: Option<Records>,
 }
 
 impl Settings {
@@ -52,18 +53,20 @@ impl Settings {
             plain.is_reproducible() && plain.parallelism(1).width() == 1 && agent.book.is_none();
         job.check("", require("agent", is_plain, cause))?;
 
-        let budgets = Budgets::read(job, "train", "generations", UsualLimit::Games(32 * games))?;
-        let records = read_records(job, "train.records", rules)?;
+        let games = job.get("train.games")?.unwrap_or(games);
+        let usual = UsualLimit::Games(32 * games.min(MOST_GAMES));
+        let budgets = Budgets::read(job, "train", "generations", usual)?;
+        let records = Records::open(job, "train.records", rules)?;
         let defaults = Self {
             layers: agent.model().map_or(4, |model| model.layers()),
             games,
             learners,
             learning_rate: 0.006,
             reuse: 1.5,
-            random_moves: 2.min(rules.size.points() / 2),
+            random_moves: Self::usual_random_moves(rules),
             delta: 0.05,
             budgets: Budgets::default(),
-            records: Vec::new(),
+            records: None,
         };
         let other_keys = [&Budgets::keys("max_generations")[..], &["records"]].concat();
         let settings: Self = job.section("train", to_table(&defaults), &other_keys)?;
@@ -76,9 +79,13 @@ impl Settings {
         Ok((Self { budgets, records, ..settings }, agent))
     }
 
+    pub fn usual_random_moves(rules: Rules) -> usize {
+        2.min(rules.size.points() / 2)
+    }
+
     fn check(&self, rules: Rules) -> Result<(), Fault> {
         in_range("layers", self.layers, 0..=MAX_LAYERS)?;
-        in_range("games", self.games, 8..=1 << 20)?;
+        in_range("games", self.games, 8..=MOST_GAMES)?;
         require("games", self.games.is_multiple_of(8), "must be a multiple of 8")?;
         in_range("learners", self.learners, 1..=self.games.min(256))?;
         in_range("learning_rate", self.learning_rate, 1e-6..=0.1)?;

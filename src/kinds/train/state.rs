@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::events::LessonRecord;
+use super::events::{LessonRecord, RecordCounts, Terms};
 use crate::common::Shared;
 use crate::engine::model::{Learned, Model, StudiedGame};
 use crate::kinds::shared::Series;
@@ -13,6 +13,8 @@ use crate::methods::stats::Tally;
 
 #[derive(Serialize, Deserialize)]
 pub struct State {
+    pub terms: Option<Terms>,
+    pub records: Option<RecordCounts>,
     /// Those that have ended.
     pub generations: u64,
     pub search_games: u64,
@@ -56,6 +58,8 @@ impl State {
         let (generations, search_games, last_lesson, best, candidate, race) = Default::default();
         let (accepted, window, series, moves, learned) = Default::default();
         Self {
+            terms: None,
+            records: None,
             generations,
             search_games,
             latest,

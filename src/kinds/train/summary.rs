@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::events::LessonRecord;
+use super::events::{LessonRecord, RecordCounts};
 use super::state::Accepted;
 use super::{Training, VALIDATED};
 use crate::common::Estimate;
@@ -20,6 +20,8 @@ pub struct Summary {
     pub validation: Option<Validation>,
     pub models: Vec<ModelRow>,
     last_lesson: Option<LessonRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    records: Option<RecordCounts>,
 }
 
 /// An accepted model, and its race.
@@ -85,6 +87,7 @@ impl Summarize for Training {
             validation: lifecycle.validations.first().cloned(),
             models: self.model_rows(),
             last_lesson: self.state.last_lesson.clone(),
+            records: self.state.records.clone(),
         }
     }
 
@@ -95,6 +98,23 @@ impl Summarize for Training {
             "accepted {count} model{plural} in {games} games{}",
             lifecycle.conclusion(VALIDATED)
         )
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let RecordCounts { games, no_result, other_komi, skipped, first_fault } =
+            self.state.records.clone().unwrap_or_default();
+        let skips = first_fault.map(|fault| {
+            format!("{skipped} of {} records were skipped; the first was {fault}", games + skipped)
+        });
+        let causes = [
+            (no_result, "RE names no result on the board, such as B+R or W+2.5".into()),
+            (other_komi, format!("KM is not the job's komi of {}", self.arena.rules.komi)),
+        ];
+        let priors_only =
+            causes.into_iter().filter(|(count, _)| *count > 0).map(|(count, cause)| {
+                format!("{count} of {games} records taught only the priors, since their {cause}")
+            });
+        skips.into_iter().chain(priors_only).collect()
     }
 
     fn files(&self) -> Vec<(String, String)> {

@@ -18,7 +18,7 @@ pub enum Work {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(untagged, expecting = "expected the results of games or of a lesson")]
+#[serde(untagged, expecting = "expected the results of games, or a lesson with undamaged weights")]
 pub enum Output {
     Played(Played),
     Learned {
