@@ -139,6 +139,7 @@ fn record(
     let size = size.rsplitn(2, ':').collect::<Vec<_>>().join("x").parse::<Size>();
     let record = Record {
         grid: if is_hex { Grid::Hexagonal } else { Grid::Square },
+        start: find("GM").filter(|game| game.value.trim() == "0").map(|_| Default::default()),
         ..Record::new(size.map_err(|cause| (offset, format!("SZ: {:.100}", cause.to_string())))?)
     };
     let mut draft = Draft { record, steps: Vec::new(), latest: HashMap::new() };
@@ -173,7 +174,7 @@ impl Draft {
         let (record, value) = (&mut self.record, property.value.trim());
         let color = if property.name.ends_with('B') { Color::Black } else { Color::White };
         match property.name.as_str() {
-            "GM" if value != "1" && value != "11" => {
+            "GM" if !["0", "1", "11"].contains(&value) => {
                 return Err("this is not a record of Go, NoGo or Hex".into());
             }
             "KM" if !value.is_empty() => {
@@ -201,6 +202,10 @@ impl Draft {
             }
             "AB" | "AW" | "AE" if !value.is_empty() => {
                 let points = self.points(value)?;
+                if let Some(start) = &mut self.record.start {
+                    start[color].extend(&points);
+                    return Ok(points.len());
+                }
                 for &mv in &points {
                     let earlier = self.latest.get(&mv).and_then(|&index| self.steps[index].take());
                     if earlier.is_some_and(|step| !step.is_setup) {
