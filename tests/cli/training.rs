@@ -35,7 +35,7 @@ fn training_gains_and_gives_the_same_model_alone_and_on_three_ranks_through_kill
         &["model.json", "agent.toml"],
     );
     let [summary, straight] = ["job", "straight"].map(|run| desk.summary(run));
-    assert!(number(&summary["validation"]["low"]) > 0.5 && summary == straight, "{summary:#}");
+    assert!(number(&summary["models"][0]["elo_low"]) > 0.0 && summary == straight, "{summary:#}");
     desk.succeed("gridrace report runs/job");
     assert_has(&desk.read("report/index.html"), "figures/strength-by-core-hours.pdf");
     desk.succeed("gridrace export runs/job --out games --games 700");

@@ -49,13 +49,12 @@ impl Agent {
         self.with_budget(Budget::Playouts(playouts.round().max(1.0) as u32))
     }
 
-    /// The same for an agent with no model against one that has one, where the board does not cancel out.
-    pub(crate) fn charged_for_a_model(self, reference: &Self, rules: Rules) -> Self {
-        let Budget::Playouts(visits) = reference.budget else { return self };
+    /// Those playouts for an agent with no model, where `reference` has one, and so the board does not cancel out.
+    pub(crate) fn playouts_against_a_model(&self, reference: &Self, rules: Rules) -> Option<u32> {
+        let Budget::Playouts(visits) = reference.budget else { return None };
         let speed = if rules.grid() == Grid::Hexagonal { FILLING_SPEED } else { 1.0 };
         let cost = self.cost(rules.game) * rules.size.points() as f64 / FITTED_POINTS / speed;
-        let playouts = f64::from(visits) * reference.cost(rules.game) / cost;
-        self.with_budget(Budget::Playouts(playouts.round().max(1.0) as u32))
+        Some((f64::from(visits) * reference.cost(rules.game) / cost).round().max(1.0) as u32)
     }
 }
 

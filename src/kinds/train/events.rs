@@ -16,12 +16,12 @@ pub enum Event {
     Generation(Generation),
 }
 
-/// How a model meets the starting agent. They are logged, since the rules that choose them are fitted ones.
+/// Those of a validation. They are logged, so that another fit of the costs cannot change its games.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Terms {
-    /// Those of the starting agent.
-    pub playouts: u32,
-    /// Those that open each pair of a validation.
+    /// Those of a starting agent that has no model.
+    pub playouts: Option<u32>,
+    /// Those that open each pair.
     pub random_moves: usize,
 }
 

@@ -23,6 +23,7 @@ mod settings;
 mod state;
 mod summary;
 mod task;
+mod validation;
 
 use std::collections::HashSet;
 
@@ -35,12 +36,9 @@ use crate::common::config::Document;
 use crate::common::{Halt, Result, Seed};
 use crate::engine::games::GameName;
 use crate::engine::model::{Lesson, Model, StudiedGame};
-use crate::engine::play::{AgentFile, Contestant, Games};
+use crate::engine::play::{AgentFile, Games};
 use crate::kinds::shared::{Arena, Budgets, GameRange, Kind, Optimizer, Series, read_rules};
 use crate::runner::{Needs, TaskId};
-
-/// The players of the validation.
-const VALIDATED: [&str; 2] = ["the trained agent", "the starting agent"];
 
 pub struct Training {
     arena: Arena,
@@ -69,12 +67,7 @@ impl Optimizer for Training {
     }
 
     fn validation(&self, _: Option<u32>) -> Option<GameRange> {
-        let players = [(VALIDATED[0], self.state.best.as_ref()), (VALIDATED[1], None)];
-        let players =
-            players.map(|(name, model)| (name.to_owned(), Contestant::BuiltIn(self.agent(model))));
-        let mut range = self.arena.games(String::new(), 0, players);
-        range.games.random_moves = self.terms().random_moves;
-        Some(range)
+        Some(self.validation_games())
     }
 
     fn series(&self, name: &str) -> &Series {

@@ -1,8 +1,9 @@
 //! The report of training.
 
+use super::Training;
 use super::events::{Event, Generation, LessonRecord};
 use super::summary::{ModelRow, Summary};
-use super::{Training, VALIDATED};
+use super::validation::VALIDATED;
 
 use crate::kinds::shared::{Report, Timeline, agent_text, game_text, validated_section};
 use crate::methods::racing::Verdict;
@@ -32,7 +33,7 @@ impl Report for Training {
             let y = Axis::new("Elo over the starting agent", Scale::Linear);
             let lines = Lines::new(x, y, points.map(|(x, y)| (String::new(), x, y)));
             let caption = format!(
-                "Strength by {name}: the sum of each model's gain over the one before, in games that no race has seen. Such a sum is larger than the gain against other opponents."
+                "Strength by {name}: the sum of each model's gain over the one before, in games that no race has seen. The first gain is over the starting agent as self-play has it, whose CPU time may be less. Such a sum is larger than the gain against other opponents."
             );
             Figure::new(format!("strength-by-{name}"), caption, lines).under("Strength")
         };
@@ -71,7 +72,7 @@ impl Report for Training {
         let settings = &self.settings;
         format!(
             "A network of {} for {} was trained by self-play, with Gumbel search (Danihelka and others, 2022), in generations of {}{}. \
-             The starting agent was {}. A model was accepted only when it had won a race against the one before it, \
+             The starting agent was {} in self-play, and {} in the validation. A model was accepted only when it had won a race against the one before it, \
              by a betting confidence sequence (Waudby-Smith and Ramdas, 2024), with δ = {} for all races together.",
             counted(settings.layers as f64, "residual layer"),
             game_text(self.arena.rules),
@@ -83,7 +84,8 @@ impl Report for Training {
                     format!(", after learning from {}", counted(counts.games as f64, "record"))
                 }
             },
-            agent_text(&self.agent(self.first.model())),
+            agent_text(&self.agent(None)),
+            agent_text(&self.starting_agent()),
             settings.delta
         )
     }

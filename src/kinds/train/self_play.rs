@@ -1,45 +1,21 @@
 //! The games of a generation, and their players.
 
 use super::Training;
-use super::events::Terms;
-use super::settings::Settings;
 use super::state::Candidate;
 use crate::common::Shared;
 use crate::engine::model::{Model, StudiedGame};
 use crate::engine::play::{Agent, Contestant};
-use crate::engine::search::mcts::Budget;
 use crate::kinds::shared::{GameRange, Optimizer};
 
 impl Training {
-    /// The starting agent, with a model or as it is.
+    /// The starting agent with a model. With none, it gets playouts for a model's cost: on a small board, few
+    /// enough that a first model can win its race.
     pub(super) fn agent(&self, model: Option<&Shared<Model>>) -> Agent {
+        let with = |model: &Shared<Model>| self.first.clone().with_model("", model.clone()).agent();
         match model.or(self.first.model()) {
-            Some(model) => self.first.clone().with_model("", model.clone()).agent(),
-            None => self.first.agent().with_budget(Budget::Playouts(self.terms().playouts)),
+            Some(model) => with(model),
+            None => self.first.agent().charged(&with(&self.state.latest), self.arena.rules.game),
         }
-    }
-
-    /// Those that the games so far were played on, also if they began before any were logged.
-    pub(super) fn terms(&self) -> Terms {
-        self.state.terms.unwrap_or_else(|| {
-            let with_model = self.agent(Some(&self.state.latest));
-            let start = self.first.agent().charged(&with_model, self.arena.rules.game);
-            Terms { playouts: playouts_of(&start), random_moves: self.settings.random_moves }
-        })
-    }
-
-    /// A model's games hardly vary outside self-play, so a validation has random moves even if self-play has none.
-    pub(super) fn choose_terms(&self) -> Terms {
-        let (rules, mut terms) = (self.arena.rules, self.terms());
-        terms.random_moves = terms.random_moves.max(Settings::usual_random_moves(rules));
-        if self.state.search_games == 0 && self.state.series.is_empty() {
-            let with_model = self.agent(Some(&self.state.latest));
-            terms.playouts = playouts_of(&match self.first.model() {
-                Some(_) => with_model,
-                None => self.first.agent().charged_for_a_model(&with_model, rules),
-            });
-        }
-        terms
     }
 
     pub(super) fn explorer(&self, model: Option<&Shared<Model>>) -> Contestant {
@@ -90,9 +66,4 @@ impl Training {
         }
         studied
     }
-}
-
-fn playouts_of(agent: &Agent) -> u32 {
-    let Budget::Playouts(playouts) = agent.budget else { unreachable!("self-play has no clock") };
-    playouts
 }

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use super::Training;
 use super::events::{LessonRecord, RecordCounts};
 use super::state::Accepted;
-use super::{Training, VALIDATED};
+use super::validation::VALIDATED;
 use crate::common::Estimate;
 use crate::kinds::shared::{Lifecycle, Summarize, Validation};
 use crate::methods::stats::{elo, normal_quantile};
