@@ -1,13 +1,14 @@
 //! Tuning an outside engine that is not well behaved.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use crate::support::*;
 
 fn tuning(parameter: &str) -> Desk {
     Desk::new(format!(
         "kind = 'tune'\ngame = {{ name = 'go', size = 5 }}\nagent.command = ['{SCRIPTED}', '{{n}}']\n\
-         [tune]\nlambda = 12\ngames = 2\nsigma = 0.6\nmax_generations = 1\nvalidation_games = 2\n\
+         [tune]\nmethod = 'emna'\nlambda = 12\ngames = 2\nsigma = 0.6\nmax_generations = 1\nvalidation_games = 2\n\
          parameters = [{{ key = 'n', integer = true, {parameter} }}]"
     ))
 }
@@ -67,4 +68,31 @@ fn a_run_says_when_sigma_has_collapsed_and_not_when_it_has_converged() {
         .succeed("gridrace run job.toml --set tune.sigma=0.001 --set tune.lambda=4")
         .stderr;
     assert_has(&stderr, "warning: σ collapsed in generation 1");
+}
+
+#[test]
+fn a_run_keeps_its_method_and_the_result_that_it_logged() {
+    let job = "kind = 'tune'\ngame.size = 4\nagent.playouts = 4\n[tune]\nlambda = 4\ngames = 2\n\
+        max_generations = 1\nvalidation_games = 2\nparameters = [{ key = 'rave_prior', min = 0, max = 20 }]";
+    let desk = Desk::new(job);
+    desk.succeed("gridrace run job.toml");
+    assert_has(&desk.read("runs/job/job.toml"), "method = \"race\"");
+    let logged = format!("\"parameters\":{}", desk.summary("job")["parameters"]);
+    let log = desk.read("runs/job/events/0001.jsonl");
+    let other = Desk::new(job);
+    other.write("runs/job/job.toml", desk.read("runs/job/job.toml"));
+    other.write(
+        "runs/job/events/0001.jsonl",
+        log.replace(&logged, "\"parameters\":{\"rave_prior\":99}"),
+    );
+    other.succeed("gridrace run job.toml");
+    assert_eq!(other.summary("job")["parameters"]["rave_prior"], 99);
+    assert_has(&other.read("runs/job/agent.toml"), "rave_prior = 99");
+
+    // It was begun with no `method`, when EMNA was the default.
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
+    desk.copy_in(&fixtures.join("tune"), "runs/old");
+    desk.write("old.toml", desk.read("runs/old/job.toml").replace("method = \"emna\"\n", ""));
+    desk.succeed("gridrace run old.toml --set tune.max_generations=2");
+    assert_eq!(desk.events("old", "tune_generation").len(), 2);
 }

@@ -16,7 +16,8 @@ fn stored(desk: &Desk, key: &str) -> Option<i64> {
 #[test]
 fn width_sizes_the_batches_of_every_kind_but_a_key_that_is_given_stays() {
     let players = "game.size = 4\nplayers = [{ playouts = 5 }, { playouts = 5 }]";
-    let parameter = "tune.parameters = [{ key = 'rave_prior', min = 0, max = 20 }]";
+    let parameter =
+        "tune.method = 'emna'\ntune.parameters = [{ key = 'rave_prior', min = 0, max = 20 }]";
     for (kind, keys, expected) in [
         ("rbgp", GAME.into(), &[("rbgp.lambda", 128), ("rbgp.max_games", 262_144)][..]),
         ("rbgp", format!("{GAME}rbgp.lambda = 5"), &[("rbgp.lambda", 5)]),

@@ -1,4 +1,4 @@
-//! Conditions on parameters, in the part of R's syntax that irace's files use.
+//! Conditions on parameters, and the ends of their ranges, in the part of R's syntax that irace's files use.
 //!
 //! As in R, a number that is compared with a text is compared as text. A parameter that is not active is NA.
 
@@ -14,14 +14,26 @@ const OPERATORS: [&[&str]; 7] = [
     &["==", "!=", "<=", ">=", "<", ">"],
     &["+", "-"],
     &["*", "/"],
-    &["%in%"],
+    &["%in%", "%%"],
 ];
-const FUNCTIONS: [&str; 3] = ["c", "is.na", "as.numeric"];
+/// Each with the most arguments that it takes.
+const FUNCTIONS: [(&str, usize); 9] = [
+    ("c", MOST_TOKENS),
+    ("is.na", 1),
+    ("as.numeric", 1),
+    ("min", MOST_TOKENS),
+    ("max", MOST_TOKENS),
+    ("round", 2),
+    ("floor", 1),
+    ("ceiling", 1),
+    ("trunc", 1),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Datum {
     Missing,
     Truth(bool),
+    Whole(i64),
     Number(f64),
     Text(String),
 }
@@ -47,6 +59,19 @@ impl Condition {
             .map_or(Ok(condition), |token| Err(format!("`{token}` was not expected there")))
     }
 
+    /// The two ends of a range, with a comma between them. Each may be in quotes.
+    pub fn parse_range(text: &str, names: &[&str]) -> Result<[Self; 2], String> {
+        let unquoted = |end| match end {
+            Self::Constant(Datum::Text(text)) => Self::parse(&text, names),
+            end => Ok(end),
+        };
+        let ends = match Self::parse(&format!("c({text})"), names)? {
+            Self::Call("c", ends) => ends.into_iter().map(unquoted).collect::<Result<_, _>>()?,
+            _ => Vec::new(),
+        };
+        ends.try_into().map_err(|_| format!("a range has two ends, and ({text}) has not"))
+    }
+
     pub fn parameters(&self) -> Vec<usize> {
         match self {
             Self::Constant(_) => Vec::new(),
@@ -57,6 +82,10 @@ impl Condition {
 
     pub fn holds(&self, values: &[Datum]) -> bool {
         self.value(values).truth() == Some(true)
+    }
+
+    pub fn number(&self, values: &[Datum]) -> Option<f64> {
+        self.value(values).number()
     }
 
     fn value(&self, values: &[Datum]) -> Datum {
@@ -73,6 +102,17 @@ impl Condition {
             ("is.na", _) => return Datum::Truth(first == Datum::Missing),
             ("as.numeric", _) => return number(first.number()),
             ("!", _) => return truth(first.truth().map(|truth| !truth)),
+            ("floor", _) => return number(first.number().map(f64::floor)),
+            ("ceiling", _) => return number(first.number().map(f64::ceil)),
+            ("trunc", _) => return number(first.number().map(f64::trunc)),
+            ("round", None) => return number(first.number().map(f64::round_ties_even)),
+            ("min" | "max", _) => {
+                let pick = if name == "min" { f64::min } else { f64::max };
+                let next = |most, one: &Self| Some(pick(most, one.number(values)?));
+                return number(
+                    first.number().and_then(|first| arguments[1..].iter().try_fold(first, next)),
+                );
+            }
             (_, None) => return number(first.number().map(|number| -number)),
             ("%in%", Some(Self::Call("c", set))) => {
                 return Datum::Truth(
@@ -104,6 +144,9 @@ impl Condition {
             "+" => computed(|(a, b)| a + b),
             "-" => computed(|(a, b)| a - b),
             "*" => computed(|(a, b)| a * b),
+            "%%" => computed(|(a, b)| a - (a / b).floor() * b),
+            "^" => computed(|(a, b)| libm::pow(a, b)),
+            "round" => computed(|(a, b)| (a * libm::exp10(b)).round_ties_even() / libm::exp10(b)),
             _ => computed(|(a, b)| a / b),
         }
     }
@@ -114,6 +157,7 @@ impl Datum {
         match self {
             Self::Missing => None,
             Self::Truth(truth) => Some(f64::from(*truth)),
+            Self::Whole(number) => Some(*number as f64),
             Self::Number(number) => Some(*number),
             Self::Text(text) => text.trim().parse().ok(),
         }
@@ -127,7 +171,8 @@ impl Datum {
         match self {
             Self::Missing => None,
             Self::Truth(truth) => Some(truth.to_string().to_uppercase()),
-            Self::Number(number) => Some(number.to_string()),
+            Self::Whole(number) => Some(number.to_string()),
+            Self::Number(number) => Some(as_character(*number)),
             Self::Text(text) => Some(text.clone()),
         }
     }
@@ -141,6 +186,15 @@ impl Datum {
     }
 }
 
+/// As R writes a number: to 15 figures, and with an exponent only if that is shorter, as in 1e-04.
+fn as_character(number: f64) -> String {
+    let number = format!("{number:.14e}").parse().unwrap_or(number) + 0.0;
+    let (fixed, short) = (number.to_string(), format!("{number:e}"));
+    let (figures, power) = short.split_once('e').unwrap_or((&short, "0"));
+    let scientific = format!("{figures}e{:+03}", power.parse().unwrap_or(0));
+    if scientific.len() < fixed.len() { scientific } else { fixed }
+}
+
 fn tokens(mut text: &str) -> Result<Vec<&str>, String> {
     let mut tokens = Vec::new();
     while let Some(first) = text.trim_start().chars().next() {
@@ -151,7 +205,7 @@ fn tokens(mut text: &str) -> Result<Vec<&str>, String> {
                 is_number && "+-".contains(letter) && text[..at].ends_with(['e', 'E']);
             !(letter.is_alphanumeric() || "._".contains(letter) || is_exponents_sign)
         };
-        let symbols = OPERATORS.iter().copied().flatten().chain(&["(", ")", ","]);
+        let symbols = OPERATORS.iter().copied().flatten().chain(&["(", ")", ",", "^"]);
         let symbol =
             symbols.filter(|symbol| text.starts_with(**symbol)).map(|symbol| symbol.len()).max();
         let length = match first {
@@ -205,7 +259,16 @@ impl Parser<'_> {
     fn operand(&mut self, nesting: usize) -> Result<Condition, String> {
         if self.take(&["-"]).is_some() {
             return Ok(Condition::Call("-", vec![self.operation(OPERATORS.len(), nesting + 1)?]));
-        } else if self.take(&["("]).is_some() {
+        }
+        let base = self.term(nesting)?;
+        if self.take(&["^"]).is_none() {
+            return Ok(base);
+        }
+        Ok(Condition::Call("^", vec![base, self.operation(OPERATORS.len(), nesting + 1)?]))
+    }
+
+    fn term(&mut self, nesting: usize) -> Result<Condition, String> {
+        if self.take(&["("]).is_some() {
             let inner = self.operation(0, nesting + 1)?;
             return self.take(&[")"]).map(|_| inner).ok_or("a `)` is missing".into());
         }
@@ -215,13 +278,13 @@ impl Parser<'_> {
             let known = || {
                 format!(
                     "there is no function `{word}` here; the choices are {}",
-                    FUNCTIONS.join(", ")
+                    FUNCTIONS.map(|(name, _)| name).join(", ")
                 )
             };
-            let function =
-                FUNCTIONS.into_iter().find(|&function| function == word).ok_or_else(known)?;
+            let (function, most) =
+                FUNCTIONS.into_iter().find(|&(name, _)| name == word).ok_or_else(known)?;
             let mut arguments = vec![self.operation(0, nesting + 1)?];
-            while function == "c" && self.take(&[","]).is_some() {
+            while arguments.len() < most && self.take(&[","]).is_some() {
                 arguments.push(self.operation(0, nesting + 1)?);
             }
             return self
@@ -234,7 +297,10 @@ impl Parser<'_> {
             "TRUE" | "true" | "FALSE" | "false" => {
                 Some(Datum::Truth(word.eq_ignore_ascii_case("true")))
             }
-            _ => word.trim_end_matches('L').parse().ok().map(Datum::Number),
+            _ => match word.strip_suffix('L') {
+                Some(whole) => whole.parse().ok().map(|whole: f64| Datum::Whole(whole as i64)),
+                None => word.parse().ok().map(Datum::Number),
+            },
         };
         let parameter = self.names.iter().position(|&name| name == word).map(Condition::Parameter);
         parameter.or(constant.map(Condition::Constant)).ok_or_else(|| {
@@ -271,6 +337,11 @@ mod tests {
             "!(off %in% c(1))",
             "is.na(off)",
             "FALSE & TRUE || -x.y < 0",
+            "'1e-04' == 0.0001 & '0.001' == 1e-3 & '0.00012' == 12e-5 & '-1e-05' == -1e-5",
+            "'1e+05' == 100000 & '10000' == 1e4 & '100000' == 100000L & '0.3' == 0.1 + 0.2",
+            "-7 %% 3 == 2 & 2 * 7 %% 4 == 6 & -2^2 == -4 & 2^-1 == 0.5 & 2^3^2 == 512",
+            "round(x.y) == 2 & round(1.25, 1) == 1.2 & floor(-x.y) == -3 & trunc(-x.y) == -2",
+            "ceiling(x.y) == 3 & min(4, x.y, 3) == 2.5 & max(x.y, 3) == 3 & is.na(min(off, 1))",
         ] {
             assert!(holds(text), "{text}");
         }
@@ -280,6 +351,7 @@ mod tests {
             "!(off == 1)",
             "mode %in% c('as', 'mmas')",
             "FALSE & (TRUE | TRUE)",
+            "'0.0001' == 0.0001 | '100000' == 100000 | '1.0' == 1",
         ] {
             assert!(!holds(text), "{text}");
         }
@@ -292,7 +364,7 @@ mod tests {
             ("mode == acs", "needs quotes"),
             ("(x.y > 1", "`)`"),
             ("mode == 'a", "quote"),
-            ("max(x.y) > 1", "no function `max`"),
+            ("sin(x.y) > 1", "no function `sin`"),
             ("x.y %in% 1:3", "`:`"),
             ("x.y >", "too soon"),
             ("x.y 1", "`1`"),

@@ -47,9 +47,8 @@ impl Tuning {
             }
         };
         let mut next = strategy.next(&state.gaussian, seed, &costs);
-        if self.in_match().is_some() {
-            // Outside the cube every point plays alike, and nothing would lead back.
-            next.mean.iter_mut().for_each(|coordinate| *coordinate = coordinate.clamp(0.0, 1.0));
+        if let Some(objective) = self.in_match() {
+            next.mean = objective.space.clamp(next.mean);
             next.sigma = next.sigma.min(1.0);
         }
         next

@@ -2,6 +2,7 @@
 
 use toml::Value;
 
+use super::condition::Condition;
 use super::parameter::Parameter;
 use crate::common::config::Input;
 use crate::common::{Error, Result};
@@ -84,18 +85,20 @@ fn parameter(line: &str) -> Result<Parameter, String> {
         }
         kind @ ("i" | "r" | "i,log" | "r,log") => {
             let (integer, log) = (kind.starts_with('i'), kind.ends_with("log"));
-            let ends: Option<Vec<f64>> =
-                domain.split(',').map(|end| end.trim().parse().ok()).collect();
-            match ends.as_deref() {
-                Some(&[min, max]) if integer && (min.fract(), max.fract()) != (0.0, 0.0) => {
+            let parameter = Parameter { integer, log, ..parameter };
+            // A range that is not two numbers is read once all the names are known.
+            let ends = Condition::parse_range(domain, &[]).ok();
+            match ends.map(|ends| ends.map(|end| end.number(&[]))) {
+                Some([Some(min), Some(max)])
+                    if integer && [min, max].map(f64::fract) != [0.0; 2] =>
+                {
                     Err("the ends of an integer's range must be whole numbers".into())
                 }
-                Some(&[min, max]) => {
-                    Ok(Parameter { min: Some(min), max: Some(max), integer, log, ..parameter })
+                Some([min @ Some(_), max @ Some(_)]) => Ok(Parameter { min, max, ..parameter }),
+                _ if log => {
+                    Err(format!("a range on a log scale is two numbers, and not ({domain})"))
                 }
-                _ => Err(format!(
-                    "a range is two numbers, and not ({domain}); it cannot depend on another parameter, so list what is [forbidden] instead"
-                )),
+                _ => Ok(Parameter { dependent_range: Some(domain.into()), ..parameter }),
             }
         }
         kind => Err(format!("the type is `{kind}`; the choices are c, o, i, r, i,log and r,log")),

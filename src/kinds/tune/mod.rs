@@ -16,6 +16,7 @@ mod summary;
 
 use events::{Event, Generation};
 use objective::{MatchObjective, Objective};
+use player::Setting;
 use racing::RaceStep;
 use serde::{Deserialize, Serialize};
 use settings::{Method, Settings};
@@ -44,6 +45,8 @@ pub struct Tuning {
 pub struct State {
     /// Whatever the method, its mean is the result so far, and its σ how far from that it searches.
     gaussian: Gaussian,
+    /// The values of a player's parameters at that mean, as they were logged.
+    tuned: Option<serde_json::Value>,
     generations: u64,
     /// The generation since which σ has been too small to search.
     collapsed_at: Option<u64>,
@@ -63,6 +66,13 @@ impl Tuning {
 
     fn player(&self) -> &MatchObjective {
         self.in_match().expect("only an evolution strategy takes a test function")
+    }
+
+    /// The best settings so far.
+    fn tuned(&self, state: &State) -> Vec<Setting<'_>> {
+        let space = &self.player().space;
+        let logged = state.tuned.as_ref().and_then(|values| space.settings_of(values));
+        logged.unwrap_or_else(|| space.settings_at(&state.gaussian.mean))
     }
 
     fn spsa_step<'a>(&'a self, spsa: &'a Spsa, state: &'a State) -> SpsaStep<'a> {
@@ -118,13 +128,13 @@ impl Tuning {
     fn apply_generation(
         &self,
         state: &mut State,
-        Generation { generation, counts, next, .. }: Generation,
+        Generation { generation, counts, next, parameters, .. }: Generation,
     ) -> Option<String> {
         self.observe(state, &counts);
         let has_collapsed =
             matches!(self.method, Method::Evolution(_)) && self.has_collapsed(&next);
         state.collapsed_at = state.collapsed_at.or(Some(generation)).filter(|_| has_collapsed);
-        (state.gaussian, state.generations) = (next, generation);
+        (state.gaussian, state.tuned, state.generations) = (next, parameters, generation);
         (state.collapsed_at == Some(generation))
             .then(|| format!("generation {generation}: σ has collapsed"))
     }
@@ -151,7 +161,14 @@ impl BatchMethod for Tuning {
             .then(|| RaceState::new(&tuning.player().space, gaussian.mean.clone()));
         Ok((
             tuning,
-            State { gaussian, generations: 0, collapsed_at: None, race, effects: Vec::new() },
+            State {
+                gaussian,
+                tuned: None,
+                generations: 0,
+                collapsed_at: None,
+                race,
+                effects: Vec::new(),
+            },
         ))
     }
 
@@ -231,15 +248,18 @@ impl BatchMethod for Tuning {
             {
                 racing.start(race, draw);
             }
-            (Event::Stage { generation, outcome, .. }, Method::Race(racing), Some(race))
-                if (generation, outcome.counts.len()) == (next, race.racing.len())
-                    && race.racing.iter().any(|one| outcome.survivors.contains(&one.number)) =>
+            (
+                Event::Stage { generation, outcome, parameters, .. },
+                Method::Race(racing),
+                Some(race),
+            ) if (generation, outcome.counts.len()) == (next, race.racing.len())
+                && race.racing.iter().any(|one| outcome.survivors.contains(&one.number)) =>
             {
                 self.observe(state, &outcome.counts);
                 let race = state.race.as_mut().expect("it was there just now");
                 if racing.apply(race, &outcome, &self.player().space) {
                     state.gaussian = Gaussian { mean: race.result.clone(), sigma: race.spread() };
-                    state.generations = generation;
+                    (state.tuned, state.generations) = (parameters, generation);
                 }
             }
             _ => return Err("this generation does not follow the last".into()),
@@ -250,7 +270,7 @@ impl BatchMethod for Tuning {
     fn validation(&self, state: &State) -> Option<GameRange> {
         let objective @ MatchObjective { space, .. } = self.in_match()?;
         let players = [
-            (VALIDATED[0], space.on_trial(&state.gaussian.mean)),
+            (VALIDATED[0], space.on_trial(&self.tuned(state))),
             (VALIDATED[1], space.starting_player()),
         ];
         Some(objective.range(

@@ -11,7 +11,7 @@ pub enum Objective {
     Function(Function, f64),
 }
 
-/// A candidate's settings are a point of the unit cube.
+/// A candidate's settings are a point of the space.
 pub struct MatchObjective {
     pub arena: Arena<Ruleset>,
     pub space: Space,
@@ -32,12 +32,13 @@ impl MatchObjective {
         range
     }
 
+    pub fn on_trial(&self, point: &[f64]) -> Contestant {
+        self.space.on_trial(&self.space.settings_at(point)).contestant()
+    }
+
     /// The player at a point, against the opponent.
     pub fn trial(&self, series: String, games: u64, name: String, point: &[f64]) -> GameRange {
-        let players = [
-            (name, self.space.on_trial(point).contestant()),
-            ("opponent".into(), self.opponent.clone()),
-        ];
+        let players = [(name, self.on_trial(point)), ("opponent".into(), self.opponent.clone())];
         self.range(series, games, players)
     }
 }

@@ -1,4 +1,4 @@
-//! One setting that is tuned: the map from an axis of the unit cube to its values.
+//! One setting that is tuned: the map from an axis to its values. Its `min` is at 0, and its `max` at 1.
 
 use serde::{Deserialize, Serialize};
 use toml::Value;
@@ -28,9 +28,12 @@ pub struct Parameter {
     pub ordered: bool,
     pub when: Option<String>,
     pub switch: Option<String>,
-    /// The decimals that irace would keep.
+    /// The decimals that irace would keep. Only a parameter from an irace file has them.
     #[serde(skip)]
     pub digits: Option<u32>,
+    /// In place of `min` and `max`: two ends that name other parameters, as an irace file has them.
+    #[serde(skip)]
+    pub dependent_range: Option<String>,
 }
 
 /// As an engine is given it.
@@ -44,7 +47,9 @@ pub fn number_of(value: &Value) -> Option<f64> {
 
 impl Parameter {
     pub fn check_domain(&self) -> Result<(), Fault> {
-        if self.values.is_empty() {
+        if self.dependent_range.is_some() {
+            return Ok(());
+        } else if self.values.is_empty() {
             let (min, max) = self
                 .min
                 .zip(self.max)
@@ -75,12 +80,17 @@ impl Parameter {
         require("values", self.values.iter().enumerate().all(is_first), "has a value twice")
     }
 
-    /// Takes `own`, or else the middle, if it has no start.
+    /// Takes `own`, or else the middle, if it has no start. A dependent range has no middle yet.
     pub fn complete_start(&mut self, own: Option<Value>) -> Result<(), Fault> {
         if self.values.is_empty() {
-            let given =
-                self.start.as_ref().or(own.as_ref()).map_or(Some(self.number_at(0.5)), number_of);
-            let start = given.ok_or(("start".into(), "must be a number".into()))?;
+            let number =
+                |start| number_of(start).ok_or(("start".into(), "must be a number".into()));
+            let given = self.start.as_ref().or(own.as_ref()).map(number).transpose()?;
+            if self.dependent_range.is_some() {
+                self.start = given.map(Value::from);
+                return Ok(());
+            }
+            let start = given.unwrap_or(self.number_at(0.5));
             self.start = Some(start.into());
             return in_range("start", start, self.range().0..=self.range().1);
         }
@@ -94,6 +104,19 @@ impl Parameter {
             self.values[place.ok_or(("start".into(), "must be one of its values".into()))?].clone(),
         );
         Ok(())
+    }
+
+    /// A parameter with a dependent range, where that has these ends. `None` if no value lies between them.
+    pub fn within(&self, min: f64, max: f64) -> Option<Self> {
+        let (first, last, margin) = if self.integer {
+            // irace truncates them too. The margin gives the first and the last a whole share.
+            (min.trunc(), max.trunc(), 0.499_999)
+        } else {
+            let unit = 10_u64.pow(self.digits?) as f64;
+            ((min * unit - 1e-6).ceil() / unit + 0.0, (max * unit + 1e-6).floor() / unit, 0.0)
+        };
+        let (min, max) = (Some(first - margin), Some(last + margin));
+        (-1e15 <= first && first <= last && last <= 1e15).then(|| Self { min, max, ..self.clone() })
     }
 
     fn place_of(&self, value: &Value) -> Option<usize> {
@@ -117,37 +140,54 @@ impl Parameter {
         }
     }
 
+    /// The ends of its axis. It runs past the first and the last whole number as far as their neighbours' shares
+    /// begin on the other side, so that each has a whole share.
+    pub fn ends(&self) -> (f64, f64) {
+        let (min, max) = self.range();
+        let past =
+            |end: f64, inwards| 2.0 * self.coordinate_at(end) - self.coordinate_at(end + inwards);
+        if self.integer && self.dependent_range.is_none() {
+            (past(min.ceil(), 0.5), past(max.floor(), -0.5))
+        } else {
+            (0.0, 1.0)
+        }
+    }
+
+    pub fn clamp(&self, coordinate: f64) -> f64 {
+        let (low, high) = self.ends();
+        coordinate.clamp(low, high)
+    }
+
     pub fn level_at(&self, coordinate: f64) -> usize {
         choice_at(coordinate, if self.values.is_empty() { LEVELS } else { self.values.len() })
     }
 
     pub fn start_coordinate(&self) -> f64 {
-        let (min, max) = self.range();
-        match self.start.as_ref().and_then(|start| self.place_of(start)) {
+        let Some(start) = &self.start else { return 0.5 };
+        match self.place_of(start) {
             Some(place) => coordinate_of(place, self.values.len()),
-            None => {
-                (self.scale(self.start.as_ref().and_then(number_of).unwrap_or(min))
-                    - self.scale(min))
-                    / (self.scale(max) - self.scale(min))
-            }
+            None => number_of(start).map_or(0.5, |start| self.coordinate_at(start)),
         }
     }
 
-    pub fn start_value(&self) -> Value {
+    /// `None` if a dependent range leaves it out.
+    pub fn start_value(&self) -> Option<Value> {
+        let (min, max) = self.range();
         match self.start.as_ref().and_then(number_of).filter(|_| self.values.is_empty()) {
-            Some(start) => self.value(start),
-            None => self.value_at(self.start_coordinate()),
+            Some(start) => (min..=max).contains(&start).then(|| self.value(start)),
+            None => Some(self.value_at(self.start_coordinate())),
         }
     }
 
-    /// A number has six figures, which is finer than any match can tell.
+    /// A number has six figures, which is finer than any match can tell. A narrow range far from 0 needs more.
     pub fn value_at(&self, coordinate: f64) -> Value {
         if !self.values.is_empty() {
             return self.values[choice_at(coordinate, self.values.len())].clone();
         }
         let (min, max) = self.range();
-        let number =
-            format!("{:.5e}", self.number_at(coordinate.clamp(0.0, 1.0))).parse().unwrap_or(min);
+        let shared = libm::log10(min.abs().max(max.abs()) / (max - min)) as usize;
+        let number = self.number_at(coordinate.clamp(0.0, 1.0));
+        let number = format!("{number:.*e}", shared.clamp(1, 12) + 4).parse().unwrap_or(min);
         self.value(number.clamp(min, max))
     }
 
@@ -157,6 +197,12 @@ impl Parameter {
 
     fn scale(&self, number: f64) -> f64 {
         if self.log { libm::log(number) } else { number }
+    }
+
+    fn coordinate_at(&self, number: f64) -> f64 {
+        let (min, max) = self.range();
+        let [at, low, high] = [number, min, max].map(|number| self.scale(number));
+        if low < high { (at - low) / (high - low) } else { 0.5 }
     }
 
     fn number_at(&self, coordinate: f64) -> f64 {
@@ -182,5 +228,35 @@ impl Parameter {
                 number
             })
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// In percent, from the least value.
+    fn shares(parameter: &Parameter, (low, high): (f64, f64)) -> Vec<f64> {
+        let at = |step| parameter.value_at(low + (high - low) * (f64::from(step) + 0.5) / 1000.0);
+        let values = Vec::from_iter((0..1000).map(at));
+        values.chunk_by(|a, b| a == b).map(|same| same.len() as f64 / 10.0).collect()
+    }
+
+    fn whole(min: f64, max: f64) -> Parameter {
+        Parameter { min: Some(min), max: Some(max), integer: true, ..Parameter::default() }
+    }
+
+    #[test]
+    fn the_end_values_of_an_integer_have_whole_shares_of_its_axis() {
+        for one in [whole(1.0, 4.0), whole(-2.1, 1.9), whole(1e7, 1e7 + 3.0)] {
+            assert_eq!(shares(&one, one.ends()), [25.0; 4]);
+            assert_eq!(one.clamp(9.0), one.ends().1);
+        }
+        let dependent = whole(0.0, 1.0).within(1.9, 4.9).unwrap();
+        assert_eq!(shares(&dependent, (0.0, 1.0)), [25.0; 4]);
+        // irace gives n a share of ln((n + 1) / n) / ln(11).
+        let log = Parameter { log: true, ..whole(1.0, 10.0) };
+        let shares = shares(&log, log.ends());
+        assert!((shares[0] - 28.9).abs() < 1.0 && (shares[9] - 4.0).abs() < 0.5, "{shares:?}");
     }
 }

@@ -41,14 +41,19 @@ impl TunedPlayer {
     /// Checks a parameter against this player, and fills in what the player implies.
     pub fn complete(&self, parameter: &mut Parameter) -> Result<(), Fault> {
         parameter.check_domain()?;
-        let (agent, game) = match self {
-            Self::BuiltIn(agent, game) => (agent, *game),
+        let agent = match self {
+            Self::BuiltIn(agent, _) => agent,
             Self::Outside(program) => {
                 let (mark, switch) = (mark_of(parameter), parameter.switch.as_deref());
                 let cause = format!(
                     "agent.command has no `{mark}`, nor has its setup or env, and the parameter has no `switch`"
                 );
                 require("key", program.mentions(&mark) || switch.is_some(), cause)?;
+                let is_closed = |value| arguments(parameter, value).is_some();
+                let any = parameter.value_at(0.5);
+                let is_closed = parameter.values.iter().chain([&any]).all(is_closed);
+                let cause = "a quote in its switch or in a value is not closed";
+                require("key", is_closed || program.mentions(&mark), cause)?;
                 return parameter.complete_start(None);
             }
         };
@@ -61,14 +66,20 @@ impl TunedPlayer {
             parameter.values.is_empty() && (own.is_integer() || parameter.key == "rave");
         parameter.check_domain()?;
         let ends = [("min", parameter.value_at(0.0)), ("max", parameter.value_at(1.0))];
+        let ends = ends.into_iter().filter(|_| parameter.dependent_range.is_none());
         for (key, value) in
             parameter.values.iter().map(|value| ("values", value.clone())).chain(ends)
         {
-            let tried =
-                agent.with(&parameter.key, &typed(&value)).and_then(|agent| agent.check(game));
-            tried.map_err(|(_, cause)| (key.to_owned(), format!("{} {cause}", parameter.key)))?;
+            self.check(parameter, &value).map_err(|cause| (key.to_owned(), cause))?;
         }
         parameter.complete_start(Some(own))
+    }
+
+    /// Whether an agent can take this value.
+    pub fn check(&self, Parameter { key, .. }: &Parameter, value: &Value) -> Result<(), String> {
+        let Self::BuiltIn(agent, game) = self else { return Ok(()) };
+        let tried = agent.with(key, &typed(value)).and_then(|agent| agent.check(*game));
+        tried.map_err(|(_, cause)| format!("{key} {cause}"))
     }
 
     /// An agent keeps its own value of a parameter that is not active.
@@ -100,14 +111,24 @@ fn typed(value: &Value) -> Value {
         .unwrap_or_else(|| value.clone())
 }
 
+/// A parameter's switch and value. irace has a shell split the two into words, but a value that the job file gives
+/// stays whole. An empty one with an empty switch is no argument, so that a value can be a flag or nothing.
+fn arguments(parameter: &Parameter, value: &Value) -> Option<Vec<String>> {
+    let (switch, value) = (parameter.switch.as_deref()?, text_of(value));
+    if parameter.digits.is_some() {
+        return shell_words::split(&format!("{switch}{value}")).ok();
+    }
+    let (words, prefix) = switch.rsplit_once(char::is_whitespace).unwrap_or(("", switch));
+    let last =
+        Some(format!("{prefix}{value}")).filter(|last| !last.is_empty() || !switch.is_empty());
+    Some(words.split_whitespace().map(String::from).chain(last).collect())
+}
+
 /// A value goes into the engine's own arguments, and through no shell. What names an inactive parameter is left out.
 fn engine_with(program: &Program, settings: &[Setting]) -> Program {
     let switched = settings.iter().filter(|(parameter, _)| !program.mentions(&mark_of(parameter)));
-    let switched = switched.filter_map(|(parameter, value)| {
-        Some(parameter.switch.clone()? + &text_of(value.as_ref()?))
-    });
-    let mut switches =
-        Vec::from_iter(Vec::from_iter(switched).join(" ").split_whitespace().map(String::from));
+    let switched = switched.filter_map(|(parameter, value)| arguments(parameter, value.as_ref()?));
+    let mut switches = Vec::from_iter(switched.flatten());
     let mut command = vec![fill_in(&program.command[0], settings).unwrap_or_default()];
     for (before, word) in program.command.iter().zip(&program.command[1..]) {
         let is_an_options_value =

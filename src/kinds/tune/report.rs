@@ -157,7 +157,10 @@ impl Report for Batched<Tuning> {
             Objective::Match(objective) => format!(
                 "A player of {} was tuned by {method}, with λ = {lambda}. Its opponent was {}.",
                 ruleset_text(&objective.arena.rules),
-                player_text(&objective.opponent)
+                match self.method.method {
+                    Method::Spsa(_) => "the opposite perturbation of itself".into(),
+                    _ => player_text(&objective.opponent),
+                }
             ),
         }
     }

@@ -74,13 +74,11 @@ impl Table {
     }
 }
 
-/// The method's name. Choices need racing, and an irace file is likely to have some.
+/// The method's name. Racing is the most reliable for a player, and a test function is for an evolution strategy.
 fn method_of(job: &mut Document) -> Result<&'static str> {
-    let parameters: Vec<toml::Value> = job.get("tune.parameters")?.unwrap_or_default();
-    let has_choices = job.has("tune.parameters_file")
-        || job.has("tune.forbidden")
-        || parameters.iter().any(|one| one.get("values").is_some());
-    job.value("tune.method", if has_choices { "race" } else { "emna" }.to_owned())?;
+    let objective: Option<String> = job.get("tune.objective")?;
+    let is_a_match = objective.is_none_or(|name| name.trim().eq_ignore_ascii_case("match"));
+    job.value("tune.method", if is_a_match { "race" } else { "emna" }.to_owned())?;
     // An evolution strategy has other spellings too, which are read with its table.
     let is_a_rule = job.get::<Rule>("tune.method").is_ok();
     Ok(METHODS[if is_a_rule { 0 } else { job.choice("tune.method", &METHODS)?.unwrap_or(0) }])
@@ -129,7 +127,7 @@ impl Settings {
         let budget = job.get::<toml::Value>("tune.max_games")?.and_then(|games| games.as_integer());
         let budget = budget.map(|games| games as u64).or(usual_games(job)?).unwrap_or(0);
         let keys = [&Space::KEYS[..], &["games", "random_moves"]].concat();
-        let cause = "values with no order, and forbidden combinations, need `method = \"race\"`";
+        let cause = "values with no order, dependent ranges and forbidden combinations need `method = \"race\"`";
         job.check(
             "tune",
             require("method", name == "race" || !objective.space.needs_racing(), cause),

@@ -46,15 +46,13 @@ impl SpsaStep<'_> {
         self.sizes().into_iter().zip(signs).map(|(c, sign)| c * f64::from(sign)).collect()
     }
 
-    /// θ + c s and θ - c s.
+    /// θ + c s and θ - c s. They are taken from within the range, so that they differ even where θ is past it.
     pub fn sides(&self, number: usize) -> [Vec<f64>; 2] {
         let perturbation = self.perturbation(number);
         [1.0, -1.0].map(|side| {
-            self.theta
-                .iter()
-                .zip(&perturbation)
-                .map(|(at, by)| (at + side * by).clamp(0.0, 1.0))
-                .collect()
+            let moved =
+                self.theta.iter().zip(&perturbation).map(|(at, by)| at.clamp(0.0, 1.0) + side * by);
+            self.objective.space.clamp(moved)
         })
     }
 
@@ -65,7 +63,7 @@ impl SpsaStep<'_> {
             let players = [("plus", plus), ("minus", minus)].map(|(side, point)| {
                 (
                     format!("generation {generation} candidate {number} {side}"),
-                    objective.space.on_trial(&point).contestant(),
+                    objective.on_trial(&point),
                 )
             });
             objective.range(format!("g{generation}c{number}"), objective.games, players)
@@ -83,9 +81,9 @@ impl SpsaStep<'_> {
                 .zip(self.perturbation(number))
                 .for_each(|(change, by)| *change += r * by * lead);
         }
-        let moved =
-            |((at, change), c): ((&f64, f64), f64)| (at + change.clamp(-c, c)).clamp(0.0, 1.0);
-        let mean = self.theta.iter().zip(change).zip(self.sizes()).map(moved).collect();
+        let moved = |((at, change), c): ((&f64, f64), f64)| at + change.clamp(-c, c);
+        let mean =
+            self.objective.space.clamp(self.theta.iter().zip(change).zip(self.sizes()).map(moved));
         Gaussian { mean, sigma: self.gains(self.generation + 1).0 }
     }
 }

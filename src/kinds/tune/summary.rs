@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::objective::Objective;
 use super::player::TunedPlayer;
 use super::settings::Method;
-use super::space::Space;
+use super::space::{Space, values_of};
 use super::{State, Tuning, VALIDATED};
 use crate::kinds::shared::{Batched, Lifecycle, SearchSummary, Summarize};
 use crate::methods::evolution::Gaussian;
@@ -35,6 +35,8 @@ pub enum Tuned {
     Player {
         /// By the user's keys.
         parameters: Value,
+        /// The same, of the player that it is validated against.
+        start: Value,
         command: Option<Vec<String>>,
         /// By the same keys, in points of score. The largest is first.
         importance: Map<String, Value>,
@@ -88,10 +90,11 @@ impl Summarize for Batched<Tuning> {
                 mean: mean.clone(),
             },
             Objective::Match(objective) => Tuned::Player {
-                parameters: objective.space.values(mean),
+                parameters: values_of(self.method.tuned(self.own_state())),
+                start: values_of(objective.space.starting_settings()),
                 command: objective
                     .space
-                    .player(mean)
+                    .player(&self.method.tuned(self.own_state()))
                     .contestant()
                     .program()
                     .map(|program| program.command),
@@ -124,7 +127,7 @@ impl Summarize for Batched<Tuning> {
 
     fn files(&self) -> Vec<(String, String)> {
         let agent = self.method.in_match().and_then(|objective| {
-            match objective.space.player(&self.own_state().gaussian.mean) {
+            match objective.space.player(&self.method.tuned(self.own_state())) {
                 TunedPlayer::BuiltIn(agent, game) => Some(("agent.toml".into(), agent.text(game))),
                 TunedPlayer::Outside(_) => None,
             }

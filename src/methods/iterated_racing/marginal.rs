@@ -56,15 +56,16 @@ impl Marginal {
         }
     }
 
-    /// Around `parent` if there is one, and otherwise around the centre.
-    pub fn draw(&self, parent: Option<f64>, rng: &mut impl Rng) -> f64 {
+    /// Around `parent` if there is one, and otherwise around the centre. The axis runs from `low` to `high`.
+    pub fn draw(&self, parent: Option<f64>, (low, high): (f64, f64), rng: &mut impl Rng) -> f64 {
         match (self, parent) {
             (Self::Normal { mean, spread }, _) => {
                 let (centre, spread) =
                     parent.map_or((*mean, *spread), |parent| (parent, spread / 2.0));
                 // It is folded back at the ends, so that they get no more than their share.
-                let folded = (centre + spread * standard_normal(rng)).rem_euclid(2.0);
-                folded.min(2.0 - folded)
+                let share = (centre - low) / (high - low) + spread * standard_normal(rng);
+                let folded = share.rem_euclid(2.0);
+                low + (high - low) * folded.min(2.0 - folded)
             }
             (Self::Chances(_), Some(parent)) if rng.random_bool(0.7) => parent,
             (Self::Chances(_), _) if rng.random_bool(EXPLORATION) => rng.random(),

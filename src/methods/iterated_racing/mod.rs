@@ -16,34 +16,41 @@
 //! the best quarter, as in the cross-entropy method (Rubinstein, 1999), which averages out their luck. So the
 //! result is the model's centre, unless an elite has just clearly beaten the centre.
 //!
+//! Where there are few values, draws fall on the same configuration again. It races once, and keeps its games from
+//! one iteration to the next. A domain of fewer than λ configurations races whole, so it has no luck to average
+//! out, and the result is the one with the best record.
+//!
 //! The bounds are confidence sequences, and the n-th configuration gets a share 6/(π²n²) of δ. So with
 //! probability 1 - δ, every configuration that is discarded by its bounds is truly worse than another.
 
+mod draw;
 mod marginal;
 #[cfg(test)]
 mod tests;
 
 pub use marginal::{choice_at, coordinate_of};
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::iter::repeat_n;
 
 use marginal::Marginal;
-use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use super::halving::Halving;
-use crate::common::Seed;
 use crate::methods::stats::{Bound, Tally, spend};
 
 const ELITES: usize = 2;
-/// One new configuration in this many is a neighbour of an elite. That keeps values that only work together.
-const NEIGHBOURS_EVERY: usize = 8;
-const DRAWS_FOR_EACH: usize = 100;
+/// The pairs of games that tell as much of a configuration as the mean of its rivals does.
+const PRIOR_PAIRS: f64 = 12.0;
+/// The configurations whose games are kept, in units of λ.
+const REMEMBERED: usize = 4;
 /// The standard errors by which an elite must beat the centre, to be the result.
 const CLEAR_LEAD: f64 = 2.5;
 
-/// The configurations. Each is a point of the unit cube.
+/// The configurations. Each is a point, with a coordinate on each axis.
 pub trait Domain {
+    /// For each axis, its two ends. They are about 0 and 1.
+    fn ends(&self) -> Vec<(f64, f64)>;
     /// For each axis, the number of its values if they have no order.
     fn choices(&self) -> Vec<Option<usize>>;
     /// For each axis, whether it has any effect at this point.
@@ -90,8 +97,12 @@ pub struct RaceState {
     pub stages: u32,
     iterations: u32,
     drawn: u64,
-    /// The number of this iteration's first configuration.
-    first_new: u64,
+    /// By number, how many times each configuration of this iteration counts when the model learns.
+    weights: BTreeMap<u64, usize>,
+    /// Those of the first stage, if this iteration has the whole domain.
+    games_of_few: Option<u64>,
+    /// Those that have raced lately, the latest first.
+    remembered: Vec<Configuration>,
     /// The best point, as far as the iterations that have ended show.
     pub result: Vec<f64>,
 }
@@ -102,6 +113,13 @@ pub struct Draw {
     pub configurations: Vec<Configuration>,
     /// It may be an elite.
     pub centre: Option<Configuration>,
+    /// A number, and how many times it counts when the model learns. Otherwise each of `configurations` counts
+    /// once, and the others not at all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    weights: Vec<(u64, usize)>,
+    /// If there are fewer than λ configurations, they share the games of λ. Each has these in the first stage.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    games: Option<u64>,
 }
 
 /// The end of a stage.
@@ -118,6 +136,7 @@ pub struct Stage {
 impl RaceState {
     pub fn new(domain: &dyn Domain, start: Vec<f64>) -> Self {
         let (racing, waiting, centre, fallen, stages, iterations) = Default::default();
+        let (weights, games_of_few, remembered) = Default::default();
         let elites =
             vec![Configuration { number: 0, point: start.clone(), counts: Tally::default() }];
         let model = domain.choices().into_iter().map(Marginal::new).collect();
@@ -131,7 +150,9 @@ impl RaceState {
             stages,
             iterations,
             drawn: 1,
-            first_new: 1,
+            weights,
+            games_of_few,
+            remembered,
             result: start,
         }
     }
@@ -150,12 +171,11 @@ impl RaceState {
         self.model.iter().map(Marginal::centre).collect()
     }
 
-    /// From the iteration's configurations, best first. Only the new ones teach the model: the others would tell it
-    /// again what it has learned, luck and all.
+    /// From the iteration's configurations, best first. Only those that were drawn teach the model: the others would
+    /// tell it again what it has learned, luck and all.
     fn learn(&mut self, ranking: &[Configuration], domain: &dyn Domain) {
-        let is_new =
-            |one: &&Configuration| one.number >= self.first_new && Some(one.number) != self.centre;
-        let mut best: Vec<_> = ranking.iter().filter(is_new).collect();
+        let times = |one: &Configuration| self.weights.get(&one.number).copied().unwrap_or(0);
+        let mut best: Vec<_> = ranking.iter().flat_map(|one| repeat_n(one, times(one))).collect();
         best.truncate((best.len() / 4).max(4));
         let weight = |rank: usize| libm::log((best.len() as f64 + 0.5) / (rank + 1) as f64);
         let total: f64 = (0..best.len()).map(weight).sum();
@@ -166,6 +186,17 @@ impl RaceState {
             marginal.learn(&Vec::from_iter(weighted), self.iterations);
         }
         self.iterations += 1;
+    }
+
+    /// `ranking` is as for `learn`.
+    fn best_point(&self, ranking: &[Configuration], domain: &dyn Domain) -> Vec<f64> {
+        if self.games_of_few.is_some() {
+            let record = |one: &Configuration| {
+                one.counts.padded().mean() - one.counts.padded().standard_error()
+            };
+            let best = ranking.iter().min_by(|a, b| record(b).total_cmp(&record(a)));
+            return best.unwrap_or(&ranking[0]).point.clone();
+        }
         let is_beaten = |centre: &Configuration| {
             let [own, other] = [centre, &ranking[0]].map(|one| one.counts.padded());
             other.mean() - own.mean()
@@ -174,14 +205,16 @@ impl RaceState {
         let (raced, centre) =
             (ranking.iter().find(|one| Some(one.number) == self.centre), self.centre_of_model());
         let is_good = !raced.is_some_and(is_beaten) && domain.identity(&centre).is_some();
-        self.result = if is_good { centre } else { ranking[0].point.clone() };
+        if is_good { centre } else { ranking[0].point.clone() }
     }
 }
 
 impl IteratedRacing {
     /// Those that each configuration plays in the next stage.
     pub fn games_of_stage(self, state: &RaceState) -> u64 {
-        self.halving.games_of_stage(state.stages)
+        let halving =
+            state.games_of_few.map_or(self.halving, |first_games| Halving { first_games });
+        halving.games_of_stage(state.stages)
     }
 
     /// About.
@@ -189,39 +222,12 @@ impl IteratedRacing {
         3 * self.lambda as u64 * self.halving.first_games
     }
 
-    /// There are fewer than λ if the domain has no more.
-    pub fn draw(self, state: &RaceState, domain: &dyn Domain, seed: Seed) -> Draw {
-        let mut seen: HashSet<_> =
-            state.elites.iter().map(|elite| domain.identity(&elite.point)).collect();
-        seen.insert(None);
-        let (mut rng, mut numbers) = (seed.rng(), state.drawn..);
-        let mut new = |point: Vec<f64>| {
-            let number = seen.insert(domain.identity(&point)).then(|| numbers.next())??;
-            Some(Configuration { number, point, counts: Tally::default() })
-        };
-        let centre = state.centre_of_model();
-        let elite = state
-            .elites
-            .iter()
-            .find(|elite| domain.identity(&elite.point) == domain.identity(&centre));
-        let centre = elite.cloned().or_else(|| new(centre));
-        let points = (1..=DRAWS_FOR_EACH * self.lambda).map(|draw| {
-            let parent =
-                state.elites.choose(&mut rng).filter(|_| draw.is_multiple_of(NEIGHBOURS_EVERY));
-            let marginals = state.model.iter().enumerate();
-            marginals
-                .map(|(axis, marginal)| {
-                    marginal.draw(parent.map(|parent| parent.point[axis]), &mut rng)
-                })
-                .collect()
-        });
-        Draw { configurations: points.filter_map(new).take(self.lambda).collect(), centre }
-    }
-
-    pub fn start(self, state: &mut RaceState, Draw { configurations, centre }: Draw) {
+    pub fn start(self, state: &mut RaceState, draw: Draw) {
+        let Draw { configurations, centre, weights, games } = draw;
         let all = configurations.iter().chain(&centre).map(|one| one.number + 1);
-        state.first_new = state.drawn;
         state.drawn = all.fold(state.drawn, u64::max);
+        state.weights = configurations.iter().map(|one| (one.number, 1)).chain(weights).collect();
+        state.games_of_few = games;
         state.centre = centre.as_ref().map(|centre| centre.number);
         let is_new =
             |centre: &Configuration| state.elites.iter().all(|elite| elite.number != centre.number);
@@ -242,7 +248,8 @@ impl IteratedRacing {
             (one.number, [one.counts, *new].into_iter().sum::<Tally>())
         };
         let mut totals: Vec<_> = state.racing.iter().zip(&counts).map(total).collect();
-        totals.sort_by(|(_, a), (_, b)| b.mean().total_cmp(&a.mean()));
+        let lead = lead_over(&counts);
+        totals.sort_by(|&(_, a), &(_, b)| lead(b).total_cmp(&lead(a)));
         let bounds = |&(number, counts): &(u64, Tally)| {
             (number, Bound::Betting.interval(counts, spend(self.delta, number + 1)))
         };
@@ -261,10 +268,12 @@ impl IteratedRacing {
     pub fn apply(self, state: &mut RaceState, stage: &Stage, domain: &dyn Domain) -> bool {
         let mut racing = std::mem::take(&mut state.racing);
         racing.iter_mut().zip(&stage.counts).for_each(|(one, &new)| one.counts += new);
-        racing.sort_by(|a, b| b.counts.mean().total_cmp(&a.counts.mean()));
-        let survivors: HashSet<_> = stage.survivors.iter().collect();
-        let (left, fallen): (Vec<_>, Vec<_>) =
-            racing.into_iter().partition(|one| survivors.contains(&one.number));
+        let lead = lead_over(&stage.counts);
+        racing.sort_by(|a, b| lead(b.counts).total_cmp(&lead(a.counts)));
+        let places: BTreeMap<_, _> = stage.survivors.iter().zip(0..).collect();
+        let (mut left, fallen): (Vec<_>, Vec<_>) =
+            racing.into_iter().partition(|one| places.contains_key(&one.number));
+        left.sort_by_key(|one| places[&one.number]);
         state.fallen.extend(fallen.into_iter().rev());
         state.stages += 1;
         if !state.is_last_stage() {
@@ -272,9 +281,24 @@ impl IteratedRacing {
             self.call_the_elites(state);
             return false;
         }
-        let ranking: Vec<_> = left.iter().cloned().chain(state.fallen.drain(..).rev()).collect();
+        let mut ranking: Vec<_> =
+            left.iter().cloned().chain(state.fallen.drain(..).rev()).collect();
         state.learn(&ranking, domain);
-        state.elites = left;
+        (state.result, state.elites) = (state.best_point(&ranking, domain), left);
+        let raced: HashSet<_> = ranking.iter().map(|one| one.number).collect();
+        ranking.extend(state.remembered.drain(..).filter(|one| !raced.contains(&one.number)));
+        ranking.truncate(REMEMBERED * self.lambda);
+        state.remembered = ranking;
         true
+    }
+}
+
+/// A configuration's likely lead over the mean of a stage. Few games count for less, or a lucky newcomer would
+/// outrank a long record.
+fn lead_over(stage: &[Tally]) -> impl Fn(Tally) -> f64 + use<> {
+    let mean = stage.iter().copied().sum::<Tally>().mean();
+    move |counts| {
+        let pairs = counts.samples() as f64;
+        (counts.mean() - mean) * pairs / (pairs + PRIOR_PAIRS)
     }
 }

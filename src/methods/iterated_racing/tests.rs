@@ -1,12 +1,17 @@
 use rand::RngExt;
 
 use super::*;
+use crate::common::Seed;
 
 /// A choice of three, a number that counts only with the last of them, and another number.
 /// The first choice is forbidden where that other number is above one half.
 struct Mixed;
 
 impl Domain for Mixed {
+    fn ends(&self) -> Vec<(f64, f64)> {
+        vec![(0.0, 1.0); 3]
+    }
+
     fn choices(&self) -> Vec<Option<usize>> {
         vec![Some(3), None, None]
     }
@@ -20,19 +25,41 @@ impl Domain for Mixed {
     }
 }
 
+/// Five values, which have an order unless their number is given.
+struct Five(Option<usize>);
+
+impl Domain for Five {
+    fn ends(&self) -> Vec<(f64, f64)> {
+        vec![(0.0, 1.0)]
+    }
+
+    fn choices(&self) -> Vec<Option<usize>> {
+        vec![self.0]
+    }
+
+    fn active(&self, _: &[f64]) -> Vec<bool> {
+        vec![true]
+    }
+
+    fn identity(&self, point: &[f64]) -> Option<String> {
+        Some(choice_at(point[0], 5).to_string())
+    }
+}
+
 /// The result, and how many configurations their bounds ruled out.
 fn tune(
-    chance: fn(&[f64]) -> f64,
+    domain: &dyn Domain,
+    chance: impl Fn(&[f64]) -> f64,
     first_games: u64,
     iterations: u64,
     seed: u64,
 ) -> (Vec<f64>, usize) {
     let racing = IteratedRacing { lambda: 32, halving: Halving { first_games }, delta: 0.05 };
     let (mut state, mut rng, mut discarded) =
-        (RaceState::new(&Mixed, vec![0.1; 3]), Seed::new(seed).rng(), 0);
+        (RaceState::new(domain, vec![0.1; domain.ends().len()]), Seed::new(seed).rng(), 0);
     for iteration in 0..iterations {
-        let draw = racing.draw(&state, &Mixed, Seed::new(seed).child(iteration));
-        assert!(draw.configurations.iter().all(|one| Mixed.identity(&one.point).is_some()));
+        let draw = racing.draw(&state, domain, Seed::new(seed).child(iteration));
+        assert!(draw.configurations.iter().all(|one| domain.identity(&one.point).is_some()));
         racing.start(&mut state, draw);
         loop {
             let play = |one: &Configuration| {
@@ -46,7 +73,7 @@ fn tune(
             };
             let stage = racing.judge(&state, state.racing.iter().map(play).collect());
             discarded += stage.discarded.len();
-            if racing.apply(&mut state, &stage, &Mixed) {
+            if racing.apply(&mut state, &stage, domain) {
                 break;
             }
         }
@@ -61,12 +88,22 @@ fn hill(point: &[f64]) -> f64 {
 
 #[test]
 fn it_finds_the_best_choice_and_its_conditional_number_from_single_pairs() {
-    let near_the_top = (0..10).filter(|&seed| hill(&tune(hill, 2, 20, seed).0) > 0.72);
+    let near_the_top = (0..10).filter(|&seed| hill(&tune(&Mixed, hill, 2, 20, seed).0) > 0.72);
     assert!(near_the_top.count() >= 8);
 }
 
 #[test]
 fn bounds_discard_the_clearly_worse_and_nothing_among_equals() {
-    assert!(tune(hill, 256, 1, 1).1 > 0);
-    assert!((0..20).filter(|&seed| tune(|_| 0.5, 16, 3, seed).1 > 0).count() <= 1);
+    assert!(tune(&Mixed, hill, 256, 1, 1).1 > 0);
+    assert!((0..20).filter(|&seed| tune(&Mixed, |_| 0.5, 16, 3, seed).1 > 0).count() <= 1);
+}
+
+#[test]
+fn it_finds_the_best_of_a_few_values_wherever_that_lies() {
+    for (domain, best) in
+        [Five(None), Five(Some(5))].iter().flat_map(|one| (0..5).map(move |best| (one, best)))
+    {
+        let chance = |point: &[f64]| if choice_at(point[0], 5) == best { 0.65 } else { 0.5 };
+        assert_eq!(choice_at(tune(domain, chance, 2, 20, best as u64).0[0], 5), best);
+    }
 }
