@@ -37,7 +37,7 @@ def runs(tmp_path_factory):
             command = [GRIDRACE, "run", f"{name}.toml", "--out", name, "--set", f"rbgp.max_games={games}"]
             command += ["--elastic", "--listen", "127.0.0.1:0"] if name == "elastic" else []
             command += ["--set", "width=16"] if name == "wide" else []
-            subprocess.run(command, cwd=directory, check=True, capture_output=True)
+            subprocess.run(command, cwd=directory, check=True, capture_output=True, timeout=300)
     return directory
 
 

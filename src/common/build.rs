@@ -11,7 +11,7 @@ use super::process::Process;
 /// A hash of gridrace's own source.
 ///
 /// It changes at every edit, so it is a static: a constant would be compiled into each of its users.
-pub static BUILD: &str = env!("GRIDRACE_BUILD");
+static BUILD: &str = env!("GRIDRACE_BUILD");
 
 static HAS_ADDED_CODE: AtomicBool = AtomicBool::new(false);
 

@@ -18,7 +18,7 @@ mod wire;
 mod word_hasher;
 
 pub use allreduce::Allreduce;
-pub use build::BUILD;
+
 pub use checkpoint::Checkpoint;
 pub use context::{WorkerContext, thread_pool};
 pub use error::{Error, Result};

@@ -15,7 +15,7 @@ use super::output::Output;
 use super::printer::{Part, Printer};
 use super::table::Table;
 use super::typeset::{latex, markdown};
-use crate::common::{BUILD, Result, printable};
+use crate::common::{Process, Result, printable};
 
 const MOST_RUNS_LISTED: usize = 40;
 const INDEX: &str = "index.html";
@@ -71,7 +71,7 @@ impl Page<'_> {
                         li { a href={ "#part-" (number) } { (heading) } }
                     } } }
                     @for (number, (heading, body)) in (1..).zip(&parts) { h2 id={ "part-" (number) } { (heading) } (body) }
-                    footer { "Made by gridrace " (env!("CARGO_PKG_VERSION")) ", build " (BUILD) "." }
+                    footer { "Made by gridrace " (env!("CARGO_PKG_VERSION")) ", build " (Process::build()) "." }
                 }
             }
         };

@@ -40,7 +40,6 @@ pub struct History {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct LatestStart {
-    pub time: String,
     /// By number, each that has not left, with the games that it has played.
     pub ranks: BTreeMap<usize, (RankInfo, u64)>,
     /// Up to its last line.
@@ -67,8 +66,7 @@ impl History {
             self.programs.entry(player).or_default().insert(hash);
         }
         let ranks = start.ranks.into_iter().map(|rank| (rank, 0)).enumerate().collect();
-        self.latest =
-            LatestStart { time: start.time, ranks, games_before, ..LatestStart::default() };
+        self.latest = LatestStart { ranks, games_before, ..LatestStart::default() };
     }
 
     /// Returns news of a rank's first forfeit.

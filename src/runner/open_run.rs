@@ -64,7 +64,7 @@ impl OpenRun {
         let mut state = RunState::load(directory.path(), experiment, halt)?;
         refuse_other_players(&state, &document, &budgets, directory.path())?;
         let checkpoints = Checkpoints::read(&directory, &signature)?;
-        directory.save_job(&document)?;
+        state.notes = directory.save_job(&document)?;
         if let Some(reason) = state.finish_reason() {
             return conclude(&mut state, &directory, &reason, true)
                 .map(|ending| Opened::Finished(reason, ending));
@@ -223,12 +223,10 @@ fn write_findings(
     finished: bool,
 ) -> Result<String> {
     state.cache(directory)?;
-    let experiment = &state.experiment;
-    experiment
-        .files()
-        .iter()
-        .try_for_each(|(name, text)| directory.write(name, text.as_bytes()))?;
-    let text = format!("{:#}\n", state.summary(stop_reason, finished));
-    directory.write("summary.json", text.as_bytes())?;
+    let (files, text) =
+        (state.experiment.files(), format!("{:#}\n", state.summary(stop_reason, finished)));
+    let files = files.iter().map(|(name, text)| (name.as_str(), text.as_bytes()));
+    let files = Vec::from_iter(files.chain([("summary.json", text.as_bytes())]));
+    state.notes.extend(directory.write_keeping_edits(&files)?);
     Ok(text)
 }

@@ -25,6 +25,8 @@ pub struct RunState {
     pub history: History,
     /// The last line taken.
     pub end: LogOffset,
+    /// Warnings of this start, which the log does not have.
+    pub notes: Vec<String>,
     uncached_bytes: usize,
     cache_bytes: usize,
 }
@@ -48,7 +50,7 @@ struct Cache<'a, H> {
 impl RunState {
     fn new(experiment: Box<dyn Experiment>) -> Self {
         let (history, end) = Default::default();
-        Self { experiment, history, end, uncached_bytes: 0, cache_bytes: 0 }
+        Self { experiment, history, end, notes: Vec::new(), uncached_bytes: 0, cache_bytes: 0 }
     }
 
     /// Brings a new experiment up to the end of the log in `directory`. It only reads,
@@ -152,6 +154,11 @@ impl RunState {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        self.experiment.warnings().into_iter().chain(self.history.warnings()).collect()
+        self.experiment
+            .warnings()
+            .into_iter()
+            .chain(self.history.warnings())
+            .chain(self.notes.clone())
+            .collect()
     }
 }

@@ -75,7 +75,7 @@ fn gnu_go_plays_handicap_games_on_a_clock_under_mpirun_and_loads_the_records() {
             "gridrace gtp --game go",
             &format!("{commands}final_score\nfinal_status_list dead\n"),
         );
-        // `final_score` takes no stone off, and nor does the referee unless its own playouts would.
+        // With no dead stone, the count leaves the referee no choice.
         let score =
             if counted[4] == "=" { format!("{}]", &counted[3][2..]) } else { String::new() };
         assert_has(&record, &format!("RE[{score}"));

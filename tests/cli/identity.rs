@@ -119,7 +119,7 @@ fn a_run_keeps_the_files_that_the_user_has_edited() {
     let desk = Desk::new(SMALL_RACE.replace("6000", "500").replace("400", "20"));
     desk.succeed(RUN);
     desk.succeed(&format!("{RUN} --set rbgp.max_games=2000"));
-    assert_eq!(desk.succeed("find runs -name *.edited*").stdout, "");
+    assert_eq!(desk.succeed("find runs -name *~").stdout, "");
     let edited = desk.read("runs/job/agent.toml") + "# my notes\n";
     desk.write("runs/job/agent.toml", &edited);
     desk.succeed(&format!("{RUN} --set rbgp.max_games=4000"));

@@ -149,17 +149,3 @@ fn two_players_ratings_differ_by_the_elo_of_their_pairing() {
     let [first, second] = [0, 1].map(|player| number(&summary["ratings"][player]["elo"]));
     assert!(first > 20.0 && (first - second - number(&summary["pairings"][0]["elo"])).abs() < 1e-9);
 }
-
-#[test]
-fn a_run_says_when_it_drops_trees_that_reuse_tree_would_keep() {
-    let desk = Desk::new(SMALL_MATCH);
-    assert!(!desk.succeed("gridrace run job.toml").stderr.contains("reuse_tree"));
-    let slow = "gridrace run job.toml --set game.size=3 --set match.games=2 --set players.0.playouts=3000000";
-    let stderr = desk.succeed(&format!("{slow} --out runs/slow")).stderr;
-    assert_has(&stderr, "warning: in spite of `reuse_tree`, trees were dropped before every move");
-    assert_eq!(desk.events("slow", "result")[0]["trees_dropped_every"], 2);
-    let asked = desk.succeed(&format!(
-        "{slow} --set players.0.reuse_tree=false --set players.1.reuse_tree=false --out runs/asked"
-    ));
-    assert!(!asked.stderr.contains("reuse_tree"));
-}

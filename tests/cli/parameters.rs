@@ -216,8 +216,8 @@ fn a_forbidden_middle_gives_way_to_a_start_nearby_that_a_resume_keeps() {
 #[test]
 fn a_start_goes_to_the_parameter_of_that_very_name() {
     let file = "K \"K=\" i (0, 100)\nk \"k=\" i (0, 100)\nAnts \"Ants=\" i (0, 100)";
-    let (desk, _) = starts("lambda = 2\nstart = { k = 7, ants = 9 }", file);
-    assert_eq!(desk.summary("job")["start"], json!({ "K": 50, "k": 7, "Ants": 9 }));
+    let (desk, _) = starts("lambda = 2\nstart = { K = 3, k = 7, ants = 9 }", file);
+    assert_eq!(desk.summary("job")["start"], json!({ "K": 3, "k": 7, "Ants": 9 }));
 }
 
 #[test]

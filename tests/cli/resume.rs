@@ -178,7 +178,12 @@ fn stored_books_sweeps_and_unfinished_games_of_every_format_open_whole() {
 fn assert_contains(new: &serde_json::Value, stored: &serde_json::Value) {
     match stored {
         serde_json::Value::Object(fields) => {
-            fields.iter().for_each(|(key, value)| assert_contains(&new[key], value))
+            // A shut-out's bounds are worked out anew, and more exactly.
+            let is_a_shut_out = stored["score"] == 0.0 || stored["score"] == 1.0;
+            let kept = fields.iter().filter(|(key, _)| {
+                !is_a_shut_out || !(key.ends_with("low") || key.ends_with("high"))
+            });
+            kept.for_each(|(key, value)| assert_contains(&new[key], value))
         }
         serde_json::Value::Array(items) => {
             items.iter().enumerate().for_each(|(i, value)| assert_contains(&new[i], value))

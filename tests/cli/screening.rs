@@ -116,14 +116,7 @@ fn champions_play_by_name_and_a_run_keeps_its_copy() {
         include_str!("../../agents/nogo9-champion.json")
     );
     desk.succeed("gridrace run runs/job/job.toml --out runs/job");
-    // Where its model cannot serve, the name means the evolved agent.
-    desk.write("ablation.toml", "kind = 'ablation'\nagent.file = 'nogo9-champion'");
-    desk.succeed("gridrace check ablation.toml --list");
-    for key in ["revision=1", "game.size=7"] {
-        desk.succeed(&format!("gridrace run job.toml --set {key} --set match.games=2 --out {key}"));
-        let evolved = include_str!("../../agents/nogo9-patterns.toml");
-        assert_eq!(desk.read(&format!("{key}/inputs/players.0.agent.toml")), evolved);
-    }
+
     let line = "gridrace gtp --game nogo --agent nogo9-champion --playouts 1 --threads 1";
     assert!(!responses(&desk, line, "lz-genmove_analyze b 100\n")[0].contains("prior 10000"));
     let answers = responses(

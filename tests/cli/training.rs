@@ -187,10 +187,7 @@ fn a_stored_training_run_goes_on_and_gtp_shows_its_models_priors() {
     };
     let (few, many) = (priors(5), priors(300));
     assert!(!few.is_empty() && few.iter().all(|prior| many.contains(prior)), "{few:?} {many:?}");
-    // On another board it plays without the model.
-    assert!(
-        responses(&desk, &format!("{line} 9"), "boardsize 6\ngenmove b\n")[1].starts_with("= ")
-    );
+    assert!(responses(&desk, &format!("{line} 9"), "boardsize 6\n")[0].starts_with("? "));
 }
 
 #[test]

@@ -15,7 +15,7 @@ pub mod values;
 
 pub use document::{Document, MAX_WIDTH};
 pub use input::Input;
-pub use sheet::{MAX_SHEET_BYTES, Row, Sheet, as_text};
+pub use sheet::{MAX_SHEET_BYTES, Row, Sheet};
 pub use sweep::{Point, settings_label, sweep};
 pub use table::{Difference, differences, entry, hide_env, to_table};
 

@@ -255,15 +255,6 @@ fn may_be_thousands(cell: &str, mark: char) -> bool {
         .is_some_and(|(whole, rest)| whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3)
 }
 
-/// For a cell of a CSV file. A spreadsheet would run one that begins like a formula.
-pub fn as_text(name: &str) -> String {
-    if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("'{name}")
-    } else {
-        name.to_owned()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -35,6 +35,8 @@ pub fn past_limit(text: &str) -> Option<(usize, String)> {
 }
 
 const ENVIRONMENT: &str = "env";
+/// The tables whose keys are the user's own names: of variables, and of tuned parameters.
+const TABLES_OF_NAMES: [&str; 2] = [ENVIRONMENT, "start"];
 const HIDDEN: &str = "(hidden)";
 
 pub fn to_table(settings: &impl Serialize) -> Table {
@@ -84,13 +86,12 @@ pub fn overlay(lower: &mut Table, upper: Table) {
     }
 }
 
-/// Keys do not depend on letter case, or on `-` for `_`. The names in an `env` table do.
+/// Keys do not depend on letter case, or on `-` for `_`. The user's own names do.
 pub fn plain_key(key: &str) -> String {
-    let mut is_a_variable = false;
+    let mut is_a_name = false;
     let plain = |part: &str| {
-        let part =
-            if is_a_variable { part.to_owned() } else { part.to_lowercase().replace('-', "_") };
-        is_a_variable |= part.trim() == ENVIRONMENT;
+        let part = if is_a_name { part.to_owned() } else { part.to_lowercase().replace('-', "_") };
+        is_a_name |= TABLES_OF_NAMES.contains(&part.trim());
         part
     };
     key.split('.').map(plain).collect::<Vec<_>>().join(".")
@@ -102,11 +103,8 @@ pub fn with_plain_keys(value: Value, path: &str) -> Result<Value, String> {
     let made_plain = match value {
         Value::Table(table) => {
             let add = |mut plain: Table, (key, value): (String, Value)| {
-                let key = if path.rsplit('.').next() == Some(ENVIRONMENT) {
-                    key
-                } else {
-                    plain_key(&key)
-                };
+                let parent = path.rsplit('.').next().unwrap_or_default();
+                let key = if TABLES_OF_NAMES.contains(&parent) { key } else { plain_key(&key) };
                 let value = with_plain_keys(value, &key)?;
                 plain.insert(key.clone(), value).map_or(Ok(plain), |_| Err(key))
             };

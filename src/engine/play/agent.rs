@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::book::Book;
 use super::mixture::Member;
 use crate::common::Shared;
-use crate::engine::games::{Board, Move};
+use crate::engine::games::{Board, Move, PlayoutPolicy, Size};
 use crate::engine::patterns::{Pattern, Perturbation};
 use crate::engine::search::mcts::{
     Avoid, Budget, ModelSettings, Parallelism, Scheme, Settings, Sharing,
@@ -43,6 +43,9 @@ pub struct Agent {
     pub(crate) emulate: bool,
     pub(crate) sharing: Sharing,
     pub(crate) times_phases: bool,
+    /// In place of the [stride](Self::stride) that its cost gives.
+    #[serde(default)]
+    pub(crate) fixed_stride: Option<usize>,
     #[serde(default, rename = "toss")]
     pub(crate) perturbation: Option<Perturbation>,
     #[serde(default)]
@@ -100,14 +103,39 @@ impl Agent {
         Parallelism::new(self.scheme, self.threads.unwrap_or(threads).max(1), self.leaf_playouts)
     }
 
+    /// The moves of a game for which it keeps its tree, unless it keeps none or goes by time.
+    ///
+    /// A tree is too large to save, so a game that resumes after a kill grows it again. This bounds that work
+    /// to a few seconds, by a fixed model of the cost and never by the clock. The model decides moves.
+    pub(crate) fn stride(&self, size: Size) -> Option<usize> {
+        const MOST_COST: u64 = 10_000_000_000;
+        // Real threads make it quicker, and not another agent.
+        let workers = if self.emulate { self.parallelism(1).width() } else { 1 };
+        let cost = self.cost_of_a_move(size)? * self.games_for_lanes(workers) as u64;
+        let stride = self.fixed_stride.unwrap_or((MOST_COST / cost.max(1)).max(1) as usize);
+        self.settings.reuse_tree.then_some(stride)
+    }
+
+    pub(crate) fn cost_of_a_move(&self, size: Size) -> Option<u64> {
+        let Budget::Playouts(playouts) = self.budget else { return None };
+        let is_heavy = self.settings.policy == PlayoutPolicy::Heavy || self.model.is_some();
+        Some(
+            u64::from(playouts)
+                * if is_heavy { 12 } else { 1 }
+                * (size.points().max(49) as u64).pow(2),
+        )
+    }
+
     /// How many games it should play side by side to fill the lanes.
     pub(crate) fn games_at_once(&self) -> usize {
+        self.games_for_lanes(self.parallelism(1).width())
+    }
+
+    fn games_for_lanes(&self, workers: usize) -> usize {
         if let (Some(_), Budget::Playouts(playouts)) = (&self.model, self.budget) {
             // It has no lanes to fill, but a task should be worth its message.
             return (128 / playouts as usize).clamp(1, 8).next_power_of_two();
         }
-        BATCH
-            .div_ceil(self.settings.leaves as usize * self.parallelism(1).width())
-            .next_power_of_two()
+        BATCH.div_ceil(self.settings.leaves as usize * workers).next_power_of_two()
     }
 }

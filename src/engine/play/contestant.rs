@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::agent::Agent;
+use crate::engine::games::Size;
 use crate::engine::play::outside::Program;
 use crate::engine::search::minimax::Minimax;
 
@@ -28,6 +29,11 @@ impl Contestant {
     /// Whether its moves are sure to differ from seed to seed, as those that playouts choose do. A model's hardly do.
     pub fn varies(&self) -> bool {
         matches!(self, Self::BuiltIn(agent) if agent.model.is_none())
+    }
+
+    /// As [`Agent::stride`].
+    pub fn stride(&self, size: Size) -> Option<usize> {
+        if let Self::BuiltIn(agent) = self { agent.stride(size) } else { None }
     }
 
     pub fn is_on_trial(&self) -> bool {

@@ -21,7 +21,7 @@ pub fn serve_searches(context: &WorkerContext) -> Result<()> {
             seed,
             weight_changes,
             member: 0,
-            is_fresh: false,
+
             book_move: None,
         };
         searcher.choose(&agent, &[turn], context)?;

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::agent::Agent;
 use super::clock::TimeControl;
 use super::contestant::Contestant;
 use super::external::ExternalGames;
@@ -14,8 +13,7 @@ use super::referee::{Side, play_in_step};
 use super::results::{Effort, Played};
 use super::ruleset::Ruleset;
 use crate::common::{Checkpoint, Error, Result, Seed, WorkerContext};
-use crate::engine::games::{PlayoutPolicy, Rules};
-use crate::engine::search::mcts::Budget;
+use crate::engine::games::Rules;
 
 /// Some games of a series between two players. The first has Black in the even games.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,8 +37,6 @@ pub struct Games {
     pub time_control: Option<TimeControl>,
     /// Games with a lower number have their moves stored.
     pub store_below: u64,
-    /// See [`Self::stride`].
-    pub stride_cost: u64,
 }
 
 /// [`Games`] under way.
@@ -72,7 +68,6 @@ impl Games {
             has_random_openings: false,
             time_control: None,
             store_below: u64::MAX,
-            stride_cost: 20_000_000_000,
         }
     }
 
@@ -117,28 +112,6 @@ impl Games {
             _ => 1,
         };
         2 * at_once(players[0]).min(at_once(players[1])) as u64
-    }
-
-    /// The moves between two points at which a game can be saved, if not every move is one.
-    ///
-    /// A tree is too large to save, and a resumed game must equal one played straight. So trees are
-    /// dropped about every four seconds, by a fixed model of the cost and never by the clock. The
-    /// model decides moves: a change to it changes how the build plays.
-    fn stride(&self) -> Option<usize> {
-        let points = self.rules.board()?.size.points();
-        let agents = self.players.iter().filter_map(|player| match player {
-            Contestant::BuiltIn(agent) => Some(agent),
-            _ => None,
-        });
-        let cost = |agent: &Agent| {
-            let playouts = if let Budget::Playouts(playouts) = agent.budget { playouts } else { 0 };
-            let is_heavy = agent.settings.policy == PlayoutPolicy::Heavy || agent.model.is_some();
-            let policy = if is_heavy { 12 } else { 1 };
-            u64::from(playouts) * policy * (points.max(49) as u64).pow(2)
-        };
-        let a_move = agents.clone().map(cost).sum::<u64>() * self.natural_count() / 2;
-        (self.is_reproducible() && agents.clone().any(|agent| agent.settings.reuse_tree))
-            .then(|| (self.stride_cost / a_move.max(1)).max(1) as usize)
     }
 
     /// Returns `None` if the worker is halted first, or the task is cancelled.
@@ -198,9 +171,12 @@ impl Games {
             .clone()
             .map(|number| self.new_game(rules, number))
             .collect::<Result<Vec<_>>>()?;
+        // Where the seed fixes the moves, the trees must be grown again as they were.
+        let trees = self.players.iter().filter(|_| self.is_reproducible());
+        let strides = Vec::from_iter(trees.filter_map(|player| player.stride(rules.size)));
         for saved in saved_games {
             let game = games.iter_mut().find(|game| game.number == saved.number);
-            game.map(|game| game.restore(saved)).transpose()?;
+            game.map(|game| game.restore(saved, &strides)).transpose()?;
         }
         let [mut first, mut second] =
             [0, 1].map(|side| Side::new(&self.players[side], rules, effort[side]));
@@ -235,11 +211,8 @@ impl Games {
     }
 
     fn results(&self, games: Vec<LiveGame>, effort: [Effort; 2]) -> Played {
-        let trees_dropped_every = self
-            .stride()
-            .filter(|&stride| games.iter().any(|game| game.board.moves().len() > stride));
-        let mut played = Played { effort, trees_dropped_every, ..self.no_results() };
-        if self.numbers.end > self.store_below {
+        let mut played = Played { effort, ..self.no_results() };
+        if self.is_reproducible() {
             let all = games
                 .iter()
                 .fold(Seed::new(0), |all, game| all.child(game.fingerprint()[1].into()));
@@ -272,7 +245,7 @@ impl Games {
             opening = opening.with_random_moves(rules, self.random_moves, seed)?;
         }
         let board = opening.board(rules)?;
-        Ok(LiveGame::new(number, self.seed_of(number), board, self.time_control, self.stride()))
+        Ok(LiveGame::new(number, self.seed_of(number), board, self.time_control))
     }
 }
 
@@ -283,6 +256,8 @@ mod tests {
     use super::*;
     use crate::common::Halt;
     use crate::engine::games::GameName;
+    use crate::engine::play::Agent;
+    use crate::engine::search::mcts::Budget;
 
     fn games(game: GameName, size: &str, playouts: u32) -> Games {
         let player =
@@ -301,17 +276,34 @@ mod tests {
         let cases =
             [(GameName::NoGo, "7", 100), (GameName::Go, "9", 10_000), (GameName::Go, "19", 10_000)];
         assert_eq!(
-            cases.map(|(game, size, playouts)| games(game, size, playouts).stride()),
+            cases.map(|(game, size, playouts)| games(game, size, playouts).players[0]
+                .stride(size.parse().unwrap())),
             [2603, 12, 1].map(Some)
         );
+    }
+
+    #[test]
+    fn a_player_by_itself_drops_its_tree_where_it_does_in_a_job() {
+        let games = games(GameName::NoGo, "5", 300);
+        let Contestant::BuiltIn(agent) = games.players[0].clone() else { unreachable!() };
+        let mut player = super::super::Player::new(Agent { fixed_stride: Some(4), ..agent }, 1);
+        let mut board = crate::Board::new(games.rules.board().unwrap());
+        let keeps = [(); 6].map(|()| {
+            let choice = player.choose(&board).unwrap();
+            board.play(board.to_move(), choice.unwrap().chosen).unwrap();
+            player.lines(choice).iter().map(|line| line.visits).sum::<u32>() > 300
+        });
+        assert_eq!(keeps, [false, false, true, true, false, false]);
     }
 
     #[test]
     fn games_that_resume_from_any_save_are_those_played_straight() {
         for game in [GameName::NoGo, GameName::Go] {
             let mut games = games(game, "4", 60);
-            games.stride_cost /= if game == GameName::Go { 100 } else { 800 };
-            assert!((3..=5).contains(&games.stride().unwrap()));
+            for (player, stride) in games.players.iter_mut().zip([4, 7]) {
+                let Contestant::BuiltIn(agent) = player else { unreachable!() };
+                agent.fixed_stride = Some(stride);
+            }
             let (saves, context) = (RefCell::new(Vec::new()), WorkerContext::alone(1));
             let keep = |state| saves.borrow_mut().push(state);
             let mut checkpoint = Checkpoint::new(None, &keep, Halt::default()).with_no_period();
@@ -321,8 +313,8 @@ mod tests {
                 let mut checkpoint = Checkpoint::new(Some(save), &drop, Halt::default());
                 let resumed = games.play(&context, &mut checkpoint).unwrap().unwrap();
                 assert_eq!(
-                    (&resumed.moves, &resumed.endings),
-                    (&straight.moves, &straight.endings)
+                    (&resumed.moves, &resumed.endings, resumed.effort.map(|own| own.playouts)),
+                    (&straight.moves, &straight.endings, straight.effort.map(|own| own.playouts))
                 );
             }
         }

@@ -13,7 +13,7 @@ use super::request::Turn;
 use super::results::Forfeit;
 use super::turn::{Answer, Loss};
 use crate::common::{Result, Seed};
-use crate::engine::games::{Board, MOVES_A_POINT, Move};
+use crate::engine::games::{Board, Color, MOVES_A_POINT, Move};
 
 pub struct LiveGame {
     pub number: u64,
@@ -22,8 +22,8 @@ pub struct LiveGame {
     /// The number of moves that it began with.
     opening: usize,
     clocks: Option<[Clock; 2]>,
-    /// Trees are dropped after every this many moves, so the game can resume there unchanged.
-    stride: Option<usize>,
+    /// The moves that were saved, if it has resumed. Its board may go back some way, for the trees to grow again.
+    saved: Vec<(Color, Move)>,
     /// Once it is over: the result as SGF writes it.
     pub ending: Option<String>,
     pub forfeit: Option<Forfeit>,
@@ -42,13 +42,7 @@ pub struct SavedGame {
 }
 
 impl LiveGame {
-    pub fn new(
-        number: u64,
-        seed: Seed,
-        board: Board,
-        control: Option<TimeControl>,
-        stride: Option<usize>,
-    ) -> Self {
+    pub fn new(number: u64, seed: Seed, board: Board, control: Option<TimeControl>) -> Self {
         let clocks = control.map(|control| [Clock::new(control); 2]);
         let mut game = Self {
             number,
@@ -56,7 +50,7 @@ impl LiveGame {
             opening: board.moves().len(),
             board,
             clocks,
-            stride,
+            saved: Vec::new(),
             ending: None,
             forfeit: None,
             dispute: None,
@@ -66,11 +60,10 @@ impl LiveGame {
     }
 
     pub fn save(&self) -> SavedGame {
-        let (moves, stride) = (self.board.moves(), self.stride.filter(|_| self.ending.is_none()));
-        let kept = moves.len() - stride.map_or(0, |stride| moves.len() % stride);
+        let moves = if self.saved_move().is_some() { &self.saved } else { self.board.moves() };
         SavedGame {
             number: self.number,
-            moves: self.board.rules().game_text(&moves[..kept]),
+            moves: self.board.rules().game_text(moves),
             clocks: self.clocks,
             ending: self.ending.clone(),
             forfeit: self.forfeit.clone(),
@@ -78,15 +71,37 @@ impl LiveGame {
         }
     }
 
-    pub fn restore(&mut self, saved: SavedGame) -> Result<()> {
-        let moves = self.board.rules().parse_game(&saved.moves)?;
-        // Fewer moves are only a part of the opening.
-        if let Some(played) = moves.get(self.board.moves().len()..) {
-            played.iter().try_for_each(|&(color, mv)| self.board.play(color, mv))?;
-            self.dispute = saved.dispute;
-            (self.clocks, self.ending, self.forfeit) = (saved.clocks, saved.ending, saved.forfeit);
-        }
+    /// It goes back to where the oldest tree began, of those with these `strides`.
+    pub fn restore(&mut self, saved: SavedGame, strides: &[usize]) -> Result<()> {
+        self.saved = self.board.rules().parse_game(&saved.moves)?;
+        let starts = strides
+            .iter()
+            .filter(|_| saved.ending.is_none())
+            .map(|&stride| self.start_of_tree(Some(stride)));
+        let kept = self.saved.iter().take(starts.min().unwrap_or(usize::MAX)).skip(self.opening);
+        kept.into_iter().try_for_each(|&(color, mv)| self.board.play(color, mv))?;
+        self.dispute = saved.dispute;
+        (self.clocks, self.ending, self.forfeit) = (saved.clocks, saved.ending, saved.forfeit);
         Ok(())
+    }
+
+    /// The number of moves after which a tree with this stride was last dropped, when the game was saved.
+    fn start_of_tree(&self, stride: Option<usize>) -> usize {
+        self.saved.len() - stride.map_or(0, |stride| self.saved.len() % stride)
+    }
+
+    /// The next move, if it was made before the game resumed.
+    pub fn saved_move(&self) -> Option<Move> {
+        self.saved.get(self.board.moves().len()).map(|&(_, mv)| mv)
+    }
+
+    /// Makes that move, unless a player with this stride must search it again. Says whether it did.
+    pub fn skip_search(&mut self, stride: Option<usize>) -> bool {
+        let is_skipped = self.board.moves().len() < self.start_of_tree(stride);
+        if is_skipped {
+            self.take(Ok(self.saved_move()), Duration::ZERO);
+        }
+        is_skipped
     }
 
     /// Roughly, taking a game to have a move for each point.
@@ -131,8 +146,7 @@ impl LiveGame {
                 .collect(),
             // Two mixtures draw apart from each other.
             member: draw_member(&agent.mixture, self.seed.child(self.board.to_move() as u64)),
-            // Each side's first move of a stride.
-            is_fresh: self.stride.is_some_and(|stride| moves.len() % stride < 2),
+
             book_move: agent.book_move(&self.board),
         }
     }

@@ -73,7 +73,7 @@ impl Player {
             seed: self.seed,
             weight_changes: Vec::new(),
             member: draw_member(&agent.mixture, self.game),
-            is_fresh: false,
+
             book_move,
         };
         Ok(searcher.choose(agent, &[turn], context)?.remove(0))

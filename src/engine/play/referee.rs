@@ -11,12 +11,14 @@ use super::turn::{account_for, ask_for_move};
 use crate::common::{Result, WorkerContext};
 use crate::engine::games::{Board, Color, Move, Rules};
 use crate::engine::play::outside::{Engine, Engines, NewGame, Program};
+use crate::engine::search::cpu_time_with_helpers;
 use crate::engine::search::minimax::{Bitboard, Minimax};
 use crate::engine::stopwatch::Stopwatch;
 
 /// A player in the course of a task.
 pub struct Side<'a> {
     backend: Backend<'a>,
+    stride: Option<usize>,
     pub effort: Effort,
 }
 
@@ -42,9 +44,10 @@ pub fn play_in_step(
     }
     sides.iter_mut().try_for_each(|side| side.begin_game(&games[0], context))?;
     for color in [Color::Black, Color::White].into_iter().cycle() {
-        let to_play: Vec<_> = (0..games.len())
+        let mut to_play: Vec<_> = (0..games.len())
             .filter(|&i| games[i].ending.is_none() && games[i].board.to_move() == color)
             .collect();
+        to_play.retain(|&i| !games[i].skip_search(sides[color].stride));
         if !to_play.is_empty() {
             sides[color].play(games, &to_play, context)?;
             // Built-in agents pass only with every stone counted as alive.
@@ -72,7 +75,7 @@ impl<'a> Side<'a> {
             Contestant::Outside(program) => Backend::Outside(program, None),
             Contestant::Minimax(minimax) => Backend::Minimax(*minimax),
         };
-        Self { backend, effort }
+        Self { backend, stride: player.stride(rules.size), effort }
     }
 
     fn begin_game(&mut self, game: &LiveGame, context: &WorkerContext) -> Result<()> {
@@ -153,6 +156,10 @@ fn search(
     for (&place, choice) in to_play.iter().zip(choices) {
         let choice = choice.expect("a game that is not over has a legal move");
         all_playouts += choice.playouts;
+        if let Some(saved) = games[place].saved_move() {
+            games[place].take(Ok(Some(saved)), time);
+            continue;
+        }
         effort.cpu_microseconds += choice.cpu.as_micros() as u64;
         if choice.score.is_some() && !choice.is_proven {
             let (playouts, merges) = (choice.playouts, choice.merges.into());
@@ -170,7 +177,7 @@ fn look_ahead(
     context: &WorkerContext,
     effort: &mut Effort,
 ) -> Duration {
-    let started = Stopwatch::start();
+    let (started, cpu_before) = (Stopwatch::start(), cpu_time_with_helpers());
     let searched = minimax.search(Bitboard::of(&game.board), &context.halt).unwrap_or_default();
     let rank = |&(place, (_, score)): &(u64, (Move, i32))| {
         (score, game.seed_of_move().child(place).bits())
@@ -179,7 +186,7 @@ fn look_ahead(
     if let Some((_, (best, _))) = (0..).zip(searched.moves).max_by_key(rank) {
         game.take(Ok(Some(best)), time);
     }
-    let cpu_microseconds = minimax.threads as u64 * time.as_micros() as u64;
+    let cpu_microseconds = (cpu_time_with_helpers() - cpu_before).as_micros() as u64;
     *effort += Effort { searches: 1, cpu_microseconds, ..Effort::default() };
     time
 }

@@ -23,8 +23,7 @@ pub struct Turn<'a> {
     pub weight_changes: Vec<i32>,
     /// Which member plays this game, if the agent is a mixture.
     pub member: usize,
-    /// Whether to drop what earlier searches of this game found.
-    pub is_fresh: bool,
+
     /// Played with no search, if it is legal.
     pub book_move: Option<Move>,
 }

@@ -21,11 +21,9 @@ pub struct Played {
     pub forfeits: Vec<Forfeit>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub disputes: Vec<Dispute>,
-    /// The [stride](Games::stride), if a game was long enough to meet it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub trees_dropped_every: Option<usize>,
+
     pub effort: [Effort; 2],
-    /// A hash of the moves of all the games, if some are not stored.
+    /// A hash of the moves of all the games, if the seed fixes them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<u32>,
     /// Only where nothing is known to make games vary: for each game, hashes of its opening and of all its moves.

@@ -159,7 +159,8 @@ impl<G: Position> Searcher for Trees<G> {
             let (_, (history, trees)) =
                 games.find(|(place, _)| *place == turn.place).expect("turns are in order");
             history.follow(turn.moves);
-            if turn.is_fresh {
+            // At each side's first move of a stride.
+            if agent.stride(self.rules.size).is_some_and(|stride| turn.moves.len() % stride < 2) {
                 trees.iter_mut().for_each(Tree::clear);
             }
             let position = history.position_for(turn.color);

@@ -132,14 +132,13 @@ fn other_games(game: GameName) -> Result<String> {
         ..current(uct(game))
     };
     let rules = Rules { swap: game.about().keys.contains(&Key::Swap), ..on_board(game, "5")? };
-    let games = Games::new(
-        "signature".into(),
-        0..2,
-        1,
-        rules,
-        [perturbed, merged].map(Contestant::BuiltIn),
-    );
-    moves_of(&Games { stride_cost: games.stride_cost / 1000, ..games })
+    let cost: u64 =
+        [&perturbed, &merged].iter().filter_map(|agent| agent.cost_of_a_move(rules.size)).sum();
+    let stride =
+        (20_000_000 / cost / perturbed.games_at_once().min(merged.games_at_once()) as u64).max(1);
+    let players = [perturbed, merged]
+        .map(|agent| Contestant::BuiltIn(Agent { fixed_stride: Some(stride as usize), ..agent }));
+    moves_of(&Games::new("signature".into(), 0..2, 1, rules, players))
 }
 
 /// One on each size of board, with each kind of playout, and with the batches that fill the widest vectors.

@@ -11,9 +11,9 @@ use settings::Settings;
 use crate::common::config::{Document, in_range, require, to_table};
 use crate::common::{Estimate, Result};
 use crate::engine::games::GameName;
-use crate::engine::play::{Agent, AgentFile, Contestant, Games, Played};
+use crate::engine::play::{Agent, Contestant, Games, Played};
 use crate::kinds::shared::{
-    Arena, GameRange, Kind, Never, Series, Width, needs_of, read_agent_over, read_rules,
+    Arena, GameRange, Kind, Never, Series, Width, needs_of, read_agent, read_rules,
 };
 use crate::methods::stats::check_games;
 use crate::runner::{Needs, TaskId};
@@ -74,9 +74,7 @@ impl Kind for Ablation {
 
     fn read(job: &mut Document, seed: u64) -> Result<Self> {
         let rules = read_rules(job)?;
-        let mut defaults = AgentFile::baseline(rules.game);
-        defaults.wants_patterns = true;
-        let agent = read_agent_over(defaults, job, "agent", rules)?.agent();
+        let agent = read_agent(job, "agent", rules)?.agent();
         job.check(
             "agent",
             require(
@@ -91,7 +89,7 @@ impl Kind for Ablation {
         let settings: Settings = job.section(
             "ablation",
             to_table(&Settings { games, confidence: 0.95, charge_time: false }),
-            &[],
+            &["random_moves"],
         )?;
         let checked = check_games("games", settings.games).and(in_range(
             "confidence",
@@ -99,7 +97,12 @@ impl Kind for Ablation {
             0.5..=0.999_999,
         ));
         job.check("ablation", checked)?;
-        Ok(Self { settings, arena: Arena { seed, rules }, agent, series: HashMap::new() })
+        Ok(Self {
+            settings,
+            arena: Arena::read(job, Self::NAME, seed, rules, &agent)?,
+            agent,
+            series: HashMap::new(),
+        })
     }
 
     fn game(&self) -> Option<GameName> {

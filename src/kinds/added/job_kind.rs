@@ -17,8 +17,8 @@ use crate::kinds::shared::needs_of;
 /// whole program.
 ///
 /// A job of this kind has the tables `[game]` and `[agent]`, and one with the kind's name. That one holds the
-/// [`Settings`](Self::Settings), and the keys `max_steps`, `max_games`, `max_time`, `validation_games` and
-/// `confidence`. With no limit given, a job takes 20 steps.
+/// [`Settings`](Self::Settings), and the keys `max_steps`, `max_games`, `max_time`, `validation_games`,
+/// `confidence` and `random_moves`. With no limit given, a job takes 20 steps.
 ///
 /// No function here should read a clock, a file or a source of chance other than the seed. A run then gives the
 /// same answer on any machines.

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::common::config::Document;
 use crate::common::{Estimate, Halt, Result};
 use crate::engine::games::GameName;
-use crate::engine::play::{AgentFile, Contestant};
+use crate::engine::play::{AgentFile, Contestant, Ruleset};
 use crate::kinds::shared::{
     Arena, BatchMethod, Budgets, GameRange, Results, needs_of, read_agent, read_rules,
 };
@@ -56,7 +56,17 @@ impl<J: JobKind> BatchMethod for AddedKind<J> {
     fn read(job: &mut Document, seed: u64, confidence: f64) -> Result<(Self, Self::State)> {
         let rules = read_rules(job)?;
         let agent = read_agent(job, "agent", rules)?;
-        let settings = read_settings::<J>(job)?;
+        let (settings, has_random_moves) = read_settings::<J>(job)?;
+        let arena = if has_random_moves {
+            let varies = Contestant::BuiltIn(agent.agent()).varies();
+            Arena {
+                seed,
+                rules,
+                random_moves: if varies { 0 } else { Ruleset::from(rules).usual_random_moves() },
+            }
+        } else {
+            Arena::read(job, J::NAME, seed, rules, &agent.agent())?
+        };
         let made = J::new(settings, AgentSettings { file: agent.clone(), game: rules.game }, seed);
         let (own, state) = made.map_err(|cause| job.error(J::NAME, cause))?;
         let state = serde_json::to_value(state).and_then(serde_json::from_value);
@@ -64,7 +74,7 @@ impl<J: JobKind> BatchMethod for AddedKind<J> {
         let first_batch_games =
             own.batch(&state).iter().map(|matchup| 2 * u64::from(matchup.pairs)).sum();
         Ok((
-            Self { own, arena: Arena { seed, rules }, agent, confidence, first_batch_games },
+            Self { own, arena, agent, confidence, first_batch_games },
             State { steps: 0, own: state },
         ))
     }
@@ -135,19 +145,24 @@ impl<J: JobKind> BatchMethod for AddedKind<J> {
     }
 }
 
-fn read_settings<J: JobKind>(job: &mut Document) -> Result<J::Settings> {
+/// Also says whether they take the key `random_moves` for a use of their own.
+fn read_settings<J: JobKind>(job: &mut Document) -> Result<(J::Settings, bool)> {
     #[derive(Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     struct NoKeys {}
 
     let (defaults, shared) = (J::Settings::default(), Budgets::keys("max_steps"));
+    let with_openings = [&shared[..], &["random_moves"]].concat();
     let Ok(table) = toml::Table::try_from(&defaults) else {
-        return job.section(J::NAME, toml::Table::new(), &shared).map(|NoKeys {}| defaults);
+        return job
+            .section(J::NAME, toml::Table::new(), &with_openings)
+            .map(|NoKeys {}| (defaults, false));
     };
     if let Some(key) = shared.iter().find(|&&key| table.contains_key(key)) {
         return Err(job.error(J::NAME, format!("its `Settings` has `{key}`, which gridrace reads")));
     }
-    job.section(J::NAME, table, &shared)
+    let is_taken = table.contains_key("random_moves");
+    Ok((job.section(J::NAME, table, if is_taken { &shared } else { &with_openings })?, is_taken))
 }
 
 fn unreadable(cause: serde_json::Error) -> String {

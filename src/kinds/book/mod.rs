@@ -117,8 +117,9 @@ impl BatchMethod for Growth {
         let other_keys = [&Budgets::keys("max_generations")[..], &["lines"]].concat();
         let settings: Settings = job.section("book", to_table(&defaults), &other_keys)?;
         job.check("book", settings.check())?;
-        let (growth, mut tree) =
-            (Self { settings, arena: Arena { seed, rules }, agent }, BookTree::default());
+        // Random moves would leave the book. So the run stops if its agent does not vary.
+        let arena = Arena { seed, rules, random_moves: 0 };
+        let (growth, mut tree) = (Self { settings, arena, agent }, BookTree::default());
         lines.iter().try_for_each(|file| growth.plant(file, &mut tree))?;
         Ok((growth, State { tree, generations: 0 }))
     }

@@ -104,8 +104,9 @@ impl BatchMethod for Coevolution {
             matrix_games: width.games.max(256),
             mutation: Mutation::for_game(rules.game),
         };
-        let settings: Settings =
-            job.section("coevolve", to_table(&defaults), &Budgets::keys("max_rounds"))?;
+        let other_keys = [&Budgets::keys("max_rounds")[..], &["random_moves"]].concat();
+        let settings: Settings = job.section("coevolve", to_table(&defaults), &other_keys)?;
+        let arena = Arena::read(job, Self::NAME, seed, rules, &first.agent())?;
         job.check("coevolve", settings.check())?;
         let population =
             Population { members: vec![Member::default()], meta_game: MetaGame::new() };
@@ -113,7 +114,7 @@ impl BatchMethod for Coevolution {
             State { population, race: Race::default(), edges: Vec::new(), assessment: None };
         let assessment_games =
             if job.revision()? > 1 { job.get("coevolve.validation_games")? } else { None };
-        let setup = Setup { settings, arena: Arena { seed, rules }, confidence, first };
+        let setup = Setup { settings, arena, confidence, first };
         Ok((Self { setup, assessment_games }, state))
     }
 

@@ -37,12 +37,4 @@ impl Repeats {
     pub fn count(&self) -> u64 {
         self.count
     }
-
-    /// `keys` are those that would vary the games.
-    pub fn warning(&self, keys: &str) -> Option<String> {
-        (self.count > 0).then(|| format!(
-            "{} games repeat another move for move. If the players or openings do not vary, the intervals are not valid; set {keys}",
-            self.count
-        ))
-    }
 }

@@ -204,7 +204,6 @@ impl Summarize for Match {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let repeats = self.state.repeats.warning("match.random_moves or match.openings");
         let forfeits = self.names.iter().zip(totals(self)).filter(|(_, total)| total.forfeits > 0);
         let forfeits = forfeits.map(|(name, total)| {
         format!(
@@ -227,7 +226,7 @@ impl Summarize for Match {
             );
         let emulated =
             emulated.map(|(name, _)| format!("the workers of {name} are emulated on one core"));
-        repeats.into_iter().chain(cut).chain(forfeits).chain(emulated).collect()
+        cut.into_iter().chain(forfeits).chain(emulated).collect()
     }
 
     fn bounds(&self, _: &Lifecycle) -> Vec<Bounds> {

@@ -65,7 +65,7 @@ use crate::engine::play::{AgentFile, Contestant, Games, Played};
 use crate::engine::search::mcts::Budget;
 use crate::kinds::shared::{
     Budgets, GameRange, Kind, Optimizer, Series, agents_rules, needs_of, read_agent_over,
-    read_ruleset,
+    read_random_moves, read_ruleset,
 };
 use crate::methods::racing::{
     HallOfFame, HallOfFameTest, Look, LookAhead, Race, Upcoming, Verdict, bar,
@@ -76,6 +76,7 @@ pub struct Campaign {
     settings: Settings,
     seed: u64,
     subject: Subject,
+    random_moves: usize,
     /// The candidates that the job lists.
     own: Vec<Candidate>,
     state: State,
@@ -107,7 +108,15 @@ impl Campaign {
         let (race, screen, totals, hall, series) = Default::default();
         let (population, pipeline) = (Population::new(&own), Pipeline::new(first_patterns));
         let state = State { population, race, screen, pipeline, totals, hall, series };
-        Self { settings, seed, subject, own, state, look_ahead: LookAhead::default() }
+        Self {
+            settings,
+            seed,
+            subject,
+            random_moves: 0,
+            own,
+            state,
+            look_ahead: LookAhead::default(),
+        }
     }
 
     /// Whether the last generation is over, and the next has not begun.
@@ -312,24 +321,21 @@ impl Kind for Campaign {
         &["max_games", "max_generations", "max_time", "validation_games", "validation_playouts"];
 
     fn read(job: &mut Document, seed: u64) -> Result<Self> {
-        if job.has("agent.command") {
+        let (settings, subject) = if job.has("agent.command") {
             let variants = Variants::read(job)?;
-            return Ok(Self::new(
-                Settings::read_for_engine(job, &variants)?,
-                seed,
-                Subject::Engine(variants),
-            ));
-        }
-        let ruleset = read_ruleset(job)?;
-        let rules = agents_rules(job, "agent", &ruleset)?;
-        let mut defaults = AgentFile::baseline(rules.game);
-        defaults.prove = !Settings::is_the_reports(job)?;
-        let baseline = read_agent_over(defaults, job, "agent", rules)?;
-        Ok(Self::new(
-            Settings::read(job, rules.game, &baseline)?,
-            seed,
-            Subject::Agent(baseline, rules),
-        ))
+            (Settings::read_for_engine(job, &variants)?, Subject::Engine(variants))
+        } else {
+            let ruleset = read_ruleset(job)?;
+            let rules = agents_rules(job, "agent", &ruleset)?;
+            let mut defaults = AgentFile::baseline(rules.game);
+            defaults.prove = !Settings::is_the_reports(job)?;
+            let baseline = read_agent_over(defaults, job, "agent", rules)?;
+            (Settings::read(job, rules.game, &baseline)?, Subject::Agent(baseline, rules))
+        };
+        let campaign = Self::new(settings, seed, subject);
+        let random_moves =
+            read_random_moves(job, Self::NAME, &campaign.ruleset(), &[&campaign.racer(0, None)])?;
+        Ok(Self { random_moves, ..campaign })
     }
 
     fn game(&self) -> Option<GameName> {

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::variants::Variants;
 use super::{Campaign, State};
 use crate::engine::play::{Contestant, Games};
 use crate::kinds::shared::{Optimizer, STORED_GAMES};
@@ -64,11 +63,9 @@ impl Campaign {
             baseline.starting = None;
         }
         let games = Games::new(series, numbers, self.seed, self.ruleset(), players);
-        match self.variants() {
-            // An engine's games cannot be replayed, so all are stored.
-            Some(&Variants { random_moves, .. }) => Games { random_moves, ..games },
-            None => Games { store_below: STORED_GAMES, ..games },
-        }
+        // An engine's games cannot be replayed, so all are stored.
+        let store_below = if self.variants().is_some() { u64::MAX } else { STORED_GAMES };
+        Games { store_below, random_moves: self.random_moves, ..games }
     }
 
     pub(super) fn challenger(&self, generation: u64, candidate: usize) -> Contestant {

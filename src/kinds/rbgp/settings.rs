@@ -206,8 +206,10 @@ impl Settings {
     ) -> Result<(Racing, Budgets, Vec<String>)> {
         let usual = UsualLimit::Games(self.width.budget().max(30_000));
         let budgets = Budgets::read(job, "rbgp", "generations", usual)?;
-        let (racing, shared) =
-            (to_table(&self.racing), [&Budgets::keys("max_generations")[..], &["preset"]].concat());
+        let (racing, shared) = (
+            to_table(&self.racing),
+            [&Budgets::keys("max_generations")[..], &["preset", "random_moves"]].concat(),
+        );
         let own_keys = own_keys.map(String::as_str).filter(|key| !more_keys.contains(key));
         let other_keys: Vec<_> = own_keys.chain(more_keys.iter().chain(&shared).copied()).collect();
         let names = racing.keys().cloned().chain(shared.iter().map(ToString::to_string)).collect();

@@ -27,7 +27,6 @@ pub struct Variants {
     pub mutator: Option<Program>,
     /// Those that the job lists.
     pub listed: Vec<Candidate>,
-    pub random_moves: usize,
 }
 
 /// What the calls of one generation gave.
@@ -40,7 +39,7 @@ pub struct Mutants {
 
 impl Variants {
     /// Those of `[rbgp]` that are read here.
-    pub const KEYS: [&str; 5] = ["start", "mutator", "mutator_timeout", "variants", "random_moves"];
+    pub const KEYS: [&str; 4] = ["start", "mutator", "mutator_timeout", "variants"];
 
     pub fn read(job: &mut Document) -> Result<Self> {
         let rules = read_ruleset(job)?;
@@ -82,9 +81,7 @@ impl Variants {
             cwd,
             ..Program::serving_as("mutator", command, timeout)
         });
-        let random_moves = job.value("rbgp.random_moves", rules.usual_random_moves())?;
-        job.check("rbgp", rules.check_random_moves(random_moves))?;
-        Ok(Self { engine, rules, mutator, listed, random_moves })
+        Ok(Self { engine, rules, mutator, listed })
     }
 
     pub fn first_text(&self) -> &Shared<String> {

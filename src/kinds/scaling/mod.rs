@@ -159,7 +159,12 @@ impl Kind for Scaling {
         let settings = Settings::read(job, &agent)?;
         // A worker takes as many leaves at a time however many others there are.
         let agent = Agent { auto_leaves: false, ..agent };
-        Ok(Self { settings, arena: Arena { seed, rules }, agent, state: State::default() })
+        Ok(Self {
+            settings,
+            arena: Arena::read(job, Self::NAME, seed, rules, &agent)?,
+            agent,
+            state: State::default(),
+        })
     }
 
     fn game(&self) -> Option<GameName> {

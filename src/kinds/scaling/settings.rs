@@ -106,7 +106,7 @@ impl Settings {
             speed_runs: 9,
             speed_time: Written(Time(Duration::from_millis(500))),
         };
-        let mut settings: Self = job.section("scaling", to_table(&defaults), &[])?;
+        let mut settings: Self = job.section("scaling", to_table(&defaults), &["random_moves"])?;
         if let Budget::Playouts(playouts) = agent.budget
             && !has_period
             && period.is_none()

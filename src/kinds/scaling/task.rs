@@ -6,7 +6,7 @@ use crate::common::{Checkpoint, Result, Seed, WorkerContext};
 use crate::engine::games::Rules;
 use crate::engine::play::{Agent, Games, Played, Speed, serve_searches};
 use crate::kinds::shared::Task;
-use crate::runner::{Counted, TaskId};
+use crate::runner::TaskId;
 
 #[derive(Serialize, Deserialize)]
 pub enum Trial {
@@ -63,11 +63,7 @@ impl Task for Trial {
         if let Self::Games(games) = self { games.games() } else { 0 }
     }
 
-    fn count(outcome: &Outcome) -> Counted {
-        if let Outcome::Played(played) = outcome {
-            Games::count(played)
-        } else {
-            Counted::default()
-        }
+    fn played(outcome: &Outcome) -> Option<&Played> {
+        if let Outcome::Played(played) = outcome { Some(played) } else { None }
     }
 }

@@ -273,7 +273,7 @@ fn is_as_logged(again: &Played, logged: &Played) -> bool {
     (&again.series, again.first, &again.results) == (&logged.series, logged.first, &logged.results)
         && again.moves.starts_with(&logged.moves)
         && again.endings.starts_with(&logged.endings)
-        && work(again) == work(logged)
+        && logged.digest.map_or(work(again) == work(logged), |digest| again.digest == Some(digest))
 }
 
 /// SGF has no way to write the moves of an external game. These commands replay them on its referee.

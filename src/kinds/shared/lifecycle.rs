@@ -84,6 +84,17 @@ pub struct Validation {
     #[serde(flatten)]
     pub estimate: Estimate,
     counts: Tally,
+    /// Of the two players. It depends on the machines, so it is not among the results.
+    #[serde(skip)]
+    cpu_seconds: Option<[f64; 2]>,
+}
+
+impl Validation {
+    fn cpu_text(&self) -> String {
+        let text =
+            |[own, other]: [f64; 2]| format!(", with {own:.1} CPU seconds against {other:.1}");
+        self.cpu_seconds.map(text).unwrap_or_default()
+    }
 }
 
 fn present<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Option<u32>>, D::Error> {
@@ -96,8 +107,7 @@ pub struct Lifecycle {
     stop: Option<SearchStop>,
     /// The results since that stop.
     pub validations: Vec<Validation>,
-    /// What the two players of each have used. Unlike the results, it depends on the machines.
-    pub cpu_seconds: Vec<[f64; 2]>,
+
     rounds: u64,
     /// In all rounds.
     validation_games: u64,
@@ -151,6 +161,7 @@ impl Lifecycle {
             games,
             estimate: Estimate::of_pairs(counts, confidence),
             counts,
+            cpu_seconds: None,
         }))
     }
 
@@ -166,10 +177,10 @@ impl Lifecycle {
                     .pending(optimizer)
                     .first()
                     .map(|range| optimizer.series(&range.games.series));
-                let cpu = series.map_or([0; 2], |series| series.cpu_microseconds);
-                self.cpu_seconds.push(cpu.map(|microseconds| microseconds as f64 / 1e6));
+                let cpu_seconds =
+                    series.map(|series| series.cpu_microseconds.map(|time| time as f64 / 1e6));
                 self.validation_games += validation.games;
-                self.validations.push(validation);
+                self.validations.push(Validation { cpu_seconds, ..validation });
                 return Ok(());
             }
         };
@@ -264,19 +275,17 @@ impl Lifecycle {
 
     /// A line for each validation, each after a line break.
     pub fn conclusion(&self, [outcome, start]: [&str; 2]) -> String {
-        let line = |(Validation { estimate, games, playouts, .. }, [own, other]): (
-            &Validation,
-            &[f64; 2],
-        )| {
+        let line = |validation @ Validation { estimate, games, playouts, .. }: &Validation| {
             let budget = playouts
                 .flatten()
                 .map(|playouts| format!(" at {playouts} playouts"))
                 .unwrap_or_default();
             format!(
-                "\n{outcome} scores {estimate} against {start} in {games} fresh games{budget}, with {own:.1} CPU seconds against {other:.1}"
+                "\n{outcome} scores {estimate} against {start} in {games} fresh games{budget}{}",
+                validation.cpu_text()
             )
         };
-        self.validations.iter().zip(&self.cpu_seconds).map(line).collect()
+        self.validations.iter().map(line).collect()
     }
 }
 
@@ -290,7 +299,10 @@ pub fn validated_section(
     let result = validation.map_or(", and nothing is validated yet".into(), |validation| {
         let (score, games) =
             (score(&validation.estimate), counted(validation.games as f64, "fresh game"));
-        format!(", and {outcome} scores {score} against {start} in {games}")
+        format!(
+            ", and {outcome} scores {score} against {start} in {games}{}",
+            validation.cpu_text()
+        )
     });
     let headline = validation
         .map(|validation| ("Validated score (%)".into(), Spread::percent(&validation.estimate)));

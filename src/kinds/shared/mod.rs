@@ -39,7 +39,7 @@ pub use managed::Managed;
 pub use pictures::{PATTERN_KEY, line_picture, pattern_picture, pattern_pictures};
 pub use players::{
     Arena, NAMING_KEYS, STORED_GAMES, agents_rules, read_agent, read_agent_over, read_minimax,
-    read_program,
+    read_program, read_random_moves, record_files,
 };
 
 pub use reporting::Reporting;

@@ -12,7 +12,7 @@ use crate::common::config::values::{Time, Written};
 use crate::common::config::{Document, in_range, require, to_table};
 use crate::engine::games::Rules;
 use crate::engine::play::outside::Program;
-use crate::engine::play::{AgentFile, Contestant, Games, Ruleset};
+use crate::engine::play::{Agent, AgentFile, Contestant, Games, Ruleset};
 use crate::engine::search::minimax::{MAX_DEPTH, Minimax, Order};
 
 /// The games of each of a search's series whose moves are stored. The rest can be replayed.
@@ -138,11 +138,43 @@ pub fn read_minimax(job: &mut Document, path: &str, rules: Rules) -> Result<Mini
     job.check(path, checked).map(|()| Minimax { depth, order: Order::DepthFirst, threads })
 }
 
-/// The seed and the board of a search's games.
+/// The key `random_moves` of a kind's table. By default there are some unless one of the players varies by itself.
+pub fn read_random_moves(
+    job: &mut Document,
+    table: &str,
+    rules: &Ruleset,
+    players: &[&Contestant],
+) -> Result<usize> {
+    let needs_none = players.iter().any(|player| player.varies()) || job.is_its_runs();
+    let usual = if needs_none { 0 } else { rules.usual_random_moves() };
+    let count = job.value(&format!("{table}.random_moves"), usual)?;
+    job.check(table, rules.check_random_moves(count)).map(|()| count)
+}
+
+/// The seed, the board and the openings of a search's games.
 #[derive(Clone, Copy)]
 pub struct Arena<R = Rules> {
     pub seed: u64,
     pub rules: R,
+    pub random_moves: usize,
+}
+
+impl Arena {
+    /// For games between agents like this one, in the job whose own table is `table`.
+    pub fn read(
+        job: &mut Document,
+        table: &str,
+        seed: u64,
+        rules: Rules,
+        agent: &Agent,
+    ) -> Result<Self> {
+        let player = Contestant::BuiltIn(agent.clone());
+        Ok(Self {
+            seed,
+            rules,
+            random_moves: read_random_moves(job, table, &rules.into(), &[&player])?,
+        })
+    }
 }
 
 impl<R: Clone + Into<Ruleset>> Arena<R> {
@@ -157,6 +189,9 @@ impl<R: Clone + Into<Ruleset>> Arena<R> {
             Games::new(series, 0..count, self.seed, self.rules.clone(), [first.1, second.1]);
         // What cannot be replayed must be stored.
         let store_below = if games.is_reproducible() { STORED_GAMES } else { u64::MAX };
-        GameRange { games: Games { store_below, ..games }, names: [first.0, second.0] }
+        GameRange {
+            games: Games { store_below, random_moves: self.random_moves, ..games },
+            names: [first.0, second.0],
+        }
     }
 }

@@ -11,6 +11,7 @@ use super::kinds::Kinds;
 use super::parsed_log::ParsedLog;
 use super::sources::Source;
 use super::watching::live_state;
+use crate::common::config::hide_env;
 use crate::common::{Error, Result};
 use crate::pages::{Chapter, Page, listed};
 use crate::runner::{Start, plays_alike};
@@ -169,7 +170,10 @@ fn chapter(source: &Source, run: ParsedLog, kinds: &Kinds) -> Chapter {
         "Builds": listed(run.starts.iter().map(|(start, _)| start.build.clone()).collect()),
         "Hosts": listed(run.starts.iter().flat_map(|(start, _)| hosts(start)).collect()),
     });
-    let (mut unseeded_job, mut job) = (run.job.clone(), run.job.to_string());
+    let mut public = run.job.clone().into();
+    hide_env(&mut public);
+    let (mut unseeded_job, mut job) =
+        (run.job.clone(), toml::to_string(&public).unwrap_or_default());
     let seed = unseeded_job.remove("seed");
     if let Some((cut, _)) = job.char_indices().nth(MOST_JOB_BYTES) {
         job.replace_range(cut.., "\n# The run's job.toml has the rest.");

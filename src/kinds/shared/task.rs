@@ -43,7 +43,14 @@ pub trait Task: Serialize + DeserializeOwned {
         None
     }
 
-    fn count(output: &Self::Output) -> Counted;
+    fn count(output: &Self::Output) -> Counted {
+        Self::played(output).map_or(Counted::default(), |played| Counted {
+            games: played.results.len() as u64,
+            forfeits: played.forfeits.len() as u64,
+            disputes: played.disputes.len() as u64,
+            objection: None,
+        })
+    }
 }
 
 impl Task for Games {
@@ -73,15 +80,6 @@ impl Task for Games {
 
     fn played(played: &Played) -> Option<&Played> {
         Some(played)
-    }
-
-    fn count(played: &Played) -> Counted {
-        Counted {
-            games: played.results.len() as u64,
-            forfeits: played.forfeits.len() as u64,
-            disputes: played.disputes.len() as u64,
-            objection: None,
-        }
     }
 }
 

@@ -90,7 +90,8 @@ impl Kind for Training {
         let untrained =
             || Model::untrained(&rules, settings.layers, Seed::new(seed).named("model")).into();
         let state = State::new(first.model().cloned().unwrap_or_else(untrained));
-        Ok(Self { arena: Arena { seed, rules }, settings, first, state })
+        let arena = Arena { seed, rules, random_moves: settings.random_moves };
+        Ok(Self { arena, settings, first, state })
     }
 
     fn needs(&self) -> Needs {
@@ -129,7 +130,7 @@ impl Kind for Training {
     /// Games of the latest weights, and a lesson. Those of a new run are longer than a trained model's.
     fn typical_tasks(&self) -> Result<Vec<(f64, Work)>> {
         const GAMES: u64 = 4;
-        let (Arena { rules, seed }, model) = (self.arena, self.state.latest.clone());
+        let (Arena { rules, seed, .. }, model) = (self.arena, self.state.latest.clone());
         let players = [(); 2].map(|()| (String::new(), self.explorer(Some(&model))));
         let games =
             Games { paired: false, ..self.arena.games(String::new(), GAMES, players).games };

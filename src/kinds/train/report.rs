@@ -56,7 +56,7 @@ impl Report for Training {
         let figures = vec![
             strength("games", Axis::from_zero("Games of self-play"), by_games),
             strength("core-hours", Axis::core_hours(), by_hours)
-                .another_view_of("strength-by-games", "By CPU time"),
+                .another_view_of("strength-by-games", "By core-hours"),
             loss("policy", |lesson| lesson.policy_loss),
             loss("value", |lesson| lesson.value_loss),
         ];

@@ -9,7 +9,7 @@ use crate::engine::lanes::Simd;
 use crate::engine::model::{Learned, Lesson};
 use crate::engine::play::{Games, Opening, Played};
 use crate::kinds::shared::{Task, draw_results};
-use crate::runner::{Counted, Simulate, Simulated, TaskId};
+use crate::runner::{Simulate, Simulated, TaskId};
 
 #[derive(Serialize, Deserialize)]
 pub enum Work {
@@ -55,16 +55,16 @@ impl Task for Work {
         })
     }
 
+    fn played(output: &Output) -> Option<&Played> {
+        if let Output::Played(played) = output { Some(played) } else { None }
+    }
+
     fn pack_games(games: &Games) -> Result<Parcel> {
         Parcel::pack(&Self::Play(games.clone().into()))
     }
 
     fn games(&self) -> u64 {
         if let Self::Play(games) = self { games.games() } else { 0 }
-    }
-
-    fn count(output: &Output) -> Counted {
-        if let Output::Played(played) = output { Games::count(played) } else { Counted::default() }
     }
 }
 

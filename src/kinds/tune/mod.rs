@@ -186,7 +186,8 @@ impl BatchMethod for Tuning {
         let Some(MatchObjective { space, opponent, arena, .. }) = self.in_match() else {
             return Vec::new();
         };
-        space.program().into_iter().chain(opponent.program()).chain(arena.rules.referee()).collect()
+        let tuned = space.starting_player().contestant().program();
+        tuned.into_iter().chain(opponent.program()).chain(arena.rules.referee()).collect()
     }
 
     fn iterations(&self, state: &State) -> u64 {
@@ -273,7 +274,7 @@ impl BatchMethod for Tuning {
             (VALIDATED[0], space.on_trial(&self.tuned(state))),
             (VALIDATED[1], space.starting_player()),
         ];
-        Some(objective.range(
+        Some(objective.arena.games(
             String::new(),
             0,
             players.map(|(name, player)| (name.into(), player.contestant())),

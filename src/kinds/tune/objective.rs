@@ -17,21 +17,9 @@ pub struct MatchObjective {
     pub space: Space,
     pub opponent: Contestant,
     pub games: u64,
-    pub random_moves: usize,
 }
 
 impl MatchObjective {
-    pub fn range(
-        &self,
-        series: String,
-        games: u64,
-        players: [(String, Contestant); 2],
-    ) -> GameRange {
-        let mut range = self.arena.games(series, games, players);
-        range.games.random_moves = self.random_moves;
-        range
-    }
-
     pub fn on_trial(&self, point: &[f64]) -> Contestant {
         self.space.on_trial(&self.space.settings_at(point)).contestant()
     }
@@ -39,6 +27,6 @@ impl MatchObjective {
     /// The player at a point, against the opponent.
     pub fn trial(&self, series: String, games: u64, name: String, point: &[f64]) -> GameRange {
         let players = [(name, self.on_trial(point)), ("opponent".into(), self.opponent.clone())];
-        self.range(series, games, players)
+        self.arena.games(series, games, players)
     }
 }

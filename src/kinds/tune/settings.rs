@@ -11,7 +11,7 @@ use crate::common::Result;
 use crate::common::config::values::{auto, word};
 use crate::common::config::{Document, Fault, in_range, require, to_table};
 use crate::engine::play::Games;
-use crate::kinds::shared::{Arena, Budgets, Width, read_ruleset};
+use crate::kinds::shared::{Arena, Budgets, Width, read_random_moves, read_ruleset};
 use crate::methods::evolution::{EvolutionStrategy, Function, Gaussian, Rule};
 use crate::methods::iterated_racing::IteratedRacing;
 use crate::methods::stats::check_games;
@@ -269,15 +269,9 @@ fn read_match(job: &mut Document, seed: u64) -> Result<MatchObjective> {
     } else {
         space.starting_player()
     };
-    let random_moves = job.value("tune.random_moves", 0)?;
-    job.check("tune", rules.check_random_moves(random_moves))?;
-    Ok(MatchObjective {
-        arena: Arena { seed, rules },
-        space,
-        opponent: opponent.contestant(),
-        games: 0,
-        random_moves,
-    })
+    let (starting, opponent) = (space.starting_player().contestant(), opponent.contestant());
+    let random_moves = read_random_moves(job, "tune", &rules, &[&starting, &opponent])?;
+    Ok(MatchObjective { arena: Arena { seed, rules, random_moves }, space, opponent, games: 0 })
 }
 
 fn read_function(job: &mut Document, function: Function) -> Result<(Objective, Vec<f64>)> {

@@ -66,7 +66,7 @@ impl SpsaStep<'_> {
                     objective.on_trial(&point),
                 )
             });
-            objective.range(format!("g{generation}c{number}"), objective.games, players)
+            objective.arena.games(format!("g{generation}c{number}"), objective.games, players)
         };
         (0..self.spsa.lambda).map(range).collect()
     }

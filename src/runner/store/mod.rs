@@ -3,6 +3,7 @@
 mod files;
 mod lease;
 mod log;
+mod results;
 mod sweep;
 
 pub use files::{ELASTIC_FORMAT, FORMAT, read_json};
@@ -64,16 +65,18 @@ impl RunDirectory {
         &self.path
     }
 
-    /// Stores a job that has been read, and copies of its inputs.
-    pub fn save_job(&self, job: &Document) -> Result<()> {
+    /// Stores a job that has been read, and copies of its inputs. Returns any warnings.
+    pub fn save_job(&self, job: &Document) -> Result<Vec<String>> {
         if !self.path.join(JOB).exists() {
             let given = serde_json::json!(Given { format: FORMAT, keys: job.given().clone() });
             self.write(GIVEN, format!("{given:#}\n").as_bytes())?;
         }
-        job.inputs().iter().try_for_each(|(name, input)| self.write(name, &input.bytes))?;
+
         let text = toml::to_string(job.root())
             .map_err(|cause| Error::file("write", &self.path.join(JOB), cause))?;
-        self.write(JOB, format!("{}{text}", Document::STORED_HEADER).as_bytes())
+        let text = format!("{}{text}", Document::STORED_HEADER);
+        let inputs = job.inputs().iter().map(|(name, input)| (name.as_str(), &input.bytes[..]));
+        self.write_keeping_edits(&Vec::from_iter(inputs.chain([(JOB, text.as_bytes())])))
     }
 
     /// Replaces a file whole, so that a reader or a kill finds the old one or the new.

@@ -53,8 +53,7 @@ pub struct AgentFile {
     /// Whether it has the changes of method that came after revision 1.
     #[serde(skip)]
     is_current: bool,
-    #[serde(skip)]
-    pub wants_patterns: bool,
+
     #[serde(with = "auto")]
     threads: Option<usize>,
     ranks: usize,
@@ -104,7 +103,7 @@ impl AgentFile {
             reuse_tree: true,
             prove: true,
             is_current: true,
-            wants_patterns: false,
+
             threads: None,
             ranks: 1,
             merge_period: Some(Written(Period::Time(Duration::from_millis(20)))),
@@ -209,6 +208,7 @@ impl AgentFile {
                 is_wide: self.is_current,
             },
             times_phases: false,
+            fixed_stride: None,
             perturbation: None,
             avoid: Vec::new(),
         }

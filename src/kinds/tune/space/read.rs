@@ -6,9 +6,10 @@ use super::{Breach, Rule, Space};
 use crate::common::config::{Document, Fault, Input, require};
 use crate::common::{Error, Result};
 use crate::engine::play::Ruleset;
+use crate::kinds::shared::record_files;
 use crate::kinds::tune::condition::Condition;
 use crate::kinds::tune::irace_file::{IraceFile, fault_in};
-use crate::kinds::tune::parameter::Parameter;
+use crate::kinds::tune::parameter::{Parameter, text_of};
 use crate::kinds::tune::player::TunedPlayer;
 
 const MOST_PARAMETERS: usize = 1000;
@@ -113,6 +114,18 @@ impl Space {
         };
         let forbidden = texts.iter().map(parse).collect::<Result<_>>()?;
 
+        let player = match player {
+            TunedPlayer::Outside(program) => {
+                let values = parameters.iter().flat_map(|one| &one.values).map(text_of);
+                TunedPlayer::Outside(record_files(
+                    job,
+                    "agent.command",
+                    program,
+                    &Vec::from_iter(values),
+                )?)
+            }
+            agent => agent,
+        };
         let mut space = Self { player, parameters, rules, forbidden };
         space.find_start(&may_move).map_err(|breach| {
             let (source, cause) = match breach {
