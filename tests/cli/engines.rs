@@ -83,26 +83,26 @@ fn gnu_go_plays_handicap_games_on_a_clock_under_mpirun_and_loads_the_records() {
 }
 
 #[test]
-fn an_engine_that_misbehaves_forfeits_and_is_started_again() {
+fn an_engine_that_misbehaves_forfeits_and_is_started_again_until_that_stops_the_run() {
     for (habit, cause) in [
-        ("crash", "theirs ended during `genmove W` (exit status: 3)"),
-        ("hang", "theirs did not answer `genmove W` within 2.0s"),
-        ("flood", "theirs flooded its output after `genmove W`"),
-        ("babble", "theirs answered `genmove W` with \"banana\""),
-        ("illegal", "theirs played T19, which is illegal"),
-        ("refuse", "theirs refused `genmove W`: no"),
+        ("crash", "ended during `genmove B` (exit status: 3)"),
+        ("hang", "did not answer `genmove B` within 2.0s"),
+        ("flood", "flooded its output after `genmove B`"),
+        ("babble", "answered `genmove B` with \"banana\""),
+        ("illegal", "played T19, which is illegal"),
+        ("refuse", "refused `genmove B`: no"),
     ] {
         let desk = against("size = 5", &[BROKEN, habit]);
-        let output = desk.succeed("gridrace run job.toml --threads 2 --set players.1.timeout=2s");
-        assert_has(&output.stderr, "warning: theirs forfeited 4 games");
-        let players = &desk.summary("job")["players"];
-        assert_eq!(
-            (&players[0]["score"], &players[0]["forfeits"], &players[1]["forfeits"]),
-            (&1.0.into(), &0.into(), &4.into())
-        );
-        let report = desk.read("runs/job/forfeits/p0p1-0.txt");
-        [cause, "> boardsize 5", "last words"].iter().for_each(|part| assert_has(&report, part));
-        assert_eq!(desk.read("pids").lines().count(), 8);
+        let error = desk
+            .expect(
+                1,
+                "gridrace run job.toml --threads 1 --set players.1.timeout=2s --set match.games=2",
+            )
+            .stderr;
+        ["`theirs` forfeited 2 of 2 games", cause, "> boardsize 5", "last words"]
+            .iter()
+            .for_each(|part| assert_has(&error, part));
+        assert_eq!(desk.read("pids").lines().count(), 4);
         wait_until(|| !engine_lives(&desk));
     }
 }
@@ -110,8 +110,8 @@ fn an_engine_that_misbehaves_forfeits_and_is_started_again() {
 #[test]
 fn an_engine_that_outlasts_its_clock_loses_on_time() {
     let desk = against("size = 5", &[BROKEN, "hang"]);
-    desk.succeed("gridrace run job.toml --set match.games=2 --set match.main_time=2s --set players.1.timeout=2s");
-    assert_eq!(desk.events("job", "result")[0]["endings"], serde_json::json!(["B+T", "W+T"]));
+    let line = "gridrace run job.toml --set match.games=2 --set match.main_time=2s --set players.1.timeout=2s";
+    assert_has(&desk.expect(1, line).stderr, "it ran out of time");
 }
 
 #[test]

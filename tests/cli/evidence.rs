@@ -37,7 +37,7 @@ fn engines_that_cannot_vary_get_openings_that_do() {
 fn engines_that_repeat_their_games_stop_the_run_and_those_that_vary_do_not() {
     for keys in ["random_moves = 0", "openings = 'three.sgf'"] {
         let desk = match_of(["scans"; 2], &format!("games = 40, {keys}"));
-        desk.write("three.sgf", "(;GM[11]SZ[5];B[aa])(;GM[11]SZ[5];B[bb])(;GM[11]SZ[5];B[cc])");
+        desk.write("three.sgf", "(;GM[11]SZ[5];B[a1])(;GM[11]SZ[5];B[b2])(;GM[11]SZ[5];B[c3])");
         for _ in 0..2 {
             assert_has(&desk.expect(1, RUN).stderr, "do not vary");
         }

@@ -155,7 +155,8 @@ fn assert_kills_change_nothing(kills: usize) {
         assert_eq!(finish(job).code, None);
     }
     let budget = format!("--set rbgp.max_games={}", number(&desk.status("job")["games"]) + 500.0);
-    finish_all(0, [(); 2].map(|()| desk.spawn(&format!("{ELASTIC} {budget}"))));
+    // Only a lone job can lower the budget.
+    desk.succeed(&format!("gridrace run job.toml {budget}"));
     desk.assert_as_if_alone(
         &format!("gridrace run job.toml {budget}"),
         &["agent.toml", "summary.json"],

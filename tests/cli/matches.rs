@@ -103,13 +103,10 @@ fn both_games_of_a_pair_start_from_one_opening_of_the_book() {
 }
 
 #[test]
-fn games_that_repeat_are_flagged() {
+fn games_that_repeat_by_chance_are_counted_and_stop_nothing() {
     let desk = Desk::new(SMALL_MATCH);
-    assert!(!desk.succeed("gridrace run job.toml").stderr.contains("repeat"));
-    assert_has(
-        &desk.succeed("gridrace run job.toml --set game.size=1x2 --out runs/tiny").stderr,
-        "warning: 62 games repeat",
-    );
+    desk.succeed("gridrace run job.toml --set game.size=1x2");
+    assert_eq!([&desk.summary("job")["repeated_games"], &desk.summary("job")["games"]], [62, 64]);
 }
 
 #[test]

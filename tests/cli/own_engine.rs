@@ -12,14 +12,14 @@ fn example() -> Desk {
     desk
 }
 
-/// Black names a number and then White, and the larger wins. `$1` may replace one of its cases.
+/// After an opening that means nothing, Black names a number and then White, and the larger wins. `$1` may replace one of its cases.
 const REFEREE: &str = r#"
 while read -r command color move; do
     answer=
     eval "case \$command in $1 ;; *) false ;; esac" || case $command in
-        clear_board) B= W= ;;
-        play) eval "$color=$move" ;;
-        *legal_moves) [ -n "$W" ] || answer='0 1 2 3' ;;
+        clear_board) opening= B= W= ;;
+        play) if [ -z "$opening" ]; then opening=$move; else eval "$color=$move"; fi ;;
+        *legal_moves) [ -n "$W" ] || answer='0 1 2 3'; [ -n "$opening" ] || answer='a b' ;;
         *side_to_move) answer=black; [ -z "$B" ] || answer=white ;;
         *final_result) answer=draw; [ "$B" -le "$W" ] || answer=black; [ "$W" -le "$B" ] || answer=white ;;
     esac
@@ -54,13 +54,13 @@ fn numbers(job: &str, fault: &str) -> Desk {
 
 fn match_of(file: &str) -> String {
     format!(
-        "kind = 'match'\nmatch.games = 4\nplayers = [{{ command = ['sh', 'engine.sh', '{file}'] }}, {{ command = ['sh', 'engine.sh', 'one.txt'] }}]"
+        "kind = 'match'\nmatch = {{ games = 4, random_moves = 1 }}\nplayers = [{{ command = ['sh', 'engine.sh', '{file}'] }}, {{ command = ['sh', 'engine.sh', 'one.txt'] }}]"
     )
 }
 
 fn race(keys: &str) -> Desk {
     let agent = "agent.command = ['sh', 'engine.sh', '{variant}']";
-    let budgets = "lambda = 4\nmax_games = 600\nvalidation_games = 20\nhall_of_fame_games = 8\nmilestone_games = 8";
+    let budgets = "random_moves = 1\nlambda = 4\nmax_games = 600\nvalidation_games = 20\nhall_of_fame_games = 8\nmilestone_games = 8";
     numbers(
         &format!("kind = 'rbgp'\n{agent}\n[rbgp]\nstart = 'one.txt'\n{budgets}\n{keys}"),
         "none)",
@@ -205,11 +205,10 @@ fn a_job_with_no_shared_disk_gets_its_variants_over_the_link() {
 #[test]
 fn a_player_that_breaks_the_rules_forfeits_but_a_referee_that_fails_stops_the_run() {
     let desk = numbers(&match_of("nine.txt"), "none)");
-    desk.succeed("gridrace run job.toml");
-    assert_has(&desk.read("runs/job/forfeits/p0p1-0.txt"), "played 9, which is illegal");
+    assert_has(&desk.expect(1, "gridrace run job.toml").stderr, "played 9, which is illegal");
     for (fault, cause) in [
         ("play) echo out of memory >&2; exit 5", "out of memory"),
-        ("play) printf '? illegal\\n\\n'; continue", "listed 2 as legal, and then refused"),
+        ("play) printf '? illegal\\n\\n'; continue", "as legal, and then refused"),
         ("*final_result) answer=unknown", "listed no legal move"),
         ("*side_to_move) answer=red", "side to move"),
         ("*legal_moves) sleep 60", "did not answer"),

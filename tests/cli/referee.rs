@@ -133,22 +133,12 @@ fn loading_at_the_first_move_loses_no_game_and_slow_thought_still_does() {
 
 #[cfg(feature = "mpi")]
 #[test]
-fn an_engine_that_fails_on_one_rank_alone_has_that_rank_and_its_host_named() {
+fn an_engine_that_fails_on_one_rank_alone_stops_the_run_and_has_its_host_named() {
     let desk = scripted("size = 5", "", ["env.THINK = 0.05", "env.CRASH = ''"]);
     let run = format!("{RUN} --set match.games=40");
-    let stderr = desk.succeed(&format!("mpirun -n 2 {run} : -n 1 env CRASH=1 {run}")).stderr;
-    let (host, forfeits) = (
-        desk.status("job")["ranks"][2]["host"].as_str().unwrap().to_owned(),
-        desk.summary("job")["forfeits"].clone(),
-    );
-    assert_has(
-        &stderr,
-        &format!("the forfeits were {forfeits} of {forfeits} games at rank 2 on {host}, 0 of"),
-    );
-    let files = std::fs::read_dir(desk.path("runs/job/forfeits")).unwrap();
-    files.for_each(|file| {
-        assert_has(&std::fs::read_to_string(file.unwrap().path()).unwrap(), &format!("on {host}"))
-    });
+    let stderr = desk.expect(1, &format!("mpirun -n 2 {run} : -n 1 env CRASH=1 {run}")).stderr;
+    let host = desk.status("job")["ranks"][2]["host"].as_str().unwrap().to_owned();
+    assert_has(&stderr, &format!("In the last, on {host}, it ended during"));
 }
 
 #[test]
@@ -169,10 +159,12 @@ fn a_resume_notices_that_an_engines_program_or_script_has_changed() {
 
         desk.write("one/engine", desk.read("one/engine") + "# version 2\n");
         assert_has(
-            &desk.succeed(&format!("{RUN} --set match.games=6")).stderr,
-            "the program of one has changed",
+            &desk.expect(2, &format!("{RUN} --set match.games=6")).stderr,
+            "the program of player `one`",
         );
-        assert_eq!(desk.summary("job")["mixed_builds"], true);
+        // An older run has the hash in its log alone.
+        std::fs::remove_file(desk.path("runs/job/inputs/players.0.command.json")).unwrap();
+        assert_has(&desk.expect(2, RUN).stderr, "the program of one has changed");
     }
 }
 

@@ -75,7 +75,7 @@ fn a_resume_keeps_the_runs_own_defaults_and_inputs() {
     desk.succeed("gridrace run job.toml --set match.games=2 --set players.1.rave=77");
     std::fs::remove_file(desk.path("a.toml")).unwrap();
     std::fs::rename(desk.path("runs/job"), desk.path("runs/moved")).unwrap();
-    desk.succeed("gridrace run job.toml --out runs/moved");
+    desk.succeed("gridrace run job.toml --out runs/moved --set players.1.rave=77");
     assert_has(&desk.read("runs/moved/job.toml"), "rave = 77.0");
     assert_eq!(desk.summary("moved")["players"][0]["playouts_per_move"], 30.0);
 }

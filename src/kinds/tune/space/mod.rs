@@ -45,11 +45,6 @@ impl Space {
         self.parameters.iter().zip(point).map(|(one, coordinate)| one.clamp(coordinate)).collect()
     }
 
-    /// The engine, if that is what is tuned.
-    pub fn program(&self) -> Option<Program> {
-        if let TunedPlayer::Outside(program) = &self.player { Some(program.clone()) } else { None }
-    }
-
     pub fn starting_player(&self) -> TunedPlayer {
         self.player.with(&self.starting_settings())
     }
