@@ -36,7 +36,7 @@ pub enum Tuned {
         /// By the user's keys.
         parameters: Value,
         /// The same, of the player that it is validated against.
-        start: Value,
+        start: Box<Value>,
         command: Option<Vec<String>>,
         /// By the same keys, in points of score. The largest is first.
         importance: Map<String, Value>,
@@ -91,7 +91,7 @@ impl Summarize for Batched<Tuning> {
             },
             Objective::Match(objective) => Tuned::Player {
                 parameters: values_of(self.method.tuned(self.own_state())),
-                start: values_of(objective.space.starting_settings()),
+                start: values_of(objective.space.starting_settings()).into(),
                 command: objective
                     .space
                     .player(&self.method.tuned(self.own_state()))

@@ -62,10 +62,8 @@ impl Marginal {
             (Self::Normal { mean, spread }, _) => {
                 let (centre, spread) =
                     parent.map_or((*mean, *spread), |parent| (parent, spread / 2.0));
-                // It is folded back at the ends, so that they get no more than their share.
-                let share = (centre - low) / (high - low) + spread * standard_normal(rng);
-                let folded = share.rem_euclid(2.0);
-                low + (high - low) * folded.min(2.0 - folded)
+                // A point past an end plays as that end. Folded back, it would keep the mean from a best value there.
+                centre + (high - low) * spread * standard_normal(rng)
             }
             (Self::Chances(_), Some(parent)) if rng.random_bool(0.7) => parent,
             (Self::Chances(_), _) if rng.random_bool(EXPLORATION) => rng.random(),
@@ -81,7 +79,7 @@ impl Marginal {
     }
 
     /// `best` are coordinates with their weights, which sum to 1 less that of the points where the axis has no effect.
-    pub fn learn(&mut self, best: &[(f64, f64)], iterations: u32) {
+    pub fn learn(&mut self, best: &[(f64, f64)], (low, high): (f64, f64), iterations: u32) {
         let sum = |term: &dyn Fn(f64) -> f64| {
             best.iter().map(|&(at, weight)| weight * term(at)).sum::<f64>()
         };
@@ -94,6 +92,7 @@ impl Marginal {
                 .clamp(LEAST_SPREAD, FIRST_SPREAD);
                 *mean += MEAN_RATE / (1.0 + f64::from(iterations) / HALVED_AFTER)
                     * sum(&|at| at - *mean);
+                *mean = mean.clamp(low, high);
             }
             Self::Chances(chances) => {
                 let count = chances.len();

@@ -49,7 +49,7 @@ const CLEAR_LEAD: f64 = 2.5;
 
 /// The configurations. Each is a point, with a coordinate on each axis.
 pub trait Domain {
-    /// For each axis, its two ends. They are about 0 and 1.
+    /// For each axis, its two ends. They are about 0 and 1, and a point past one plays as that end.
     fn ends(&self) -> Vec<(f64, f64)>;
     /// For each axis, the number of its values if they have no order.
     fn choices(&self) -> Vec<Option<usize>>;
@@ -180,10 +180,10 @@ impl RaceState {
         let weight = |rank: usize| libm::log((best.len() as f64 + 0.5) / (rank + 1) as f64);
         let total: f64 = (0..best.len()).map(weight).sum();
         let active: Vec<_> = best.iter().map(|one| domain.active(&one.point)).collect();
-        for (axis, marginal) in self.model.iter_mut().enumerate() {
+        for (axis, (marginal, ends)) in self.model.iter_mut().zip(domain.ends()).enumerate() {
             let ranks = (0..best.len()).filter(|&rank| active[rank][axis]);
             let weighted = ranks.map(|rank| (best[rank].point[axis], weight(rank) / total));
-            marginal.learn(&Vec::from_iter(weighted), self.iterations);
+            marginal.learn(&Vec::from_iter(weighted), ends, self.iterations);
         }
         self.iterations += 1;
     }

@@ -107,3 +107,9 @@ fn it_finds_the_best_of_a_few_values_wherever_that_lies() {
         assert_eq!(choice_at(tune(domain, chance, 2, 20, best as u64).0[0], 5), best);
     }
 }
+
+#[test]
+fn it_reaches_a_best_value_at_the_end_of_a_range() {
+    let slope = |point: &[f64]| 0.8 - 0.4 * point[2].clamp(0.0, 1.0);
+    assert!((0..10).filter(|&seed| tune(&Mixed, slope, 2, 20, seed).0[2] < 0.05).count() >= 7);
+}
