@@ -47,12 +47,12 @@ fn an_integer_takes_the_whole_numbers_within_its_bounds() {
 }
 
 #[test]
-fn repeated_games_are_warned_of_and_random_moves_vary_them() {
+fn repeated_games_stop_the_run_and_random_moves_vary_them() {
     let desk = tuning("min = 1, max = 2");
     let run = "gridrace run job.toml --set tune.lambda=4 --set tune.validation_games=8";
-    assert_has(&desk.succeed(run).stderr, "6 games repeat another move for move");
-    let varied = desk.succeed(&format!("{run} --out runs/varied --set tune.random_moves=4"));
-    assert!(!varied.stderr.contains("repeat"), "{}", varied.stderr);
+    desk.succeed(run);
+    let plain = desk.expect(1, &format!("{run} --out runs/plain --set tune.random_moves=0"));
+    assert_has(&plain.stderr, "do not vary");
 }
 
 #[test]
