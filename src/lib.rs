@@ -15,7 +15,8 @@ mod common;
 mod engine;
 mod kinds;
 mod methods;
-mod pages;
+mod migration;
+mod reports;
 mod runner;
 #[cfg(test)]
 mod testing;

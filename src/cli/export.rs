@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::terminal::print;
 use crate::common::{Error, Result};
 use crate::kinds::all_kinds;
-use crate::kinds::shared::{GameNumbers, export, export_tables};
+use crate::reports::{GameNumbers, export, export_tables};
 use crate::runner::store::SweepIndex;
 
 #[derive(clap::Args)]

@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
     if transport.rank() != Rank::FIRST {
         return serve_searches(&context);
     }
-    let served = player(arguments, transport.size()).and_then(|player| {
+    let served = player(arguments, transport.size(), threads).and_then(|player| {
         let rules = Rules {
             ko: arguments.ko,
             hollow: arguments.hollow,
@@ -84,7 +84,7 @@ pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
     dismiss_searchers(&context).and(served)
 }
 
-fn player(arguments: &Arguments, ranks: usize) -> Result<Player> {
+fn player(arguments: &Arguments, ranks: usize, threads: usize) -> Result<Player> {
     let mut agent = match &arguments.agent {
         Some(path) => Agent::load(path, arguments.game)?,
         None => Agent::baseline(arguments.game),
@@ -97,9 +97,8 @@ fn player(arguments: &Arguments, ranks: usize) -> Result<Player> {
         .map(Budget::Playouts)
         .or(arguments.time.map(|time| Budget::Time(time.0)));
     let budget = asked.unwrap_or(agent.budget);
+    (agent.spread.threads, agent.spread.ranks, agent.spread.emulate) =
+        ((ranks == 1).then_some(threads), ranks, false);
     let clock = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
-    Ok(Player::new(
-        Agent { threads: None, emulate: false, ranks, ..agent.with_budget(budget) },
-        arguments.seed.unwrap_or_else(clock),
-    ))
+    Ok(Player::new(agent.with_budget(budget), arguments.seed.unwrap_or_else(clock)))
 }

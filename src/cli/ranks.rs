@@ -1,7 +1,8 @@
 //! What the commands that run under a launcher share.
 
 use super::terminal::complain;
-use crate::common::{Error, Gpu, Result};
+use crate::common::{Error, Result};
+use crate::engine::gpu::Gpu;
 use crate::runner::cluster::{Rank, Transport, join_job};
 
 /// Runs a command on this rank, then leaves the job. Rank 0 releases the others however it ends, and

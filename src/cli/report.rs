@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::terminal::print;
 use crate::common::Result;
 use crate::kinds::all_kinds;
-use crate::kinds::shared::Reporting;
+use crate::reports::Reporting;
 
 #[derive(clap::Args)]
 pub struct Arguments {

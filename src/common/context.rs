@@ -6,7 +6,7 @@ use std::cell::{OnceCell, RefCell, RefMut};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::error::{Error, Result};
-use super::gpu::Gpu;
+
 use super::group::Group;
 use super::halt::Halt;
 
@@ -16,8 +16,8 @@ pub struct WorkerContext<'a> {
     /// What a task that asks for all threads gets.
     pub threads: usize,
     pub halt: Halt,
-    /// Where playouts go, in the games that can use one.
-    pub gpu: Option<&'static Gpu>,
+    /// Whether a task may use the GPU that this process has opened, if it has.
+    pub may_use_gpu: bool,
     /// Made on first use, so that only tasks with several threads pay for it.
     helpers: OnceCell<ThreadPool>,
     most_threads: usize,
@@ -28,13 +28,13 @@ impl<'a> WorkerContext<'a> {
     /// `most_threads` is the most that any task here names.
     pub fn new(group: Option<Group<'a>>, threads: usize, most_threads: usize, halt: Halt) -> Self {
         let (helpers, kept) = Default::default();
-        let (gpu, most_threads) = (Gpu::if_open(), most_threads.max(threads));
-        Self { group, threads, halt, gpu, helpers, most_threads, kept }
+        let most_threads = most_threads.max(threads);
+        Self { group, threads, halt, may_use_gpu: true, helpers, most_threads, kept }
     }
 
     /// On this process's CPUs alone.
     pub fn alone(threads: usize) -> Self {
-        Self { gpu: None, ..Self::new(None, threads, threads, Halt::default()) }
+        Self { may_use_gpu: false, ..Self::new(None, threads, threads, Halt::default()) }
     }
 
     /// The threads besides this one.

@@ -1,13 +1,11 @@
 //! What all the parts share: errors, seeds, the reading of users' files, and what a worker gives to a task.
 
-mod allreduce;
 mod build;
 mod checkpoint;
 pub mod config;
 mod context;
 mod error;
 mod estimate;
-mod gpu;
 mod group;
 mod halt;
 mod parcel;
@@ -17,13 +15,10 @@ mod text;
 mod wire;
 mod word_hasher;
 
-pub use allreduce::Allreduce;
-
 pub use checkpoint::Checkpoint;
 pub use context::{WorkerContext, thread_pool};
 pub use error::{Error, Result};
 pub use estimate::Estimate;
-pub use gpu::{Gpu, Shader};
 pub use group::{Communicator, Group, Tag};
 pub use halt::Halt;
 pub use parcel::{AttachmentCache, Parcel, Shared};

@@ -3,6 +3,7 @@
 //! Each module uses only those before it: `lanes`, `games`, `patterns`, `model` and `sgf`, `search`, `play`, `gtp`.
 
 pub mod games;
+pub mod gpu;
 pub mod gtp;
 pub mod lanes;
 mod memory;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::common::config::Document;
+use crate::common::config::Reader;
 use crate::common::{Checkpoint, Estimate, Halt, Parcel, Result, WorkerContext};
 use crate::runner::store::Line;
 
@@ -21,7 +21,7 @@ pub struct KindEntry {
     /// The keys of that table that may change when a run resumes.
     pub budgets: &'static [&'static str],
     /// Takes the job and its seed.
-    pub read: fn(&mut Document, u64) -> Result<Box<dyn Experiment>>,
+    pub read: fn(&mut Reader, u64) -> Result<Box<dyn Experiment>>,
     pub perform: Perform,
     /// Only for a kind whose tasks are all games. Such a kind takes a `width`.
     pub simulate: Option<Simulate>,
@@ -90,6 +90,9 @@ pub trait Experiment: Any {
     fn count(&self, output: &str) -> Result<Counted, String>;
     /// Takes a result. One that it already has, or no longer needs, changes nothing.
     fn record(&mut self, result: &Line) -> Result<Counted, String>;
+    /// Drops the results that no decision rests on yet, so that two players are never pooled.
+    fn forget_games(&mut self) {}
+
     /// The next decision, if the results at hand allow one. It is an object with an `event` field.
     /// `elapsed` spans every start of the run. There is none once `halt` is raised.
     fn decide(&self, elapsed: Duration, halt: &Halt) -> Result<Option<Value>>;
@@ -136,8 +139,7 @@ pub struct TaskId(pub String, pub u64);
 pub struct Counted {
     pub games: u64,
     pub forfeits: u64,
-    /// Games whose players disagreed about the result.
-    pub disputes: u64,
+
     /// Why a run cannot go on with this result, if so. It is then not logged.
     pub objection: Option<String>,
 }

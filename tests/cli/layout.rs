@@ -121,10 +121,13 @@ fn the_engine_the_methods_and_the_runner_meet_only_in_the_job_kinds() {
     refuse("a part imports one that it must not know", |from, to| {
         let may_import: &[&str] = match &*from[0] {
             "common" => &[],
-            "engine" | "methods" | "runner" => &["common"],
-            "pages" => &["common", "methods"],
-            "kinds" => &["common", "engine", "methods", "runner", "pages"],
-            "cli" => &["common", "engine", "runner", "kinds"],
+            "migration" => &[],
+            "engine" | "methods" => &["common"],
+            "runner" => &["common", "migration"],
+            "reports" if from.get(1).is_some_and(|name| name == "pages") => &["common", "methods"],
+            "reports" => &["common", "engine", "methods", "runner"],
+            "kinds" => &["common", "engine", "methods", "runner", "reports"],
+            "cli" => &["common", "engine", "runner", "reports", "kinds"],
             other => panic!("src/{other} is not a part that docs/architecture.md lists"),
         };
         from[0] != to[0] && !may_import.contains(&&*to[0])
@@ -133,8 +136,8 @@ fn the_engine_the_methods_and_the_runner_meet_only_in_the_job_kinds() {
 
 #[test]
 fn the_engines_layers_look_only_downwards() {
-    const LAYERS: [&str; 9] =
-        ["memory", "lanes", "games", "patterns", "model", "sgf", "search", "play", "gtp"];
+    const LAYERS: [&str; 10] =
+        ["memory", "gpu", "lanes", "games", "patterns", "model", "sgf", "search", "play", "gtp"];
     let layer =
         |file: &Route| LAYERS.iter().position(|layer| file[0] == "engine" && file[1] == *layer);
     refuse("a layer imports a higher one", |from, to| {

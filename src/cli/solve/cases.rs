@@ -23,7 +23,7 @@ type Case<T> = Result<(String, T), String>;
 
 pub fn read<T>(input: &Input, parse: impl Fn(&[&str]) -> Case<T>) -> Result<Vec<(String, T)>> {
     let mut cases = Vec::new();
-    let text = input.text()?.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = input.text()?.replace("\r\n", "\n");
     for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
         let fault = |cause| Error::Input(format!("{}:{number}: {cause}", input.path.display()));
         let words = line

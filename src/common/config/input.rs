@@ -39,14 +39,19 @@ impl Input {
         Ok(Self { path: path.to_owned(), bytes })
     }
 
+    /// Without any byte order mark.
     pub fn text(&self) -> Result<&str> {
-        std::str::from_utf8(&self.bytes).map_err(|cause| {
-            let line =
-                1 + self.bytes[..cause.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-            Error::Input(format!(
-                "{}:{line}: this is not UTF-8 text; save the file as UTF-8",
-                self.path.display()
-            ))
-        })
+        std::str::from_utf8(&self.bytes).map(|text| text.trim_start_matches('\u{feff}')).map_err(
+            |cause| {
+                let line = 1 + self.bytes[..cause.valid_up_to()]
+                    .iter()
+                    .filter(|&&byte| byte == b'\n')
+                    .count();
+                Error::Input(format!(
+                    "{}:{line}: this is not UTF-8 text; save the file as UTF-8",
+                    self.path.display()
+                ))
+            },
+        )
     }
 }

@@ -1,23 +1,24 @@
 //! Reads the TOML files that users write: jobs and agents.
 //!
-//! A [`Document`] is read a table at a time. Each read lays what the user wrote over the defaults,
-//! and writes the result back, so that in the end the document has every default filled in. Any
-//! fault is named by a dotted path, from which the error finds the line or flag that caused it.
+//! A [`Document`] is what the user wrote. A [`Reader`] takes it a table at a time, over the defaults, and gives it
+//! back [`Filled`] in. Any fault is named by a dotted path, from which the error finds the line or flag that caused it.
 
 mod document;
 mod input;
+mod keys;
 mod message;
-mod records;
-mod sheet;
+mod reader;
 mod sweep;
 mod table;
 pub mod values;
 
-pub use document::{Document, MAX_WIDTH};
+pub use document::Document;
 pub use input::Input;
-pub use sheet::{MAX_SHEET_BYTES, Row, Sheet};
+pub(crate) use keys::keys;
+pub use keys::within;
+pub use reader::{Filled, MAX_WIDTH, Reader};
 pub use sweep::{Point, settings_label, sweep};
-pub use table::{Difference, differences, entry, hide_env, to_table};
+pub use table::{Difference, differences, entry, hide_env, remove, to_table};
 
 /// A path within the table being checked, and what is wrong there.
 pub type Fault = (String, String);

@@ -7,9 +7,6 @@ use std::fmt::{self, Display};
 use toml::{Table, Value};
 use toml_parser::lexer::TokenKind;
 
-/// A table may hold only one of these, so a layer that has either hides both in the layers below.
-const ALTERNATIVES: [&str; 2] = ["playouts", "time"];
-
 /// Where `text` is too large or too deep to parse, and why. It builds nothing.
 pub fn past_limit(text: &str) -> Option<(usize, String)> {
     // Each can take a kilobyte once parsed. A run's job.toml of patterns reaches 8 MB first.
@@ -75,9 +72,6 @@ pub fn entry<'a>(root: &'a mut Value, path: &str) -> Result<&'a mut Value, Strin
 
 /// Lays `upper` over `lower`. Tables merge, lists do not, and the keys keep the order of `lower`.
 pub fn overlay(lower: &mut Table, upper: Table) {
-    if ALTERNATIVES.iter().any(|&key| upper.contains_key(key)) {
-        lower.retain(|key, _| upper.contains_key(key) || !ALTERNATIVES.contains(&key));
-    }
     for (key, value) in upper {
         match (lower.get_mut(&key), value) {
             (Some(Value::Table(lower)), Value::Table(upper)) => overlay(lower, upper),

@@ -1,4 +1,4 @@
-//! How values that are not plain numbers or text are written in files.
+//! How values that are not plain numbers or text are written in files. In a message they keep their own form.
 
 use std::fmt::Display;
 use std::str::FromStr;
@@ -15,15 +15,20 @@ pub struct Written<T>(pub T);
 impl<T: Display> Serialize for Written<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let text = self.0.to_string();
+        if !serializer.is_human_readable() {
+            return text.serialize(serializer);
+        }
         text.parse().map_or(Value::String(text), Value::Integer).serialize(serializer)
     }
 }
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Written<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = match Value::deserialize(deserializer)? {
-            Value::String(text) => text,
-            other => other.to_string(),
+        let text = if deserializer.is_human_readable() {
+            let value = Value::deserialize(deserializer)?;
+            value.as_str().map_or_else(|| value.to_string(), String::from)
+        } else {
+            String::deserialize(deserializer)?
         };
         text.trim().parse().map(Self).map_err(D::Error::custom)
     }
@@ -59,6 +64,9 @@ impl FromStr for Time {
 pub fn word<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     deserializer: D,
 ) -> Result<T, D::Error> {
+    if !deserializer.is_human_readable() {
+        return T::deserialize(deserializer);
+    }
     let word = String::deserialize(deserializer)?.trim().to_lowercase();
     T::deserialize(serde::de::value::StringDeserializer::new(word))
 }
@@ -93,6 +101,7 @@ macro_rules! optional {
                 serializer: S,
             ) -> Result<S::Ok, S::Error> {
                 match value {
+                    _ if !serializer.is_human_readable() => value.serialize(serializer),
                     Some(value) => value.serialize(serializer),
                     None => serializer.serialize_str(stringify!($word)),
                 }
@@ -101,6 +110,9 @@ macro_rules! optional {
             pub fn deserialize<'de, D: Deserializer<'de>, T: DeserializeOwned>(
                 deserializer: D,
             ) -> Result<Option<T>, D::Error> {
+                if !deserializer.is_human_readable() {
+                    return Option::deserialize(deserializer);
+                }
                 match Value::deserialize(deserializer)? {
                     Value::String(text) if text.trim().eq_ignore_ascii_case(stringify!($word)) => {
                         Ok(None)

@@ -7,7 +7,8 @@ use super::guide::PlayoutPattern;
 use super::notation::{Color, Outcome};
 use super::points::{PointSet, Slot};
 use super::rules::{Ko, Rules};
-use crate::common::{Gpu, Seed};
+use crate::common::Seed;
+use crate::engine::gpu::Gpu;
 use crate::engine::lanes::Simd;
 
 /// A position of a two-player game: cheap to clone, and with moves as small integers.

@@ -126,7 +126,7 @@ impl Model {
     }
 
     pub fn read(file: &Input, game: GameName) -> Result<Self> {
-        let text = file.text()?.trim_start_matches('\u{feff}');
+        let text = file.text()?;
         Self::parse(text, presumed_rules(&file.path, game))
             .map_err(|cause| Error::Input(format!("{}: {cause}", file.path.display())))
     }

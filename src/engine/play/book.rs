@@ -103,7 +103,7 @@ impl Book {
             game: Option<&'a RawValue>,
             size: Option<&'a RawValue>,
         }
-        let (path, text) = (file.path.display(), file.text()?.trim_start_matches('\u{feff}'));
+        let (path, text) = (file.path.display(), file.text()?);
         let not_a_book = |cause| {
             Error::Input(format!("{path}: this is not a book such as a run's book.json: {cause}"))
         };

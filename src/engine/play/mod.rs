@@ -1,12 +1,12 @@
 //! Agents, and games between them.
 
 mod agent;
-mod agent_file;
+
 mod book;
 mod champions;
 mod clock;
 mod contestant;
-mod cost;
+
 mod dead_stones;
 mod external;
 mod follower;
@@ -26,8 +26,7 @@ mod speed;
 mod symmetry;
 mod turn;
 
-pub use agent::Agent;
-pub use agent_file::{AgentFile, check_patterns};
+pub use agent::{Agent, check_patterns};
 pub use book::{Book, BookFile, BookMove, BookPosition};
 pub use clock::{Clock, TimeControl};
 pub use contestant::Contestant;

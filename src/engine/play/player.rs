@@ -45,7 +45,7 @@ impl Player {
         }
         self.choose_as(
             &self.agent.clone(),
-            &WorkerContext::alone(self.agent.real_threads().unwrap_or(1)),
+            &WorkerContext::alone(self.agent.spread.real_threads().unwrap_or(1)),
             board,
             board.to_move(),
         )

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::agent::Agent;
 use crate::common::{Group, Result, Seed, Tag, WorkerContext};
 use crate::engine::games::{Color, Move, Rules};
+use crate::engine::gpu::Gpu;
 use crate::engine::lanes::Simd;
 use crate::engine::search::mcts::{Resources, Scheme};
 
@@ -46,7 +47,7 @@ pub fn request_search(
     rules: Rules,
     turn: &Turn,
 ) -> Result<()> {
-    tell_members(context, agent.ranks, &|member| {
+    tell_members(context, agent.spread.ranks, &|member| {
         Some(SearchRequest {
             rules,
             agent: Agent { book: None, ..agent.clone() },
@@ -54,7 +55,7 @@ pub fn request_search(
             color: turn.color,
             weight_changes: turn.weight_changes.clone(),
             // The workers of a split tree have numbers of their own.
-            seed: if agent.scheme == Scheme::Split {
+            seed: if agent.spread.scheme == Scheme::Split {
                 turn.seed
             } else {
                 turn.seed.named("member").child(member as u64)
@@ -82,19 +83,20 @@ fn tell_members(
 
 /// The threads and ranks for one of `agent`'s searches.
 pub fn resources<'a>(context: &'a WorkerContext, agent: &Agent) -> Result<Resources<'a>> {
-    let helpers = match agent.real_threads().unwrap_or(context.threads) {
+    let helpers = match agent.spread.real_threads().unwrap_or(context.threads) {
         0 | 1 => None,
         threads => Some((context.helpers()?, threads - 1)),
     };
-    let group = context.group.map(|group| Group { size: agent.ranks.min(group.size), ..group });
+    let group =
+        context.group.map(|group| Group { size: agent.spread.ranks.min(group.size), ..group });
     Ok(Resources {
         simd: Simd::chosen(),
-        gpu: context.gpu,
+        gpu: Gpu::if_open().filter(|_| context.may_use_gpu),
         halt: &context.halt,
-        parallelism: agent.parallelism(context.threads),
+        parallelism: agent.spread.parallelism(context.threads),
         helpers,
         group: group.filter(|group| group.size > 1),
-        sharing: agent.sharing,
+        spread: agent.spread,
         times_phases: agent.times_phases,
     })
 }

@@ -8,7 +8,9 @@ use super::request::{Turn, request_search, resources};
 use crate::common::{Result, WorkerContext};
 use crate::engine::games::{History, Move, PointSet, Position, Rules, WithGame};
 use crate::engine::patterns::Pattern;
-use crate::engine::search::mcts::{Avoid, Found, ModelPolicy, Policy, Search, Spent, Tree};
+use crate::engine::search::mcts::{
+    Avoid, Found, ModelPolicy, Policy, Search, Settings, Spent, Tree,
+};
 
 /// An agent does not resign on the word of fewer visits to its best move, unless the loss is proven.
 const VISITS_TO_RESIGN: u32 = 50;
@@ -68,7 +70,10 @@ pub fn new_searcher(agent: &Agent, rules: Rules) -> Box<dyn Searcher> {
         fn call<G: Position>(self) -> Self::Output {
             let Self(agent, rules) = self;
             let mut policy = Policy::<G>::new(agent.settings, &agent.patterns, &rules);
-            policy.model = agent.model.as_ref().and_then(|model| ModelPolicy::new(model, &rules));
+            policy.model = agent
+                .model
+                .as_ref()
+                .and_then(|model| ModelPolicy::new(model, agent.explores, &rules));
             Box::new(Trees { rules, patterns: agent.patterns.clone(), policy, games: Vec::new() })
         }
     }
@@ -146,7 +151,7 @@ impl<G: Position> Searcher for Trees<G> {
         agent.check_fit(self.rules)?;
         let games = turns.last().map_or(0, |turn| turn.place + 1).max(self.games.len());
         self.games.resize_with(games, || (History::new(&self.rules), Vec::new()));
-        self.policy.settings = agent.settings;
+        self.policy.settings = Settings { leaves: Some(agent.leaves()), ..agent.settings };
         self.policy.avoid.clone_from(&agent.avoid);
 
         let mut search = Search::new(&self.policy, agent.budget, resources(context, agent)?);
@@ -186,7 +191,7 @@ impl<G: Position> Searcher for Trees<G> {
                 chosen: G::Points::move_at(best.map(|best| best.slot).or(legal.first())?),
                 score: best.map(|best| best.score),
                 resigns: best.is_some_and(|best| {
-                    best.score < agent.resign_below
+                    best.score < agent.settings.resign_below
                         && (best.visits >= VISITS_TO_RESIGN || best.wins.is_some())
                 }),
                 playouts: tree.map_or(0, Tree::new_playouts),
@@ -218,6 +223,7 @@ impl<G: Position> Searcher for Trees<G> {
 
     fn serves(&self, agent: &Agent) -> bool {
         self.patterns == agent.patterns
-            && self.policy.model.as_ref().map(|own| &own.settings) == agent.model.as_ref()
+            && self.policy.model.as_ref().map(|own| (&own.model, own.explores))
+                == agent.model.as_ref().map(|model| (model, agent.explores))
     }
 }

@@ -9,12 +9,13 @@ use super::contestant::Contestant;
 use super::games::Games;
 use super::opening::Opening;
 use super::player::Player;
+use crate::common::config::values::Written;
 use crate::common::{Checkpoint, Halt, Result, Seed, Shared, WorkerContext};
 use crate::engine::games::{Board, GameName, Key, PlayoutPolicy, Rules};
 use crate::engine::lanes::Simd;
 use crate::engine::model::{Lesson, Model, StudiedGame};
 use crate::engine::patterns::{Pattern, Perturbation};
-use crate::engine::search::mcts::{Budget, ModelSettings, Period, Scheme, Settings, Sharing};
+use crate::engine::search::mcts::{Budget, Period, Scheme, Settings, Spread};
 
 /// One of each position type of each game, and so every width of kernel.
 const SIZES: [&str; 5] = ["7", "9", "11", "13", "19"];
@@ -36,14 +37,7 @@ pub fn signature(game: GameName) -> Result<String> {
 }
 
 fn agent(game: GameName, settings: Settings, patterns: Vec<Pattern>) -> Agent {
-    Agent {
-        budget: Budget::Playouts(64),
-        settings,
-        auto_leaves: false,
-        resign_below: 0.0,
-        patterns,
-        ..Agent::baseline(game)
-    }
+    Agent { budget: Budget::Playouts(64), settings, patterns, ..Agent::baseline(game) }
 }
 
 fn rave(game: GameName) -> Settings {
@@ -54,18 +48,21 @@ fn rave(game: GameName) -> Settings {
         policy: game.about().baseline.policy,
         knowledge: 1.0,
         expand_after: 2,
-        leaves: 4,
+        leaves: Some(4),
         virtual_loss: 2,
         tree_mb: 1,
         reuse_tree: true,
         prove: false,
-        explores_priors: false,
+        resign_below: 0.0,
+        cpuct: 0.5,
+        mixing: 0.25,
     }
 }
 
+/// Below 0, `rave` is off, and priors do not count as visits either.
 fn uct(game: GameName) -> Settings {
     Settings {
-        rave: 0.0,
+        rave: -1.0,
         exploration: 0.5,
         policy: PlayoutPolicy::Light,
         knowledge: 0.0,
@@ -107,27 +104,27 @@ fn plain_games(game: GameName) -> Result<String> {
 /// With proofs, priors without RAVE, perturbed weights, emulated workers, dropped trees, resignation and the swap.
 fn other_games(game: GameName) -> Result<String> {
     let patterns = patterns(&[("O*", -3, 0), ("X?/?*", 4, 0)]);
-    let current = |settings| {
+    let current = |settings: Settings| {
         agent(
             game,
-            Settings { prove: true, explores_priors: true, leaves: 1, ..settings },
+            Settings { prove: true, rave: settings.rave.max(0.0), leaves: Some(1), ..settings },
             patterns.clone(),
         )
     };
     let perturbed = Agent {
         perturbation: Some(Perturbation { patterns: 2, share: 0.7, amount: 5 }),
-        resign_below: 0.05,
-        ..current(Settings { exploration: 0.0, ..rave(game) })
+        ..current(Settings { exploration: 0.0, resign_below: 0.05, ..rave(game) })
     };
     let merged = Agent {
-        emulate: true,
-        threads: Some(4),
-        scheme: Scheme::RootLeaf,
-        sharing: Sharing {
-            period: Some(Period::Playouts(8)),
-            depth: 2,
-            least_share: 0.1,
-            is_wide: false,
+        spread: Spread {
+            emulate: true,
+            threads: Some(4),
+            scheme: Scheme::RootLeaf,
+            merge_period: Some(Written(Period::Playouts(8))),
+            share_depth: 2,
+            share_visits: 0.1,
+            ranks: 1,
+            leaf_playouts: None,
         },
         ..current(uct(game))
     };
@@ -173,7 +170,7 @@ fn searches(game: GameName) -> Result<String> {
                 every_cell.iter().map(seen).collect()
             };
             for patterns in [false, true].map(as_seen) {
-                let agent = agent(game, Settings { leaves: 32, ..settings }, patterns);
+                let agent = agent(game, Settings { leaves: Some(32), ..settings }, patterns);
                 let mut player = Player::new(agent.with_budget(Budget::Playouts(40)), 1);
                 let choice = player.choose(&board)?;
                 text.extend(
@@ -204,11 +201,11 @@ fn with_a_model(game: GameName) -> Result<String> {
         .and_then(|learned| model.with_mean_of(&[&learned.weights]))
         .map_or(model, Shared::from);
     let player = |explores: bool| {
-        let settings = Settings { leaves: 1, prove: true, reuse_tree: !explores, ..uct(game) };
-        let model =
-            Some(ModelSettings { model: model.clone(), cpuct: 0.5, mixing: 0.25, explores });
+        let settings =
+            Settings { leaves: Some(1), prove: true, reuse_tree: !explores, ..uct(game) };
+        let model = Some(model.clone());
         let agent = agent(game, settings, patterns(&[("O*", 7, 0)]));
-        Contestant::BuiltIn(Agent { model, budget: Budget::Playouts(10), ..agent })
+        Contestant::BuiltIn(Agent { model, explores, budget: Budget::Playouts(10), ..agent })
     };
     let games = Games::new("signature".into(), 0..1, 1, rules, [player(false), player(true)]);
     Ok(model.sha256() + &moves_of(&games)?)

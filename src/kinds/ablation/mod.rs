@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 
 use settings::Settings;
 
-use crate::common::config::{Document, in_range, require, to_table};
+use crate::common::config::{Reader, in_range, require, to_table};
 use crate::common::{Estimate, Result};
 use crate::engine::games::GameName;
 use crate::engine::play::{Agent, Contestant, Games, Played};
@@ -72,9 +72,9 @@ impl Kind for Ablation {
     const TABLES: &[&str] = &["game", "agent", "ablation"];
     const BUDGETS: &[&str] = &["games"];
 
-    fn read(job: &mut Document, seed: u64) -> Result<Self> {
+    fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let rules = read_rules(job)?;
-        let agent = read_agent(job, "agent", rules)?.agent();
+        let agent = read_agent(job, "agent", rules)?;
         job.check(
             "agent",
             require(
@@ -123,6 +123,10 @@ impl Kind for Ablation {
             .flat_map(|place| self.series(place).tasks(self.games(place).games, busy))
             .take(count)
             .collect()
+    }
+
+    fn forget_games(&mut self) {
+        self.series.clear();
     }
 
     fn record(&mut self, played: Played) -> Result<(), String> {

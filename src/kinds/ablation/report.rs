@@ -3,8 +3,9 @@
 use super::Ablation;
 use super::summary::Summary;
 
-use crate::kinds::shared::{PATTERN_KEY, Report, Timeline, agent_text, game_text, pattern_picture};
-use crate::pages::{Axis, Bars, Figure, Scale, Section, Spread, counted, percent};
+use crate::kinds::shared::{PATTERN_KEY, Report, agent_text, game_text, pattern_picture};
+use crate::reports::Timeline;
+use crate::reports::pages::{Axis, Bars, Figure, Scale, Section, Spread, counted, percent};
 
 impl Report for Ablation {
     fn report(&self, Summary { patterns }: &Summary, _: &Timeline) -> Section {

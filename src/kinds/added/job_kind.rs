@@ -3,10 +3,10 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::common::config::{entry, to_table};
+use crate::common::config::entry;
 use crate::common::{Error, Estimate};
 use crate::engine::games::GameName;
-use crate::engine::play::{AgentFile, Contestant};
+use crate::engine::play::{Agent, Contestant};
 use crate::kinds::shared::needs_of;
 
 /// A method that improves an agent. It asks for a batch of matches, takes a step from their scores, and repeats.
@@ -55,14 +55,14 @@ pub trait JobKind: Sized + 'static {
 /// An agent, with the keys that an agent file has.
 #[derive(Clone, Debug)]
 pub struct AgentSettings {
-    pub(crate) file: AgentFile,
+    pub(crate) file: Agent,
     pub(crate) game: GameName,
 }
 
 impl AgentSettings {
     /// The value of a key, such as `exploration` or `patterns`. Fails if it is not set, or is of another type.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<T, Error> {
-        let value = entry(&mut to_table(&self.file).into(), key).map(|value| value.clone());
+        let value = entry(&mut self.file.keys().into(), key).map(|value| value.clone());
         let typed = value
             .and_then(|value| value.try_into().map_err(|_| "the agent has no such value".into()));
         typed.map_err(|cause| Error::Input(format!("{key}: {cause}")))
@@ -76,7 +76,7 @@ impl AgentSettings {
         let file = value.and_then(|value| self.file.with(key, &value));
         let file = file.and_then(|file| file.check(self.game).map(|()| file));
         let file = file.map_err(|(key, cause)| Error::Input(format!("{key}: {cause}")))?;
-        let needs = |file: &AgentFile| needs_of([&Contestant::BuiltIn(file.agent())]);
+        let needs = |file: &Agent| needs_of([&Contestant::BuiltIn(file.clone())]);
         if needs(&file) != needs(&self.file) {
             return Err(Error::Input(format!("{key}: only the job's `[agent]` can set this")));
         }

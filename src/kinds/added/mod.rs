@@ -9,10 +9,10 @@ pub use job_kind::{AgentSettings, JobKind, Matchup};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::common::config::Document;
+use crate::common::config::Reader;
 use crate::common::{Estimate, Halt, Result};
 use crate::engine::games::GameName;
-use crate::engine::play::{AgentFile, Contestant, Ruleset};
+use crate::engine::play::{Agent, Contestant, Ruleset};
 use crate::kinds::shared::{
     Arena, BatchMethod, Budgets, GameRange, Results, needs_of, read_agent, read_rules,
 };
@@ -25,7 +25,7 @@ const VALIDATED: [&str; 2] = ["the best agent", "the starting agent"];
 pub struct AddedKind<J> {
     own: J,
     arena: Arena,
-    agent: AgentFile,
+    agent: Agent,
     confidence: f64,
     first_batch_games: u64,
 }
@@ -53,19 +53,19 @@ impl<J: JobKind> BatchMethod for AddedKind<J> {
     const BUDGETS: &[&str] = &["max_steps", "max_games", "max_time", "validation_games"];
     const ITERATIONS: (&str, u64) = ("steps", 20);
 
-    fn read(job: &mut Document, seed: u64, confidence: f64) -> Result<(Self, Self::State)> {
+    fn read(job: &mut Reader, seed: u64, confidence: f64) -> Result<(Self, Self::State)> {
         let rules = read_rules(job)?;
         let agent = read_agent(job, "agent", rules)?;
         let (settings, has_random_moves) = read_settings::<J>(job)?;
         let arena = if has_random_moves {
-            let varies = Contestant::BuiltIn(agent.agent()).varies();
+            let varies = Contestant::BuiltIn(agent.clone()).varies();
             Arena {
                 seed,
                 rules,
                 random_moves: if varies { 0 } else { Ruleset::from(rules).usual_random_moves() },
             }
         } else {
-            Arena::read(job, J::NAME, seed, rules, &agent.agent())?
+            Arena::read(job, J::NAME, seed, rules, &agent.clone())?
         };
         let made = J::new(settings, AgentSettings { file: agent.clone(), game: rules.game }, seed);
         let (own, state) = made.map_err(|cause| job.error(J::NAME, cause))?;
@@ -80,7 +80,7 @@ impl<J: JobKind> BatchMethod for AddedKind<J> {
     }
 
     fn needs(&self) -> Needs {
-        needs_of([&Contestant::BuiltIn(self.agent.agent())])
+        needs_of([&Contestant::BuiltIn(self.agent.clone())])
     }
 
     fn game(&self) -> Option<GameName> {
@@ -101,7 +101,7 @@ impl<J: JobKind> BatchMethod for AddedKind<J> {
             let players = [("first", first), ("second", second)].map(|(side, agent)| {
                 (
                     format!("step {step} match {number} {side}"),
-                    Contestant::BuiltIn(agent.file.agent()),
+                    Contestant::BuiltIn(agent.file.clone()),
                 )
             });
             self.arena.games(format!("s{step}m{number}"), 2 * u64::from(pairs), players)
@@ -140,13 +140,13 @@ impl<J: JobKind> BatchMethod for AddedKind<J> {
         let players =
             [(VALIDATED[0], &self.own.best(&state.own).file), (VALIDATED[1], &self.agent)];
         let players =
-            players.map(|(name, agent)| (name.into(), Contestant::BuiltIn(agent.agent())));
+            players.map(|(name, agent)| (name.into(), Contestant::BuiltIn(agent.clone())));
         Some(self.arena.games(String::new(), 0, players))
     }
 }
 
 /// Also says whether they take the key `random_moves` for a use of their own.
-fn read_settings<J: JobKind>(job: &mut Document) -> Result<(J::Settings, bool)> {
+fn read_settings<J: JobKind>(job: &mut Reader) -> Result<(J::Settings, bool)> {
     #[derive(Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     struct NoKeys {}

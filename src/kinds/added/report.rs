@@ -4,10 +4,9 @@ use super::job_kind::JobKind;
 use super::summary::Summary;
 use super::{AddedKind, Event, VALIDATED};
 
-use crate::kinds::shared::{
-    BatchStep, Batched, LoggedEvent, Report, Timeline, agent_text, game_text, validated_section,
-};
-use crate::pages::{Axis, Curve, Figure, Lines, Scale, Section, Spread, counted};
+use crate::kinds::shared::{BatchStep, Batched, Report, agent_text, game_text, validated_section};
+use crate::reports::pages::{Axis, Curve, Figure, Lines, Scale, Section, Spread, counted};
+use crate::reports::{LoggedEvent, Timeline};
 
 const MOST_MEASURES: usize = 12;
 
@@ -30,7 +29,7 @@ impl<J: JobKind> Report for Batched<AddedKind<J>> {
 
     fn method(&self) -> String {
         let (game, agent) =
-            (game_text(self.method.arena.rules), agent_text(&self.method.agent.agent()));
+            (game_text(self.method.arena.rules), agent_text(&self.method.agent.clone()));
         format!(
             "An agent for {game} was improved by the method “{}”. It began as {agent}.",
             J::NAME

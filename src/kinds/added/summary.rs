@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::job_kind::JobKind;
 use super::{AddedKind, State, VALIDATED};
 use crate::kinds::shared::{Batched, Lifecycle, SearchSummary, Summarize};
-use crate::pages::{counted, figures};
+use crate::reports::pages::{counted, figures};
 use crate::runner::Progress;
 
 #[derive(Serialize)]

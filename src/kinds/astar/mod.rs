@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, HashSet};
 use settings::Settings;
 use task::{Instance, Measured, series};
 
-use crate::common::config::{Document, to_table};
+use crate::common::config::{Reader, to_table};
 use crate::common::{Result, Seed};
 use crate::engine::search::astar::{Method, Variant};
 use crate::kinds::shared::{Kind, Never};
@@ -42,7 +42,7 @@ impl Kind for Comparison {
     const TABLES: &[&str] = &["astar"];
     const BUDGETS: &[&str] = &["lengths", "instances"];
 
-    fn read(job: &mut Document, seed: u64) -> Result<Self> {
+    fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let Variant { peek, reopen, reflection, queue, ties } = Variant::USUAL;
         let defaults = Settings {
             lengths: (40..=45).collect(),

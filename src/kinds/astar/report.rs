@@ -4,9 +4,10 @@ use super::Comparison;
 use super::summary::Summary;
 use super::task::{Measured, Searches};
 use crate::engine::search::astar::{Method, Queue};
-use crate::kinds::shared::{Report, Timeline};
+use crate::kinds::shared::Report;
 use crate::methods::stats::median;
-use crate::pages::{
+use crate::reports::Timeline;
+use crate::reports::pages::{
     Axis, Figure, Lines, Scale, Section, Shape, Spread, counted, figures, listed, percent,
 };
 

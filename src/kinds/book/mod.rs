@@ -17,10 +17,10 @@ use serde::{Deserialize, Serialize};
 use settings::Settings;
 use tree::BookTree;
 
-use crate::common::config::{Document, Input, require, to_table};
+use crate::common::config::{Input, Reader, require, to_table};
 use crate::common::{Error, Halt, Result, Seed};
 use crate::engine::games::{Board, Color, GameName};
-use crate::engine::play::{Agent, AgentFile, Contestant, Games};
+use crate::engine::play::{Agent, Contestant, Games};
 use crate::engine::sgf;
 use crate::kinds::shared::{
     Arena, BatchMethod, Budgets, GameRange, Results, Width, needs_of, read_agent, read_rules,
@@ -33,7 +33,7 @@ const VALIDATED: [&str; 2] = ["the agent with the book", "itself without it"];
 pub struct Growth {
     settings: Settings,
     arena: Arena,
-    agent: AgentFile,
+    agent: Agent,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -99,7 +99,7 @@ impl BatchMethod for Growth {
     const ITERATIONS: (&str, u64) = ("generations", 100);
     const READS_MOVES: bool = true;
 
-    fn read(job: &mut Document, seed: u64, _: f64) -> Result<(Self, State)> {
+    fn read(job: &mut Reader, seed: u64, _: f64) -> Result<(Self, State)> {
         let rules = read_rules(job)?;
         let agent = read_agent(job, "agent", rules)?;
         job.check(
@@ -111,7 +111,7 @@ impl BatchMethod for Growth {
             ),
         )?;
         let lines = job.input("book.lines", Input::MAX_BYTES)?;
-        let width = Width::read(job, [&Contestant::BuiltIn(agent.agent()); 2])?;
+        let width = Width::read(job, [&Contestant::BuiltIn(agent.clone()); 2])?;
         let lambda = (width.batch_games() / 2).clamp(128, Settings::MAX_LAMBDA);
         let defaults = Settings { lambda, depth: 8, threshold: 0.5, deviation: 0.3, min_games: 24 };
         let other_keys = [&Budgets::keys("max_generations")[..], &["lines"]].concat();
@@ -129,7 +129,7 @@ impl BatchMethod for Growth {
     }
 
     fn needs(&self) -> Needs {
-        needs_of([&Contestant::BuiltIn(self.agent.agent())])
+        needs_of([&Contestant::BuiltIn(self.agent.clone())])
     }
 
     fn iterations(&self, state: &State) -> u64 {
@@ -151,7 +151,7 @@ impl BatchMethod for Growth {
                 &mut seed.child(pair).rng(),
             )
         };
-        let player = || ("agent".to_owned(), Contestant::BuiltIn(self.agent.agent()));
+        let player = || ("agent".to_owned(), Contestant::BuiltIn(self.agent.clone()));
         let GameRange { games, names } =
             self.arena.games(format!("g{generation}"), 2 * lambda, [player(), player()]);
         // The two games of an opening have one agent on both sides, so they need different seeds.
@@ -200,8 +200,8 @@ impl BatchMethod for Growth {
     }
 
     fn validation(&self, state: &State) -> Option<GameRange> {
-        let with_book = Agent { book: Some(self.book(&state.tree).into()), ..self.agent.agent() };
-        let players = [(VALIDATED[0], with_book), (VALIDATED[1], self.agent.agent())];
+        let with_book = Agent { book: Some(self.book(&state.tree).into()), ..self.agent.clone() };
+        let players = [(VALIDATED[0], with_book), (VALIDATED[1], self.agent.clone())];
         Some(self.arena.games(
             String::new(),
             0,

@@ -115,8 +115,7 @@ impl Growth {
             variations,
             ..Record::under(rules)
         };
-        let mut agent = self.agent.clone();
-        agent.book = Some(("book.json".into(), Book::new(rules).into()));
+        let agent = self.agent.clone().with_book("book.json", Book::new(rules).into());
         let files = [
             ("book.json", BookFile::text(rules, &positions)),
             ("book.sgf", record.to_string()),

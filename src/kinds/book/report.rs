@@ -8,9 +8,10 @@ use super::summary::Summary;
 use crate::engine::games::Rules;
 use crate::engine::play::{BookMove, BookPosition};
 use crate::kinds::shared::{
-    Batched, Report, Timeline, agent_text, game_text, line_picture, validated_section,
+    Batched, Report, agent_text, game_text, line_picture, validated_section,
 };
-use crate::pages::{BoardPicture, Figure, Section, counted};
+use crate::reports::Timeline;
+use crate::reports::pages::{BoardPicture, Figure, Section, counted};
 
 const MOST_LINES: usize = 6;
 
@@ -42,7 +43,7 @@ impl Report for Batched<Growth> {
              Each generation drew {} from the book by Thompson (1933) sampling, and played a pair of games from each.",
             game_text(arena.rules),
             counted(settings.depth as f64, "move"),
-            agent_text(&agent.agent()),
+            agent_text(&agent.clone()),
             counted(settings.lambda as f64, "opening")
         )
     }

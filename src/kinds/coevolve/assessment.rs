@@ -97,8 +97,7 @@ impl Assessment {
 
     /// `None` once it is over.
     pub fn batch(&self, setup: &Setup, population: &Population) -> Option<Vec<GameRange>> {
-        let mixture =
-            ("mixture".to_owned(), Contestant::BuiltIn(setup.mixture(population).agent()));
+        let mixture = ("mixture".to_owned(), Contestant::BuiltIn(setup.mixture(population)));
         let targets = [mixture.clone(), setup.member(population, population.meta_game.heaviest())];
         let mut batch = Vec::new();
         for (place, (race, target)) in self.races.iter().zip(targets).enumerate() {

@@ -20,7 +20,7 @@ use population::{Candidate, Member, Population, Race, Setup};
 use serde::{Deserialize, Serialize};
 use settings::Settings;
 
-use crate::common::config::{Document, require, to_table};
+use crate::common::config::{Reader, require, to_table};
 use crate::common::{Estimate, Halt, Result, Seed};
 use crate::engine::games::GameName;
 use crate::engine::patterns::Mutation;
@@ -34,8 +34,8 @@ use crate::runner::Needs;
 
 pub struct Coevolution {
     setup: Setup,
-    /// Those of each final match of the assessment. Revision 1 has none.
-    assessment_games: Option<u64>,
+    /// Those of each final match of the assessment.
+    assessment_games: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,14 +88,14 @@ impl BatchMethod for Coevolution {
     const BUDGETS: &[&str] = &["max_rounds", "max_games", "max_time", "validation_games"];
     const ITERATIONS: (&str, u64) = ("rounds", 8);
 
-    fn read(job: &mut Document, seed: u64, confidence: f64) -> Result<(Self, State)> {
+    fn read(job: &mut Reader, seed: u64, confidence: f64) -> Result<(Self, State)> {
         let rules = read_rules(job)?;
         let first = read_agent(job, "agent", rules)?;
         job.check(
             "agent",
             require("mixture", first.mixture.is_empty(), "a population must start from one agent"),
         )?;
-        let width = Width::read(job, [&Contestant::BuiltIn(first.agent()); 2])?;
+        let width = Width::read(job, [&Contestant::BuiltIn(first.clone()); 2])?;
         // Every stage of the halving but the first has λ/2 times `first_look` games.
         let (more_candidates, more_games) = width.factors(16 / 2 * 64);
         let defaults = Settings {
@@ -106,14 +106,13 @@ impl BatchMethod for Coevolution {
         };
         let other_keys = [&Budgets::keys("max_rounds")[..], &["random_moves"]].concat();
         let settings: Settings = job.section("coevolve", to_table(&defaults), &other_keys)?;
-        let arena = Arena::read(job, Self::NAME, seed, rules, &first.agent())?;
+        let arena = Arena::read(job, Self::NAME, seed, rules, &first.clone())?;
         job.check("coevolve", settings.check())?;
         let population =
             Population { members: vec![Member::default()], meta_game: MetaGame::new() };
         let state =
             State { population, race: Race::default(), edges: Vec::new(), assessment: None };
-        let assessment_games =
-            if job.revision()? > 1 { job.get("coevolve.validation_games")? } else { None };
+        let assessment_games = job.get("coevolve.validation_games")?.unwrap_or_default();
         let setup = Setup { settings, arena, confidence, first };
         Ok((Self { setup, assessment_games }, state))
     }
@@ -123,7 +122,7 @@ impl BatchMethod for Coevolution {
     }
 
     fn needs(&self) -> Needs {
-        needs_of([&Contestant::BuiltIn(self.setup.first.agent())])
+        needs_of([&Contestant::BuiltIn(self.setup.first.clone())])
     }
 
     fn iterations(&self, state: &State) -> u64 {
@@ -258,8 +257,7 @@ impl BatchMethod for Coevolution {
     }
 
     fn assess(&self, state: &mut State, round: Option<u64>) {
-        state.assessment =
-            round.zip(self.assessment_games).map(|(round, games)| Assessment::new(round, games));
+        state.assessment = round.map(|round| Assessment::new(round, self.assessment_games));
     }
 
     fn assessment(&self, state: &State) -> Option<Vec<GameRange>> {
@@ -267,10 +265,7 @@ impl BatchMethod for Coevolution {
     }
 
     fn games_to_assess(&self, State { population, assessment, .. }: &State) -> u64 {
-        let planned = self.assessment_games.map(|games| Assessment::new(0, games));
-        assessment
-            .as_ref()
-            .or(planned.as_ref())
-            .map_or(0, |own| own.games_left(&self.setup, population))
+        let planned = Assessment::new(0, self.assessment_games);
+        assessment.as_ref().unwrap_or(&planned).games_left(&self.setup, population)
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::settings::Settings;
 use crate::common::{Halt, Seed};
 use crate::engine::patterns::{Breeder, Pattern};
-use crate::engine::play::{self, AgentFile, Contestant};
+use crate::engine::play::{self, Agent, Contestant};
 use crate::kinds::shared::Arena;
 use crate::methods::stats::Tally;
 use crate::methods::{Halving, MetaGame};
@@ -44,7 +44,7 @@ pub struct Setup {
     pub settings: Settings,
     pub arena: Arena,
     pub confidence: f64,
-    pub first: AgentFile,
+    pub first: Agent,
 }
 
 impl Race {
@@ -75,7 +75,7 @@ impl Race {
 }
 
 impl Setup {
-    pub fn agent(&self, patterns: impl IntoIterator<Item = Pattern>) -> AgentFile {
+    pub fn agent(&self, patterns: impl IntoIterator<Item = Pattern>) -> Agent {
         let mut agent = self.first.clone();
         agent.patterns.extend(patterns);
         agent
@@ -83,17 +83,17 @@ impl Setup {
 
     pub fn member(&self, population: &Population, member: usize) -> (String, Contestant) {
         let agent = self.agent(population.members[member].patterns.clone());
-        (format!("member {member}"), Contestant::BuiltIn(agent.agent()))
+        (format!("member {member}"), Contestant::BuiltIn(agent.clone()))
     }
 
     pub fn candidate(&self, population: &Population, candidate: &Candidate) -> Contestant {
         let patterns =
             population.members[candidate.parent].patterns.iter().chain(&candidate.pattern);
-        Contestant::BuiltIn(self.agent(patterns.cloned()).agent())
+        Contestant::BuiltIn(self.agent(patterns.cloned()))
     }
 
     /// The agent that plays each game as one member, drawn by the equilibrium.
-    pub fn mixture(&self, Population { members, meta_game }: &Population) -> AgentFile {
+    pub fn mixture(&self, Population { members, meta_game }: &Population) -> Agent {
         let weighed = meta_game.mixture.iter().zip(members).filter(|(weight, _)| **weight > 0.0);
         let mut agent = self.first.clone();
         agent.mixture = weighed
@@ -112,7 +112,7 @@ impl Setup {
             mutation: &settings.mutation,
             rules: arena.rules,
             seed,
-            policy: self.first.policy,
+            policy: self.first.settings.policy,
             parents: &[],
             known: &known,
             wanted: settings.lambda,

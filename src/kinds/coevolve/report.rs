@@ -6,10 +6,12 @@ use super::population::Setup;
 use super::summary::Summary;
 use crate::common::Estimate;
 use crate::kinds::shared::{
-    Batched, PATTERN_KEY, Report, Timeline, agent_text, game_text, pattern_picture,
-    validated_section,
+    Batched, PATTERN_KEY, Report, agent_text, game_text, pattern_picture, validated_section,
 };
-use crate::pages::{Axis, Bars, Figure, Heat, Lines, Scale, Section, Spread, counted, score};
+use crate::reports::Timeline;
+use crate::reports::pages::{
+    Axis, Bars, Figure, Heat, Lines, Scale, Section, Spread, counted, score,
+};
 
 impl Report for Batched<Coevolution> {
     fn report(&self, summary: &Summary, _: &Timeline) -> Section {
@@ -79,22 +81,20 @@ impl Report for Batched<Coevolution> {
 
     fn method(&self) -> String {
         let Setup { settings, arena, first, .. } = &self.method.setup;
-        let assessment = self.method.assessment_games.map(|games| {
-            format!(
-                " At the end, a best response to the mixture, and one to its heaviest member, was sought in the same way among new candidates \
+        let assessment = format!(
+            " At the end, a best response to the mixture, and one to its heaviest member, was sought in the same way among new candidates \
                  and all members, and measured on {}.",
-                counted(games as f64, "fresh game")
-            )
-        });
+            counted(self.method.assessment_games as f64, "fresh game")
+        );
         format!(
             "A population of agents for {} was grown by policy-space response oracles (Lanctot and others, 2017), starting from {}. \
              Each round chose a best response to the Nash mixture among λ = {} candidates, each a member with one more pattern, \
              by successive halving (Karnin and others, 2013). Each entry of the payoff matrix had {}.{}",
             game_text(arena.rules),
-            agent_text(&first.agent()),
+            agent_text(&first.clone()),
             settings.lambda,
             counted(settings.matrix_games as f64, "game"),
-            assessment.unwrap_or_default()
+            assessment
         )
     }
 }

@@ -3,8 +3,10 @@
 //! Each solver is a task. A large matrix is also divided among the threads and ranks of its worker.
 
 mod parallel;
+mod records;
 mod report;
 mod settings;
+mod sheet;
 mod source;
 mod summary;
 mod task;
@@ -15,7 +17,7 @@ use settings::Settings;
 use source::Source;
 use task::{Solve, Solved, series};
 
-use crate::common::config::{Document, to_table};
+use crate::common::config::{Reader, to_table};
 use crate::common::{Result, Seed};
 use crate::kinds::shared::{Kind, Never};
 use crate::methods::matrix_games::{Goal, Method, Recipe, Solution};
@@ -65,7 +67,7 @@ impl Kind for Solvers {
     const TABLES: &[&str] = &["matrix", "fictitious_play"];
     const BUDGETS: &[&str] = &["method", "lambda", "gap", "max_evaluations", "threads", "ranks"];
 
-    fn read(job: &mut Document, seed: u64) -> Result<Self> {
+    fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let source = Source::read(job, Seed::new(seed).named("matrix"))?;
         let defaults = Settings {
             method: vec![Method::Kummer],

@@ -7,9 +7,10 @@ use serde_json::json;
 use super::Solvers;
 use super::summary::Summary;
 
-use crate::kinds::shared::{Lifecycle, Report, Summarize, Timeline};
+use crate::kinds::shared::{Lifecycle, Report, Summarize};
 use crate::methods::matrix_games::Problem;
-use crate::pages::{Axis, Figure, Lines, Scale, Section, Spread, Table, counted, listed};
+use crate::reports::Timeline;
+use crate::reports::pages::{Axis, Figure, Lines, Scale, Section, Spread, Table, counted, listed};
 
 impl Report for Solvers {
     fn report(&self, summary: &Summary, _: &Timeline) -> Section {

@@ -4,10 +4,9 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use super::sheet::{MAX_SHEET_BYTES, Row, Sheet};
 use crate::common::config::values::{one_or_many, word};
-use crate::common::config::{
-    Document, Fault, Input, MAX_SHEET_BYTES, Row, Sheet, in_range, require, to_table,
-};
+use crate::common::config::{Fault, Input, Reader, in_range, require, to_table};
 use crate::common::{Error, Result, Seed, Shared};
 use crate::methods::matrix_games::{Blotto, Dense, Matrix, Problem};
 
@@ -44,7 +43,7 @@ struct Table {
 struct Soldiers(#[serde(deserialize_with = "one_or_many")] Vec<u16>);
 
 impl Source {
-    pub fn read(job: &mut Document, seed: Seed) -> Result<Self> {
+    pub fn read(job: &mut Reader, seed: Seed) -> Result<Self> {
         let file = job.input("matrix.file", MAX_SHEET_BYTES)?;
         let (generated, keys) = match file {
             Some(_) => (None, &["file"][..]),
@@ -68,8 +67,7 @@ impl Source {
             return Ok(Self { matrix, problem, noise, names, scales, doubt: None });
         };
         // A stored run must open, with the numbers that it was run on.
-        let is_a_runs_copy =
-            file.path.ends_with(job.get::<String>("matrix.file")?.unwrap_or_default());
+        let is_a_runs_copy = job.run_has("matrix.file");
         let (path, source) = (file.path.clone(), Self::parse_once(job, file, problem)?);
         match source.doubt.as_ref().filter(|_| !is_a_runs_copy) {
             Some((line, cause)) => Err(Error::Input(format!("{}:{line}: {cause}", path.display()))),
@@ -77,7 +75,7 @@ impl Source {
         }
     }
 
-    fn parse_once(job: &mut Document, file: Input, problem: Problem) -> Result<Self> {
+    fn parse_once(job: &mut Reader, file: Input, problem: Problem) -> Result<Self> {
         let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
         let known =
             parsed.iter().find(|(bytes, old)| old.problem == problem && *bytes == file.bytes);
@@ -95,11 +93,11 @@ impl Source {
         Ok(source)
     }
 
-    fn parse(job: &mut Document, file: &Input, problem: Problem) -> Result<Self> {
+    fn parse(job: &mut Reader, file: &Input, problem: Problem) -> Result<Self> {
         // A programme's last column is its limits, which are no strategy.
         let unnamed = usize::from(problem != Problem::Game);
         let sheet = match Sheet::read(file, unnamed) {
-            Err(_) if job.revision()? == 1 => Sheet::read_numbers(file)?,
+            Err(_) if job.run_has("matrix.file") => Sheet::read_numbers(file)?,
             sheet => sheet?,
         };
         let (doubt, Sheet { mut rows, column_names }) = (sheet.doubt(), sheet);
@@ -118,7 +116,7 @@ impl Source {
 }
 
 /// With the keys that it read.
-fn generate(job: &mut Document, seed: Seed) -> Result<(Matrix, &'static [&'static str])> {
+fn generate(job: &mut Reader, seed: Seed) -> Result<(Matrix, &'static [&'static str])> {
     job.value("matrix.generator", "random".to_owned())?;
     let generator = job.choice("matrix.generator", &["random", "sparse", "blotto"])?;
     if generator == Some(2) {
@@ -256,7 +254,11 @@ mod tests {
             std::fs::write(directory.path().join("m.csv"), csv).unwrap();
             let bytes = format!("[matrix]\nfile = 'm.csv'\n{keys}").into();
             let job = Input { path: directory.path().join("job.toml"), bytes };
-            Source::read(&mut Document::parse(job).unwrap(), Seed::new(1)).unwrap()
+            Source::read(
+                &mut Reader::new(crate::common::config::Document::parse(job).unwrap()),
+                Seed::new(1),
+            )
+            .unwrap()
         };
         let first = read("1,0\n2,3", "");
         assert_eq!(read("1,0,2", "").matrix.shape(), [1, 3]);

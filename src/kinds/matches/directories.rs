@@ -5,9 +5,9 @@ use std::path::Path;
 use serde::Deserialize;
 use toml::Table;
 
-use crate::common::config::{Document, settings_label};
+use crate::common::config::{Reader, settings_label};
 use crate::common::{Error, Result};
-use crate::kinds::shared::Source;
+use crate::reports::Source;
 use crate::runner::store::read_json;
 
 const AGENT: &str = "agent.toml";
@@ -20,7 +20,7 @@ struct Outcome {
 }
 
 /// Replaces each of the job's `tables` whose `agent` is a directory by one for each agent there.
-pub fn expand_directories(job: &mut Document, tables: Vec<Table>) -> Result<()> {
+pub fn expand_directories(job: &mut Reader, tables: Vec<Table>) -> Result<()> {
     let directory = |table: &Table| {
         let name =
             table.get("agent")?.as_str().filter(|name| !name.eq_ignore_ascii_case("baseline"))?;

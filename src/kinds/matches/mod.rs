@@ -16,14 +16,14 @@ use serde::{Deserialize, Serialize};
 use settings::{Entrant, Schedule, Settings, read_players};
 use sprt::SprtState;
 
-use crate::common::config::{Document, Input, require};
+use crate::common::config::{Input, Reader, require};
 use crate::common::{Halt, Result, Seed};
 use crate::engine::games::GameName;
 use crate::engine::play::outside::Program;
 use crate::engine::play::{Contestant, Effort, Forfeit, Games, Played, Ruleset};
 use crate::kinds::shared::{GameRange, Kind, Series, Width, needs_of, read_ruleset};
 use crate::methods::stats::Tally;
-use crate::pages::listed;
+use crate::reports::pages::listed;
 use crate::runner::{Needs, TaskId};
 
 /// The forfeits that also get a file. The log has them all.
@@ -31,7 +31,7 @@ const MOST_FORFEIT_FILES: usize = 100;
 
 pub struct Match {
     settings: Settings,
-    revision: u32,
+
     seed: u64,
     rules: Ruleset,
     names: Vec<String>,
@@ -112,7 +112,7 @@ impl Kind for Match {
     const TABLES: &[&str] = &["game", "players", "match"];
     const BUDGETS: &[&str] = &["games", "anchor"];
 
-    fn read(job: &mut Document, seed: u64) -> Result<Self> {
+    fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let rules = read_ruleset(job)?;
         let book = job.input("match.openings", Input::MAX_BYTES)?;
         let entrants = read_players(job, &rules)?.into_iter();
@@ -171,18 +171,7 @@ impl Kind for Match {
         let openings =
             |rules| Openings::new(job, book, opening_moves, random_moves, rules, opening_seed);
         let openings = rules.board().map(openings).transpose()?;
-        Ok(Self {
-            settings,
-            revision: job.revision()?,
-            seed,
-            rules,
-            names,
-            groups,
-            players,
-            anchor,
-            openings,
-            state,
-        })
+        Ok(Self { settings, seed, rules, names, groups, players, anchor, openings, state })
     }
 
     fn game(&self) -> Option<GameName> {
@@ -222,6 +211,14 @@ impl Kind for Match {
             Some(task)
         };
         std::iter::from_fn(next).take(count).collect()
+    }
+
+    fn forget_games(&mut self) {
+        let fresh =
+            |Pairing { players, series, .. }| Pairing { players, series, ..Pairing::default() };
+        let pairings = self.state.pairings.drain(..).map(fresh).collect();
+        let sprt = self.settings.sprt.as_ref().map(|sprt| sprt.status(Tally::default()));
+        self.state = State { pairings, sprt, ..State::default() };
     }
 
     fn record(&mut self, played: Played) -> Result<(), String> {

@@ -2,9 +2,9 @@
 
 use rand::seq::SliceRandom;
 
-use crate::common::config::{Document, Input};
+use crate::common::config::{Input, Reader};
 use crate::common::{Error, Result, Seed};
-use crate::engine::games::{Board, Rules};
+use crate::engine::games::Rules;
 use crate::engine::play::Opening;
 use crate::engine::sgf;
 
@@ -22,7 +22,7 @@ impl Openings {
     }
 
     pub fn new(
-        job: &mut Document,
+        job: &mut Reader,
         file: Option<Input>,
         moves: Option<usize>,
         random_moves: usize,
@@ -37,7 +37,10 @@ impl Openings {
                     "cannot go with openings; put the stones in the SGF file",
                 ));
             }
-            Some(file) => read(&file, moves.unwrap_or(usize::MAX), rules, job.revision()?)?,
+            // A record with no size fitted the board when its run began.
+            Some(file) => {
+                read(&file, moves.unwrap_or(usize::MAX), rules, job.run_has("match.openings"))?
+            }
         };
         book.shuffle(&mut seed.named("order").rng());
         Ok(Self { rules, seed, book, random_moves })
@@ -51,8 +54,7 @@ impl Openings {
     }
 }
 
-/// In revision 1 the turn follows the last stone, and every record is 19x19 unless it says.
-fn read(file: &Input, moves: usize, rules: Rules, revision: u32) -> Result<Vec<Opening>> {
+fn read(file: &Input, moves: usize, rules: Rules, is_known_to_fit: bool) -> Result<Vec<Opening>> {
     let opening = |(record, number): (sgf::Record, usize)| {
         let fault = |cause: String| {
             Error::Input(format!("{}: game {number}: {cause}", file.path.display()))
@@ -63,12 +65,7 @@ fn read(file: &Input, moves: usize, rules: Rules, revision: u32) -> Result<Vec<O
                 record.size, rules.size
             )));
         }
-        let board = if revision == 1 {
-            Board::replay(rules, &record.plays(moves))
-        } else {
-            record.board(rules, moves)
-        };
-        let board = board.map_err(|cause| fault(cause.to_string()))?;
+        let board = record.board(rules, moves).map_err(|cause| fault(cause.to_string()))?;
         if board.outcome().is_some() {
             return Err(fault(
                 "it is already over; set match.opening_moves to use only its first moves".into(),
@@ -76,7 +73,10 @@ fn read(file: &Input, moves: usize, rules: Rules, revision: u32) -> Result<Vec<O
         }
         Ok(Opening::of(&board))
     };
-    let records =
-        if revision == 1 { sgf::read_with_default_size(file, "19") } else { sgf::read(file) };
+    let records = if is_known_to_fit {
+        sgf::read_with_default_size(file, &rules.size.columns().to_string())
+    } else {
+        sgf::read(file)
+    };
     records?.into_iter().zip(1..).map(opening).collect()
 }

@@ -8,9 +8,10 @@ use super::sprt::SprtState;
 use super::summary::{PairingRow, Rating, Summary, is_rated_by_score, rater};
 use crate::engine::play::Contestant;
 use crate::engine::search::mcts::Budget;
-use crate::kinds::shared::{Lifecycle, Report, Summarize, Timeline, player_text, ruleset_text};
+use crate::kinds::shared::{Lifecycle, Report, Summarize, player_text, ruleset_text};
 use crate::methods::stats::{Sample, Tally};
-use crate::pages::{
+use crate::reports::Timeline;
+use crate::reports::pages::{
     Axis, Figure, Heat, Lines, RatedPlayer, Ratings, Scale, Section, Spread, Table, counted,
     figures, listed, percent, score,
 };
@@ -96,9 +97,9 @@ impl Report for Match {
                 counted(moves as f64, "random move")
             ),
         };
-        let interval = match (&settings.sprt, self.revision) {
-            (None, _) => "normal intervals over the pairs, after adding one won and one lost pair",
-            (_, 1) => "normal-mixture confidence sequences (Robbins, 1970), which hold at any stop",
+        let interval = match settings.sprt {
+            None => "normal intervals over the pairs, after adding one won and one lost pair",
+
             _ => {
                 "confidence sequences by betting (Waudby-Smith and Ramdas, 2024), which hold at any stop"
             }

@@ -8,8 +8,8 @@ use super::directories::expand_directories;
 use super::sprt::Sprt;
 use crate::common::Result;
 use crate::common::config::values::{Time, Written, none, word};
-use crate::common::config::{Document, Fault, in_range, require, to_table};
-use crate::engine::play::{AgentFile, Contestant, Ruleset, TimeControl};
+use crate::common::config::{Fault, Reader, in_range, require, to_table};
+use crate::engine::play::{Agent, Contestant, Ruleset, TimeControl};
 use crate::kinds::shared::{NAMING_KEYS, Width, agents_rules, read_minimax, read_program};
 use crate::methods::stats::check_games;
 
@@ -47,7 +47,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn read(job: &mut Document, width: Width, random_moves: usize) -> Result<Self> {
+    pub fn read(job: &mut Reader, width: Width, random_moves: usize) -> Result<Self> {
         let has_sprt = job.has("match.sprt");
         let defaults = Self {
             games: if has_sprt {
@@ -101,9 +101,9 @@ pub struct Entrant {
     pub player: Contestant,
 }
 
-pub fn read_players(job: &mut Document, ruleset: &Ruleset) -> Result<Vec<Entrant>> {
+pub fn read_players(job: &mut Reader, ruleset: &Ruleset) -> Result<Vec<Entrant>> {
     let tables =
-        |job: &Document| job.get::<Vec<toml::Table>>("players").map(Option::unwrap_or_default);
+        |job: &Reader| job.get::<Vec<toml::Table>>("players").map(Option::unwrap_or_default);
     expand_directories(job, tables(job)?)?;
     let count = tables(job)?.len();
     let is_a_match = (2..=MAX_PLAYERS).contains(&count);
@@ -133,16 +133,12 @@ pub fn read_players(job: &mut Document, ruleset: &Ruleset) -> Result<Vec<Entrant
             Contestant::Minimax(read_minimax(job, &path, agents_rules(job, &path, ruleset)?)?)
         } else {
             let rules = agents_rules(job, &path, ruleset)?;
-            Contestant::BuiltIn(
-                AgentFile::read(
-                    job,
-                    &path,
-                    &[&["agent"], &NAMING_KEYS[..]].concat(),
-                    rules,
-                    &AgentFile::baseline(rules.game),
-                )?
-                .agent(),
-            )
+            Contestant::BuiltIn(Agent::baseline(rules.game).read(
+                job,
+                &path,
+                &[&["agent"], &NAMING_KEYS[..]].concat(),
+                rules,
+            )?)
         };
         players.push(Entrant { name, group: job.get(&format!("{path}.group"))?, player });
     }

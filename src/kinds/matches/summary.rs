@@ -8,7 +8,7 @@ use crate::common::Estimate;
 use crate::engine::play::{Contestant, Effort};
 use crate::kinds::shared::{Lifecycle, Summarize};
 use crate::methods::stats::{BradleyTerry, Encounter, Tally, elo};
-use crate::pages::Spread;
+use crate::reports::pages::Spread;
 use crate::runner::{Bounds, Progress};
 
 #[derive(Serialize)]
@@ -220,10 +220,9 @@ impl Summarize for Match {
         let cut = is_cut.then(|| {
             "the log has more games than match.games, and those past it do not count".to_owned()
         });
-        let emulated =
-            self.names.iter().zip(&self.players).filter(
-                |(_, player)| matches!(player, Contestant::BuiltIn(agent) if agent.emulate),
-            );
+        let emulated = self.names.iter().zip(&self.players).filter(
+            |(_, player)| matches!(player, Contestant::BuiltIn(agent) if agent.spread.emulate),
+        );
         let emulated =
             emulated.map(|(name, _)| format!("the workers of {name} are emulated on one core"));
         cut.into_iter().chain(forfeits).chain(emulated).collect()
@@ -282,17 +281,14 @@ fn totals(event: &Match) -> Vec<Totals> {
 
 /// An interval that is valid under the way this match stops.
 fn estimate(event: &Match, pairs: Tally) -> Estimate {
-    let interval = match (&event.state.sprt, event.revision) {
-        (None, _) => Estimate::of_pairs,
-        (Some(_), 1) => Estimate::by_normal_mixture,
-        (Some(_), _) => Estimate::at_any_stop,
-    };
+    let interval =
+        if event.state.sprt.is_some() { Estimate::at_any_stop } else { Estimate::of_pairs };
     interval(pairs, event.settings.confidence)
 }
 
 /// Two players' ratings differ by the Elo that their score implies.
 pub(super) fn is_rated_by_score(event: &Match) -> bool {
-    event.state.sprt.is_some() || (event.names.len() == 2 && event.revision > 1)
+    event.names.len() == 2
 }
 
 /// Each player's, over the job's anchor.

@@ -12,7 +12,7 @@ use settings::{Scoring, Settings};
 use task::{Search, Timed, Timing, Work};
 
 use crate::common::Result;
-use crate::common::config::{Document, to_table};
+use crate::common::config::{Reader, to_table};
 use crate::engine::search::minimax::{Minimax, Order};
 use crate::kinds::shared::{Kind, Never};
 use crate::runner::{Needs, TaskId};
@@ -72,7 +72,7 @@ impl Kind for Timings {
     const TABLES: &[&str] = &["minimax"];
     const BUDGETS: &[&str] = &["depth", "order", "threads", "keys", "runs", "scoring"];
 
-    fn read(job: &mut Document, _: u64) -> Result<Self> {
+    fn read(job: &mut Reader, _: u64) -> Result<Self> {
         let defaults = Settings {
             depth: vec![3, 5, 7, 9],
             order: vec![Order::BreadthFirst, Order::DepthFirst],

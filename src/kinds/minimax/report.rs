@@ -5,8 +5,11 @@ use serde_json::json;
 use super::Timings;
 use super::summary::{SearchRow, Summary, TableRow};
 
-use crate::kinds::shared::{Report, Timeline};
-use crate::pages::{Axis, Figure, Lines, Scale, Section, Spread, Table, counted, figures, listed};
+use crate::kinds::shared::Report;
+use crate::reports::Timeline;
+use crate::reports::pages::{
+    Axis, Figure, Lines, Scale, Section, Spread, Table, counted, figures, listed,
+};
 
 impl Report for Timings {
     const LOGS_MEASUREMENTS: bool = true;

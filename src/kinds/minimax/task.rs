@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use crate::common::{Checkpoint, Error, Gpu, Halt, Result, Seed, WorkerContext};
+use crate::common::{Checkpoint, Error, Halt, Result, Seed, WorkerContext};
+use crate::engine::gpu::Gpu;
 use crate::engine::search::minimax::{Bitboard, Minimax, ScoreTable};
 use crate::engine::search::on_threads;
 use crate::kinds::shared::Task;

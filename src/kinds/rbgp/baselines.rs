@@ -6,7 +6,7 @@ use super::subject::Subject;
 use super::variants::Variants;
 use crate::engine::games::Rules;
 use crate::engine::patterns::Pattern;
-use crate::engine::play::{Agent, AgentFile, Contestant, Ruleset};
+use crate::engine::play::{Agent, Contestant, Ruleset};
 
 impl Campaign {
     pub(super) fn variants(&self) -> Option<&Variants> {
@@ -21,7 +21,7 @@ impl Campaign {
     }
 
     /// Only for a campaign of patterns, as every screen is.
-    pub(super) fn first_agent(&self) -> (&AgentFile, Rules) {
+    pub(super) fn first_agent(&self) -> (&Agent, Rules) {
         let Subject::Agent(agent, rules) = &self.subject else {
             unreachable!("an engine has no patterns")
         };
@@ -29,7 +29,7 @@ impl Campaign {
     }
 
     /// That agent, with all that has been accepted so far.
-    pub(super) fn baseline(&self) -> AgentFile {
+    pub(super) fn baseline(&self) -> Agent {
         let mut baseline = self.first_agent().0.clone();
         baseline.patterns = self.patterns_after(self.state.totals.steps());
         baseline
@@ -48,7 +48,7 @@ impl Campaign {
     /// The first agent with other patterns, and with fewer playouts if they are charged for.
     pub(super) fn contender(&self, patterns: Vec<Pattern>) -> Agent {
         let (first, rules) = self.first_agent();
-        let (first, agent) = (first.agent(), Agent { patterns, ..first.agent() });
+        let (first, agent) = (first.clone(), Agent { patterns, ..first.clone() });
         if self.settings.charge_time { agent.charged(&first, rules.game) } else { agent }
     }
 
@@ -67,7 +67,7 @@ impl Campaign {
     pub(super) fn latest_and_first(&self) -> [Contestant; 2] {
         match &self.subject {
             Subject::Agent(first, _) => {
-                [&self.baseline(), first].map(|file| Contestant::BuiltIn(file.agent()))
+                [&self.baseline(), first].map(|file| Contestant::BuiltIn(file.clone()))
             }
             Subject::Engine(_) => {
                 [self.state.totals.steps(), 0].map(|steps| self.racer(steps, None))

@@ -63,7 +63,7 @@ impl Campaign {
             &Subject::Agent(ref first, rules) => {
                 let mut known: Vec<_> = known.filter_map(Candidate::pattern).cloned().collect();
                 known.extend(self.baseline().patterns);
-                let (mutation, policy) = (&self.settings.mutation, first.policy);
+                let (mutation, policy) = (&self.settings.mutation, first.settings.policy);
                 let breeder =
                     Breeder { mutation, rules, policy, seed, parents: &[], known: &known, wanted };
                 let patterns = if wanted > 0 { breeder.breed(halt) } else { Vec::new() };

@@ -57,14 +57,14 @@ use subject::Subject;
 use totals::Totals;
 use variants::Variants;
 
-use crate::common::config::Document;
+use crate::common::config::Reader;
 use crate::common::{Estimate, Halt, Result};
 use crate::engine::games::GameName;
 use crate::engine::play::outside::Program;
-use crate::engine::play::{AgentFile, Contestant, Games, Played};
+use crate::engine::play::{Contestant, Games, Played};
 use crate::engine::search::mcts::Budget;
 use crate::kinds::shared::{
-    Budgets, GameRange, Kind, Optimizer, Series, agents_rules, needs_of, read_agent_over,
+    Budgets, GameRange, Kind, Optimizer, Series, agents_rules, needs_of, quick_agent,
     read_random_moves, read_ruleset,
 };
 use crate::methods::racing::{
@@ -320,16 +320,16 @@ impl Kind for Campaign {
     const BUDGETS: &[&str] =
         &["max_games", "max_generations", "max_time", "validation_games", "validation_playouts"];
 
-    fn read(job: &mut Document, seed: u64) -> Result<Self> {
+    fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let (settings, subject) = if job.has("agent.command") {
             let variants = Variants::read(job)?;
             (Settings::read_for_engine(job, &variants)?, Subject::Engine(variants))
         } else {
             let ruleset = read_ruleset(job)?;
             let rules = agents_rules(job, "agent", &ruleset)?;
-            let mut defaults = AgentFile::baseline(rules.game);
-            defaults.prove = !Settings::is_the_reports(job)?;
-            let baseline = read_agent_over(defaults, job, "agent", rules)?;
+            let mut defaults = quick_agent(rules);
+            defaults.settings.prove = !Settings::is_the_reports(job)?;
+            let baseline = defaults.read(job, "agent", &["file"], rules)?;
             (Settings::read(job, rules.game, &baseline)?, Subject::Agent(baseline, rules))
         };
         let campaign = Self::new(settings, seed, subject);
@@ -385,6 +385,11 @@ impl Kind for Campaign {
                     || self.open_screen().is_some_and(|(screen, _)| *series == screen.series())
             }
         }
+    }
+
+    fn forget_games(&mut self) {
+        (self.state.series, self.state.hall.test, self.look_ahead) = Default::default();
+        self.state.race.start_again();
     }
 
     fn record(&mut self, played: Played) -> Result<(), String> {

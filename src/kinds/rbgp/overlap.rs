@@ -143,7 +143,7 @@ impl Campaign {
         settings: &Screening,
     ) -> Vec<Games> {
         let size =
-            Games::natural_count_for([&Contestant::BuiltIn(self.first_agent().0.agent()); 2]);
+            Games::natural_count_for([&Contestant::BuiltIn(self.first_agent().0.clone()); 2]);
         let (name, mut screen) = (generation.screen.pool.series(round), None);
         let games = |numbers| {
             let screen = screen.get_or_insert_with(|| generation.round(round));

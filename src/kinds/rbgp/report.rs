@@ -13,15 +13,16 @@ use super::variants::Variants;
 use crate::common::{Estimate, Shared};
 use crate::engine::play::Contestant;
 use crate::kinds::shared::{
-    Moment, PATTERN_KEY, Phase, Report, Timeline, Validation, agent_text, game_text,
-    pattern_pictures, player_text, ruleset_text, validated_section,
+    PATTERN_KEY, Phase, Report, Validation, agent_text, game_text, pattern_pictures, player_text,
+    ruleset_text, validated_section,
 };
 use crate::methods::Screened;
 use crate::methods::racing::{HallOfFameTest, Look, Verdict};
 use crate::methods::stats::Bound;
-use crate::pages::{
+use crate::reports::pages::{
     Axis, Bars, Figure, Lines, Plot, Scale, Section, Shape, Spread, counted, percent,
 };
+use crate::reports::{Moment, Timeline};
 
 const MOST_RACES: usize = 12;
 const MOST_RIVALS: usize = 32;
@@ -80,7 +81,7 @@ impl Report for Campaign {
     fn method(&self) -> String {
         let (what, game, start) = match &self.subject {
             Subject::Agent(agent, rules) => {
-                ("Patterns", game_text(*rules), agent_text(&agent.agent()))
+                ("Patterns", game_text(*rules), agent_text(&agent.clone()))
             }
             Subject::Engine(own) => (
                 "Variants of an engine",

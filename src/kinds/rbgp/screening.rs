@@ -46,9 +46,9 @@ impl Campaign {
         let opponent = match screen.opponent(settings) {
             Some(Opponent::First) => {
                 let (first, factor) =
-                    (self.first_agent().0.agent(), 1 << screen.pool.doublings.unwrap_or(0));
+                    (self.first_agent().0.clone(), 1 << screen.pool.doublings.unwrap_or(0));
                 // Its leaves stay as they are, and so do the games of a task.
-                Agent { budget: first.budget.times(factor), ..first }
+                Agent { budget: first.budget.times(factor), ..first.pinned() }
             }
             Some(Opponent::Latest) => self.contender(latest.to_vec()),
             _ => side(-1),

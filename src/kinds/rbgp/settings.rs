@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::variants::Variants;
 use crate::common::Result;
 use crate::common::config::values::{none, word};
-use crate::common::config::{Document, Fault, in_range, require, to_table};
+use crate::common::config::{Fault, Reader, in_range, require, to_table};
 use crate::engine::games::{About, Cell, GameName, PatternScale, PlayoutPolicy};
 use crate::engine::patterns::{Mutation, Pattern};
-use crate::engine::play::{AgentFile, Contestant, check_patterns};
+use crate::engine::play::{Agent, Contestant, check_patterns};
 use crate::engine::search::mcts::MAX_VISITS;
 use crate::kinds::shared::{Budgets, UsualLimit, Width};
 use crate::methods::Screening;
@@ -120,12 +120,12 @@ impl Settings {
         Self { racing, width, screen: Some(screen), ..self }
     }
 
-    pub fn is_the_reports(job: &mut Document) -> Result<bool> {
+    pub fn is_the_reports(job: &mut Reader) -> Result<bool> {
         job.value("rbgp.preset", "default".to_owned())?;
         Ok(job.choice("rbgp.preset", &["default", "report"])? == Some(1))
     }
 
-    pub fn read(job: &mut Document, game: GameName, agent: &AgentFile) -> Result<Self> {
+    pub fn read(job: &mut Reader, game: GameName, agent: &Agent) -> Result<Self> {
         let mut defaults = Self::usual(game).of_preset(job)?;
         if job
             .get::<String>("rbgp.method")?
@@ -133,7 +133,7 @@ impl Settings {
         {
             defaults = defaults.screening(game);
         }
-        let width = Width::read(job, [&Contestant::BuiltIn(agent.agent()); 2])?;
+        let width = Width::read(job, [&Contestant::BuiltIn(agent.clone()); 2])?;
         let defaults = defaults.widened(width);
         let own = to_table(&defaults);
         let (racing, mut budgets, other_keys) =
@@ -142,16 +142,16 @@ impl Settings {
             job.section("rbgp", own, &Vec::from_iter(other_keys.iter().map(String::as_str)))?;
 
         let others = settings.validation_playouts.iter().map(|&playouts| Some(playouts));
-        budgets.validation_playouts = [agent.playouts]
+        budgets.validation_playouts = [agent.playouts()]
             .into_iter()
-            .chain(others.filter(|&other| other != agent.playouts))
+            .chain(others.filter(|&other| other != agent.playouts()))
             .collect();
         let settings = Self { racing, budgets, width, ..settings };
-        job.check("rbgp", settings.check(game, agent.policy)).map(|()| settings)
+        job.check("rbgp", settings.check(game, agent.settings.policy)).map(|()| settings)
     }
 
     /// An engine's variants have only the keys that say nothing of patterns.
-    pub fn read_for_engine(job: &mut Document, variants: &Variants) -> Result<Self> {
+    pub fn read_for_engine(job: &mut Reader, variants: &Variants) -> Result<Self> {
         #[derive(Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Own {
@@ -189,18 +189,14 @@ impl Settings {
         job.check("rbgp", settings.check_race()).map(|()| settings)
     }
 
-    fn of_preset(self, job: &mut Document) -> Result<Self> {
-        Ok(match (Self::is_the_reports(job)?, job.revision()?) {
-            (true, _) => self.report(),
-            (false, 1) => self.plain_race(),
-            (false, _) => self,
-        })
+    fn of_preset(self, job: &mut Reader) -> Result<Self> {
+        Ok(if Self::is_the_reports(job)? { self.report() } else { self })
     }
 
     /// The keys of the race and of the budgets, over these defaults. Also returns their names.
     fn read_shared(
         &self,
-        job: &mut Document,
+        job: &mut Reader,
         own_keys: toml::map::Keys<String, toml::Value>,
         more_keys: &[&str],
     ) -> Result<(Racing, Budgets, Vec<String>)> {

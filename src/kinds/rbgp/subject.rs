@@ -2,10 +2,10 @@
 
 use super::variants::Variants;
 use crate::engine::games::Rules;
-use crate::engine::play::AgentFile;
+use crate::engine::play::Agent;
 
 pub enum Subject {
     /// The first baseline, which gains patterns.
-    Agent(AgentFile, Rules),
+    Agent(Agent, Rules),
     Engine(Variants),
 }

@@ -10,6 +10,7 @@ use super::*;
 use crate::common::Seed;
 use crate::engine::games::Rules;
 use crate::engine::patterns::Pattern;
+use crate::engine::play::Agent;
 use crate::kinds::shared::{Lifecycle, Managed, Width};
 use crate::methods::racing::Racing;
 use crate::methods::{Opponent, Screening};
@@ -17,8 +18,7 @@ use crate::runner::store::Line;
 use crate::runner::{EncodedTask, Experiment};
 
 pub fn campaign(settings: Settings, seed: u64) -> Managed<Campaign> {
-    let mut baseline = AgentFile::baseline(GameName::NoGo);
-    baseline.playouts = Some(100);
+    let baseline = Agent::baseline(GameName::NoGo).with_budget(Budget::Playouts(100));
     Managed::new(Campaign::new(
         settings,
         seed,

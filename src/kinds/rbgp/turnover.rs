@@ -100,8 +100,10 @@ impl Campaign {
             let is_new = pattern.diagram.cells().any(|(offset, _)| offset != (0, 0))
                 && known.iter().all(|other| other.diagram != pattern.diagram);
             let playout = **chances.choose(&mut rng)?;
-            (is_new && pattern.can_guide(self.first_agent().1.game, self.first_agent().0.policy))
-                .then(|| Pattern { weight: 0, playout, ..pattern.clone() })
+            (is_new
+                && pattern
+                    .can_guide(self.first_agent().1.game, self.first_agent().0.settings.policy))
+            .then(|| Pattern { weight: 0, playout, ..pattern.clone() })
         };
         let mut heaviest: Vec<_> = tree.iter().filter_map(for_playouts).take(HEAVIEST).collect();
         heaviest.shuffle(&mut rng);
@@ -117,7 +119,7 @@ impl Campaign {
             );
             heaviest.dedup();
             heaviest.retain(|pattern| {
-                pattern.can_guide(self.first_agent().1.game, self.first_agent().0.policy)
+                pattern.can_guide(self.first_agent().1.game, self.first_agent().0.settings.policy)
                     && !known.contains(pattern)
             });
         }
@@ -140,7 +142,7 @@ impl Campaign {
         seed: Seed,
         halt: &Halt,
     ) -> Vec<Pattern> {
-        let (rules, policy) = (self.first_agent().1, self.first_agent().0.policy);
+        let (rules, policy) = (self.first_agent().1, self.first_agent().0.settings.policy);
         Breeder { mutation, rules, policy, seed, parents: known, known, wanted }.breed(halt)
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::candidate::Candidate;
 use crate::common::config::values::{Time, Written};
-use crate::common::config::{Document, Input, in_range, require};
+use crate::common::config::{Input, Reader, in_range, require};
 use crate::common::{Error, Halt, Result, Seed, Shared, cut, thread_pool};
 use crate::engine::play::Ruleset;
 use crate::engine::play::outside::{Program, Variant, run_filter};
@@ -41,7 +41,7 @@ impl Variants {
     /// Those of `[rbgp]` that are read here.
     pub const KEYS: [&str; 4] = ["start", "mutator", "mutator_timeout", "variants"];
 
-    pub fn read(job: &mut Document) -> Result<Self> {
+    pub fn read(job: &mut Reader) -> Result<Self> {
         let rules = read_ruleset(job)?;
         let mut engine = read_program(job, "agent", "agent")?;
         let cause = format!(
@@ -162,7 +162,7 @@ impl Variants {
     }
 }
 
-fn read_text(job: &mut Document, key: &str) -> Result<Option<String>> {
+fn read_text(job: &mut Reader, key: &str) -> Result<Option<String>> {
     let Some(file) = job.input(key, Input::MAX_BYTES)? else { return Ok(None) };
     if file.bytes.len() > MOST_BYTES {
         return Err(job.error(
@@ -170,5 +170,5 @@ fn read_text(job: &mut Document, key: &str) -> Result<Option<String>> {
             format!("{} is larger than the limit of {} kB", file.path.display(), MOST_BYTES >> 10),
         ));
     }
-    Ok(Some(file.text()?.trim_start_matches('\u{feff}').to_owned()))
+    Ok(Some(file.text()?.to_owned()))
 }

@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 use settings::{Rival, Settings, Setup, Workers};
 use task::{Outcome, Timing, Trial};
 
-use crate::common::config::Document;
+use crate::common::config::Reader;
+use crate::common::config::values::Written;
 use crate::common::{Result, Seed};
 use crate::engine::games::GameName;
-use crate::engine::play::{Agent, AgentFile, Contestant, Effort, Speed};
+use crate::engine::play::{Agent, Contestant, Effort, Speed};
 use crate::engine::search::mcts::Budget;
 use crate::kinds::shared::{Arena, GameRange, Kind, Never, Series, needs_of, read_rules};
 use crate::runner::{Needs, TaskId};
@@ -45,16 +46,16 @@ impl Scaling {
 
     /// Each worker has the agent's budget.
     fn agent_with(&self, setup: Setup, workers: usize) -> Agent {
-        let mut agent = Agent { scheme: setup.scheme, ..self.agent.clone() };
-        (agent.sharing.period, agent.sharing.depth) = (setup.period, setup.share_depth);
-        match (self.settings.workers_are, agent.budget) {
-            (Workers::Ranks, _) => Agent { ranks: workers, ..agent },
-            (_, Budget::Time(_)) => Agent { threads: Some(workers), ..agent },
-            (kind, _) => {
-                Agent { threads: Some(workers), emulate: kind == Workers::Emulated, ..agent }
-                    .with_budget(self.budget_of(workers))
-            }
+        let (mut agent, kind) = (self.agent.clone(), self.settings.workers_are);
+        let spread = &mut agent.spread;
+        (spread.scheme, spread.merge_period, spread.share_depth) =
+            (setup.scheme, setup.period.map(Written), setup.share_depth);
+        if kind == Workers::Ranks {
+            spread.ranks = workers;
+            return agent;
         }
+        (spread.threads, spread.emulate) = (Some(workers), kind == Workers::Emulated);
+        if agent.is_timed() { agent } else { agent.with_budget(self.budget_of(workers)) }
     }
 
     fn budget_of(&self, workers: usize) -> Budget {
@@ -151,14 +152,12 @@ impl Kind for Scaling {
     const TABLES: &[&str] = &["game", "agent", "scaling"];
     const BUDGETS: &[&str] = &["games", "speed_runs", "workers", "scheme", "against"];
 
-    fn read(job: &mut Document, seed: u64) -> Result<Self> {
+    fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let rules = read_rules(job)?;
-        let mut defaults = AgentFile::baseline(rules.game);
-        defaults.playouts = Some(1000);
-        let agent = AgentFile::read(job, "agent", &["file"], rules, &defaults)?.agent();
-        let settings = Settings::read(job, &agent)?;
+        let defaults = Agent::baseline(rules.game).with_budget(Budget::Playouts(1000));
         // A worker takes as many leaves at a time however many others there are.
-        let agent = Agent { auto_leaves: false, ..agent };
+        let agent = defaults.read(job, "agent", &["file"], rules)?.pinned();
+        let settings = Settings::read(job, &agent)?;
         Ok(Self {
             settings,
             arena: Arena::read(job, Self::NAME, seed, rules, &agent)?,
@@ -196,6 +195,10 @@ impl Kind for Scaling {
             .into_iter()
             .flat_map(|range| self.results_of(&range).tasks(range.games, busy));
         games.map(|games| Trial::Games(Box::new(games))).take(count).collect()
+    }
+
+    fn forget_games(&mut self) {
+        self.state = State::default();
     }
 
     fn record(&mut self, outcome: Outcome) -> Result<(), String> {

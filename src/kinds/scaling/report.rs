@@ -5,9 +5,10 @@ use serde_json::json;
 use super::Scaling;
 use super::summary::{Phases, Row, Strength, Summary};
 
-use crate::kinds::shared::{Report, Timeline, agent_text, game_text};
+use crate::kinds::shared::{Report, agent_text, game_text};
 use crate::methods::stats::Crossing;
-use crate::pages::{
+use crate::reports::Timeline;
+use crate::reports::pages::{
     Axis, Figure, Heat, Lines, Scale, Section, Spread, Table, counted, listed, percent, plain,
     score,
 };

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::Result;
 use crate::common::config::values::{Time, Written, none, one_or_many, word};
-use crate::common::config::{Document, Fault, in_range, is_a_set, require, to_table};
+use crate::common::config::{Fault, Reader, in_range, is_a_set, require, to_table};
 use crate::engine::play::Agent;
 use crate::engine::search::mcts::{Budget, MAX_VISITS, Period, Scheme};
 use crate::methods::stats::check_games;
@@ -80,27 +80,27 @@ impl Display for Setup {
 }
 
 impl Settings {
-    pub fn read(job: &mut Document, agent: &Agent) -> Result<Self> {
+    pub fn read(job: &mut Reader, agent: &Agent) -> Result<Self> {
         job.value("scaling.workers_are", "threads".to_owned())?;
         let workers_are = job.choice("scaling.workers_are", &["threads", "ranks", "emulated"])?;
         let workers_are =
             [Workers::Threads, Workers::Ranks, Workers::Emulated][workers_are.unwrap_or(0)];
-        let period = agent.sharing.period.filter(|period| {
+        let period = agent.spread.period().filter(|period| {
             workers_are != Workers::Emulated || matches!(period, Period::Playouts(_))
         });
         let has_period = job.get::<toml::Value>("scaling.merge_period")?.is_some();
-        let worth = (job.revision()? > 1).then_some(Rival::Worth);
+
         let defaults = Self {
             workers_are,
             workers: vec![1, 2],
             scheme: if workers_are == Workers::Ranks {
-                vec![agent.scheme]
+                vec![agent.spread.scheme]
             } else {
                 vec![Scheme::Tree, Scheme::Root, Scheme::Leaf]
             },
             merge_period: vec![MergePeriod(period.map(Written))],
-            share_depth: vec![agent.sharing.depth],
-            against: [Rival::Fewer, Rival::Sequential].into_iter().chain(worth).collect(),
+            share_depth: vec![agent.spread.share_depth],
+            against: vec![Rival::Fewer, Rival::Sequential, Rival::Worth],
             games: 200,
             confidence: 0.95,
             speed_runs: 9,
@@ -116,9 +116,9 @@ impl Settings {
             job.fill_in("scaling.merge_period", &settings.merge_period)?;
         }
         job.check("scaling", settings.check(agent))?;
-        let is_one_worker = agent.ranks == 1
-            && !agent.emulate
-            && (agent.threads == Some(1) || workers_are == Workers::Ranks);
+        let is_one_worker = agent.spread.ranks == 1
+            && !agent.spread.emulate
+            && (agent.spread.threads == Some(1) || workers_are == Workers::Ranks);
         job.check(
             "",
             require(

@@ -137,7 +137,7 @@ impl Scaling {
             against(Rival::Worth).rev().map(|(size, strength)| (size as f64, strength.estimate));
         let agent = self.agent_with(setup, workers);
         let (threads, Parallelism { trees, leaf_playouts, .. }) =
-            (agent.threads.unwrap_or(1), agent.parallelism(1));
+            (agent.spread.threads.unwrap_or(1), agent.spread.parallelism(1));
         Row {
             setup: setup.to_string(),
             scheme: setup.scheme.name(),

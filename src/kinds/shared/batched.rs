@@ -10,9 +10,10 @@ use super::budgets::{Budgets, UsualLimit};
 use super::kind::Kind;
 use super::lifecycle::{Lifecycle, Optimizer, Validation};
 
+use super::GameRange;
 use super::series::Series;
-use super::task::{GameRange, Task};
-use crate::common::config::Document;
+use super::task::Task;
+use crate::common::config::Reader;
 use crate::common::{Halt, Result};
 use crate::engine::games::GameName;
 use crate::engine::play::outside::Program;
@@ -36,11 +37,11 @@ pub trait BatchMethod: Sized + 'static {
     const READS_MOVES: bool = false;
 
     /// That of a job that names none.
-    fn usual_limit(_job: &mut Document) -> Result<UsualLimit> {
+    fn usual_limit(_job: &mut Reader) -> Result<UsualLimit> {
         Ok(UsualLimit::Iterations(Self::ITERATIONS.1))
     }
 
-    fn read(job: &mut Document, seed: u64, confidence: f64) -> Result<(Self, Self::State)>;
+    fn read(job: &mut Reader, seed: u64, confidence: f64) -> Result<(Self, Self::State)>;
     fn needs(&self) -> Needs;
     fn game(&self) -> Option<GameName>;
 
@@ -253,7 +254,7 @@ impl<M: BatchMethod> Kind for Batched<M> {
     const TABLES: &[&str] = M::TABLES;
     const BUDGETS: &[&str] = M::BUDGETS;
 
-    fn read(job: &mut Document, seed: u64) -> Result<Self> {
+    fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let usual = M::usual_limit(job)?;
         let budgets = Budgets::read(job, M::NAME, M::ITERATIONS.0, usual)?;
         let (method, own) = M::read(job, seed, budgets.confidence)?;
@@ -296,6 +297,10 @@ impl<M: BatchMethod> Kind for Batched<M> {
 
     fn still_wants(&self, TaskId(series, _): &TaskId) -> bool {
         self.batch().iter().any(|range| range.games.series == *series)
+    }
+
+    fn forget_games(&mut self) {
+        self.state.results = Results::default();
     }
 
     fn record(&mut self, played: Played) -> Result<(), String> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::Result;
 use crate::common::config::values::{Time, Written, none};
-use crate::common::config::{Document, in_range};
+use crate::common::config::{Reader, in_range};
 use crate::methods::stats::check_games;
 
 #[derive(Clone, Debug, Default)]
@@ -40,7 +40,7 @@ impl Budgets {
     }
 
     pub fn read(
-        job: &mut Document,
+        job: &mut Reader,
         table: &str,
         iterations: &'static str,
         usual: UsualLimit,

@@ -15,6 +15,7 @@ pub struct Evidence {
     first_with: HashMap<u64, u64, WordHashing>,
     /// Only the series that have had a forfeit, or an opening twice.
     series: HashMap<String, Doubts>,
+    disputes: usize,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -32,6 +33,7 @@ impl Evidence {
     /// Takes results. Returns why the run cannot go on with them, if so.
     pub fn weigh(&mut self, played: &Played) -> Option<String> {
         let mut objection = None;
+        self.disputes += played.disputes.len();
         // A candidate's forfeits only count against it.
         for forfeit in played.forfeits.iter().filter(|forfeit| !forfeit.on_trial) {
             let doubts = self.series.entry(played.series.clone()).or_default();
@@ -63,6 +65,10 @@ impl Evidence {
             }
         }
         objection
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        (self.disputes > 0).then(|| format!("{} games ended in a dispute about dead stones; the log's results list them under `disputes`", self.disputes))
     }
 }
 

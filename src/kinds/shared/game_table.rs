@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::players::record_files;
 use crate::common::Result;
 use crate::common::config::values::{Time, Written};
-use crate::common::config::{Document, require, to_table};
+use crate::common::config::{Reader, require, to_table};
 use crate::engine::games::{GameName, Key, Rules, Size};
 use crate::engine::play::outside::Program;
 use crate::engine::play::{ExternalGame, Ruleset};
@@ -29,14 +29,14 @@ struct ExternalTable {
     timeout: Written<Time>,
 }
 
-fn is_external(job: &Document) -> Result<bool> {
+fn is_external(job: &Reader) -> Result<bool> {
     Ok(job.get::<toml::Value>("game.name")?.is_some_and(|name| {
         name.as_str().is_some_and(|name| name.trim().eq_ignore_ascii_case(EXTERNAL))
     }))
 }
 
 /// For a job that outside engines can play by themselves.
-pub fn read_ruleset(job: &mut Document) -> Result<Ruleset> {
+pub fn read_ruleset(job: &mut Reader) -> Result<Ruleset> {
     if !is_external(job)? {
         return read_rules(job).map(Ruleset::Board);
     }
@@ -76,7 +76,7 @@ fn board_size(size: &toml::Value) -> Option<String> {
     Some(sides.join(" "))
 }
 
-pub fn read_rules(job: &mut Document) -> Result<Rules> {
+pub fn read_rules(job: &mut Reader) -> Result<Rules> {
     if is_external(job)? {
         return Err(job.error(
             "game.name",

@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::GameRange;
 use super::lifecycle::{Lifecycle, Optimizer};
-use super::task::{GameRange, Task};
-use super::timeline::Timeline;
-use crate::common::config::Document;
+use super::task::Task;
+use crate::common::config::Reader;
 use crate::common::{Halt, Result};
 use crate::engine::games::GameName;
 use crate::engine::play::outside::Program;
-use crate::pages::{Ratings, Section};
+use crate::reports::Timeline;
+use crate::reports::pages::{Ratings, Section};
 use crate::runner::{Bounds, Needs, Progress, TaskId};
 
 /// The state machine of a job kind. [`Experiment`] says what keeps its decisions the same on any machines.
@@ -30,7 +31,7 @@ pub trait Kind: Sized + 'static {
     /// The keys of that table that may change when a run resumes.
     const BUDGETS: &[&str];
 
-    fn read(job: &mut Document, seed: u64) -> Result<Self>;
+    fn read(job: &mut Reader, seed: u64) -> Result<Self>;
     fn needs(&self) -> Needs;
     fn state(&mut self) -> &mut Self::State;
 
@@ -64,6 +65,9 @@ pub trait Kind: Sized + 'static {
 
     /// Takes a result. One that it already has, or no longer needs, changes nothing.
     fn record(&mut self, output: <Self::Task as Task>::Output) -> Result<(), String>;
+
+    /// As for [`Experiment`].
+    fn forget_games(&mut self) {}
 
     /// The next decision, if the results at hand allow one. Slow work should end once `halt` is raised:
     /// whatever is returned then is thrown away.

@@ -2,12 +2,12 @@
 
 use std::any::{Any, TypeId};
 
+use super::GameRange;
 use super::kind::Report;
 use super::lifecycle::Phase;
 use super::managed::Managed;
-use super::task::GameRange;
-use super::timeline::Timeline;
-use crate::pages::{Ratings, Section};
+use crate::reports::Timeline;
+use crate::reports::pages::{Ratings, Section};
 use crate::runner::store::Line;
 use crate::runner::{Experiment, KindEntry};
 

@@ -14,12 +14,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::GameRange;
 use super::budgets::Budgets;
 use super::series::Series;
-use super::task::GameRange;
 use crate::common::Estimate;
 use crate::methods::stats::Tally;
-use crate::pages::{Figure, Section, Spread, counted, percent, score};
+use crate::reports::pages::{Figure, Section, Spread, counted, percent, score};
 use crate::runner::Progress;
 
 /// A job kind that improves a player step by step, until a budget ends that.

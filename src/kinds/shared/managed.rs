@@ -6,11 +6,12 @@ use std::time::Duration;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
+use super::GameRange;
 use super::evidence::Evidence;
 use super::kind::Summarize;
 use super::lifecycle::{Lifecycle, Optimizer, Phase, Validation};
 use super::probes::{answer, probes};
-use super::task::{GameRange, Task};
+use super::task::Task;
 use crate::common::{Checkpoint, Halt, Parcel, Result, WorkerContext};
 use crate::engine::lanes::Simd;
 use crate::engine::play::outside::Program;
@@ -149,6 +150,11 @@ impl<K: Summarize> Experiment for Managed<K> {
         ))
     }
 
+    fn forget_games(&mut self) {
+        self.evidence = Evidence::default();
+        self.kind.forget_games();
+    }
+
     fn record(&mut self, result: &Line) -> Result<Counted, String> {
         let output = result.parse()?;
         let objection = K::Task::played(&output).and_then(|played| self.evidence.weigh(played));
@@ -237,6 +243,6 @@ impl<K: Summarize> Experiment for Managed<K> {
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.kind.warnings()
+        self.kind.warnings().into_iter().chain(self.evidence.warning()).collect()
     }
 }

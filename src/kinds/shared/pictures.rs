@@ -2,7 +2,7 @@
 
 use crate::engine::games::{Color, Grid, Move, Rules};
 use crate::engine::patterns::Pattern;
-use crate::pages::{BoardPicture, LineOfPlay, PatternPicture};
+use crate::reports::pages::{BoardPicture, LineOfPlay, PatternPicture};
 
 pub const PATTERN_KEY: &str = "The ring is the move, and black is the mover. A faded point may hold anything, and a dark one is \
     off the board. B, M, T and N are legal for both sides, the mover, the other and neither; E and F are their eyes in the \

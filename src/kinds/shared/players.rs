@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::task::GameRange;
+use super::GameRange;
 use crate::common::Result;
 use crate::common::config::values::{Time, Written};
-use crate::common::config::{Document, in_range, require, to_table};
+use crate::common::config::{Reader, in_range, require, to_table};
 use crate::engine::games::Rules;
 use crate::engine::play::outside::Program;
-use crate::engine::play::{Agent, AgentFile, Contestant, Games, Ruleset};
+use crate::engine::play::{Agent, Contestant, Games, Ruleset};
+use crate::engine::search::mcts::Budget;
 use crate::engine::search::minimax::{MAX_DEPTH, Minimax, Order};
 
 /// The games of each of a search's series whose moves are stored. The rest can be replayed.
@@ -21,28 +22,23 @@ pub const STORED_GAMES: u64 = 2;
 /// The keys of a player's table that say nothing of how it plays.
 pub const NAMING_KEYS: [&str; 2] = ["name", "group"];
 
-/// The agent at `path` of a job that evolves one. Its searches are short by default.
-pub fn read_agent(job: &mut Document, path: &str, rules: Rules) -> Result<AgentFile> {
-    read_agent_over(AgentFile::baseline(rules.game), job, path, rules)
+/// The agent at `path` of a job that evolves one.
+pub fn read_agent(job: &mut Reader, path: &str, rules: Rules) -> Result<Agent> {
+    quick_agent(rules).read(job, path, &["file"], rules)
+}
+
+/// The defaults of such an agent. Its searches are short.
+pub fn quick_agent(rules: Rules) -> Agent {
+    Agent::baseline(rules.game).with_budget(Budget::Playouts(100))
 }
 
 /// Those of the player at `path`, which is built in.
-pub fn agents_rules(job: &Document, path: &str, rules: &Ruleset) -> Result<Rules> {
+pub fn agents_rules(job: &Reader, path: &str, rules: &Ruleset) -> Result<Rules> {
     let cause = "needs a `command`, since only outside engines can play an external game";
     rules.board().ok_or_else(|| job.error(path, cause))
 }
 
-pub fn read_agent_over(
-    mut defaults: AgentFile,
-    job: &mut Document,
-    path: &str,
-    rules: Rules,
-) -> Result<AgentFile> {
-    defaults.playouts = Some(100);
-    AgentFile::read(job, path, &["file"], rules, &defaults)
-}
-
-pub fn read_program(job: &mut Document, path: &str, name: &str) -> Result<Program> {
+pub fn read_program(job: &mut Reader, path: &str, name: &str) -> Result<Program> {
     #[derive(Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Table {
@@ -106,7 +102,7 @@ pub fn read_program(job: &mut Document, path: &str, name: &str) -> Result<Progra
         threads,
         starting: None,
         variant: None,
-        gets_go_commands: job.revision()? > 1,
+
         files: BTreeMap::new(),
     };
     record_files(job, &format!("{path}.command"), program, &[])
@@ -114,7 +110,7 @@ pub fn read_program(job: &mut Document, path: &str, name: &str) -> Result<Progra
 
 /// The program at `key`, held to the files that its run began with. `values` are texts that it may be given later.
 pub fn record_files(
-    job: &mut Document,
+    job: &mut Reader,
     key: &str,
     program: Program,
     values: &[String],
@@ -123,7 +119,7 @@ pub fn record_files(
     Ok(Program { files, ..program })
 }
 
-pub fn read_minimax(job: &mut Document, path: &str, rules: Rules) -> Result<Minimax> {
+pub fn read_minimax(job: &mut Reader, path: &str, rules: Rules) -> Result<Minimax> {
     #[derive(Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Table {
@@ -140,12 +136,12 @@ pub fn read_minimax(job: &mut Document, path: &str, rules: Rules) -> Result<Mini
 
 /// The key `random_moves` of a kind's table. By default there are some unless one of the players varies by itself.
 pub fn read_random_moves(
-    job: &mut Document,
+    job: &mut Reader,
     table: &str,
     rules: &Ruleset,
     players: &[&Contestant],
 ) -> Result<usize> {
-    let needs_none = players.iter().any(|player| player.varies()) || job.is_its_runs();
+    let needs_none = players.iter().any(|player| player.varies());
     let usual = if needs_none { 0 } else { rules.usual_random_moves() };
     let count = job.value(&format!("{table}.random_moves"), usual)?;
     job.check(table, rules.check_random_moves(count)).map(|()| count)
@@ -162,7 +158,7 @@ pub struct Arena<R = Rules> {
 impl Arena {
     /// For games between agents like this one, in the job whose own table is `table`.
     pub fn read(
-        job: &mut Document,
+        job: &mut Reader,
         table: &str,
         seed: u64,
         rules: Rules,

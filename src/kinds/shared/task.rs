@@ -47,7 +47,7 @@ pub trait Task: Serialize + DeserializeOwned {
         Self::played(output).map_or(Counted::default(), |played| Counted {
             games: played.results.len() as u64,
             forfeits: played.forfeits.len() as u64,
-            disputes: played.disputes.len() as u64,
+
             objection: None,
         })
     }
@@ -115,9 +115,9 @@ pub fn needs_of<'a>(players: impl IntoIterator<Item = &'a Contestant>) -> Needs 
         Contestant::Outside(program) => Needs { threads: program.threads, ..Needs::ONE_THREAD },
         Contestant::Minimax(minimax) => Needs { threads: minimax.threads, ..Needs::ONE_THREAD },
         Contestant::BuiltIn(agent) => Needs {
-            ranks: agent.ranks,
-            threads: agent.real_threads().unwrap_or(1),
-            all_threads: agent.real_threads().is_none(),
+            ranks: agent.spread.ranks,
+            threads: agent.spread.real_threads().unwrap_or(1),
+            all_threads: agent.spread.real_threads().is_none(),
             timed: agent.is_timed(),
             quiet: false,
         },

@@ -2,7 +2,7 @@
 
 use super::task::needs_of;
 use crate::common::Result;
-use crate::common::config::Document;
+use crate::common::config::Reader;
 use crate::engine::play::{Contestant, Games};
 
 /// Cores wait for the last task of a batch. With this many tasks each, that wait is a small share.
@@ -19,7 +19,7 @@ pub struct Width {
 
 impl Width {
     /// For games between these players.
-    pub fn read(job: &mut Document, players: [&Contestant; 2]) -> Result<Self> {
+    pub fn read(job: &mut Reader, players: [&Contestant; 2]) -> Result<Self> {
         let (cores, needs) = (job.width()?.unwrap_or(0), needs_of(players));
         let tasks = cores.div_ceil((needs.ranks * needs.threads) as u64);
         Ok(Self { games: tasks * Games::natural_count_for(players) })

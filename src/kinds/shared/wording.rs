@@ -3,7 +3,7 @@
 use crate::engine::games::Rules;
 use crate::engine::play::{Agent, Contestant, Ruleset};
 use crate::engine::search::mcts::Budget;
-use crate::pages::{counted, listed};
+use crate::reports::pages::{counted, listed};
 
 /// As in "9x9 Go (komi 7.5, positional ko)".
 pub fn game_text(rules: Rules) -> String {
@@ -42,8 +42,11 @@ pub fn agent_text(agent: &Agent) -> String {
         agent.book.as_ref().map(|_| "an opening book".into()),
         (!agent.patterns.is_empty()).then(|| "patterns".into()),
         count(agent.mixture.len(), "mixed member"),
-        count(agent.threads.unwrap_or(1), if agent.emulate { "emulated worker" } else { "thread" }),
-        count(agent.ranks, "rank"),
+        count(
+            agent.spread.threads.unwrap_or(1),
+            if agent.spread.emulate { "emulated worker" } else { "thread" },
+        ),
+        count(agent.spread.ranks, "rank"),
     ];
     format!("Monte Carlo tree search with {}", listed(&Vec::from_iter(parts.into_iter().flatten())))
 }

@@ -32,18 +32,18 @@ use settings::Settings;
 use state::State;
 use task::{Output, Work};
 
-use crate::common::config::Document;
+use crate::common::config::Reader;
 use crate::common::{Halt, Result, Seed};
 use crate::engine::games::GameName;
 use crate::engine::model::{Lesson, Model, StudiedGame};
-use crate::engine::play::{AgentFile, Games};
+use crate::engine::play::{Agent, Games};
 use crate::kinds::shared::{Arena, Budgets, GameRange, Kind, Optimizer, Series, read_rules};
 use crate::runner::{Needs, TaskId};
 
 pub struct Training {
     arena: Arena,
     settings: Settings,
-    first: AgentFile,
+    first: Agent,
     state: State,
 }
 
@@ -84,12 +84,12 @@ impl Kind for Training {
     const TABLES: &[&str] = &["game", "agent", "train"];
     const BUDGETS: &[&str] = &["max_generations", "max_games", "max_time", "validation_games"];
 
-    fn read(job: &mut Document, seed: u64) -> Result<Self> {
+    fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let rules = read_rules(job)?;
         let (settings, first) = Settings::read(job, rules)?;
         let untrained =
             || Model::untrained(&rules, settings.layers, Seed::new(seed).named("model")).into();
-        let state = State::new(first.model().cloned().unwrap_or_else(untrained));
+        let state = State::new(first.model.as_ref().cloned().unwrap_or_else(untrained));
         let arena = Arena { seed, rules, random_moves: settings.random_moves };
         Ok(Self { arena, settings, first, state })
     }
@@ -149,6 +149,10 @@ impl Kind for Training {
 
     fn still_wants(&self, TaskId(series, _): &TaskId) -> bool {
         series.strip_prefix(['g', 'm', 'l']) == Some(&self.generation().to_string())
+    }
+
+    fn forget_games(&mut self) {
+        (self.state.series, self.state.moves) = Default::default();
     }
 
     fn record(&mut self, output: Output) -> Result<(), String> {

@@ -6,7 +6,7 @@
 use std::cell::OnceCell;
 
 use super::events::RecordCounts;
-use crate::common::config::{Document, Input};
+use crate::common::config::{Input, Reader};
 use crate::common::{Error, Halt, Result};
 use crate::engine::games::{Color, GameName, Move, Outcome, Rules};
 use crate::engine::model::StudiedGame;
@@ -24,7 +24,7 @@ pub struct Records {
 
 impl Records {
     /// The file at `key`, if the job names one.
-    pub fn open(job: &mut Document, key: &str, rules: Rules) -> Result<Option<Self>> {
+    pub fn open(job: &mut Reader, key: &str, rules: Rules) -> Result<Option<Self>> {
         let Some(file) = job.input(key, MOST_BYTES)? else { return Ok(None) };
         let records = Self { file, rules, read: OnceCell::new() };
         let bytes = &records.file.bytes;

@@ -5,9 +5,10 @@ use super::events::{Event, Generation, LessonRecord};
 use super::summary::{ModelRow, Summary};
 use super::validation::VALIDATED;
 
-use crate::kinds::shared::{Report, Timeline, agent_text, game_text, validated_section};
+use crate::kinds::shared::{Report, agent_text, game_text, validated_section};
 use crate::methods::racing::Verdict;
-use crate::pages::{Axis, Figure, Lines, Scale, Section, Spread, counted};
+use crate::reports::Timeline;
+use crate::reports::pages::{Axis, Figure, Lines, Scale, Section, Spread, counted};
 
 impl Report for Training {
     fn report(&self, summary: &Summary, timeline: &Timeline) -> Section {

@@ -11,20 +11,21 @@ impl Training {
     /// The starting agent with a model. With none, it gets playouts for a model's cost: on a small board, few
     /// enough that a first model can win its race.
     pub(super) fn agent(&self, model: Option<&Shared<Model>>) -> Agent {
-        let with = |model: &Shared<Model>| self.first.clone().with_model("", model.clone()).agent();
-        match model.or(self.first.model()) {
+        let with = |model: &Shared<Model>| self.first.clone().with_model("", model.clone());
+        match model.or(self.first.model.as_ref()) {
             Some(model) => with(model),
-            None => self.first.agent().charged(&with(&self.state.latest), self.arena.rules.game),
+            None => self.first.clone().charged(&with(&self.state.latest), self.arena.rules.game),
         }
     }
 
     pub(super) fn explorer(&self, model: Option<&Shared<Model>>) -> Contestant {
         let mut agent = self.agent(model);
-        if let Some(settings) = &mut agent.model {
-            (settings.explores, agent.settings.reuse_tree) = (true, false);
+        if agent.model.is_some() {
+            (agent.explores, agent.settings.reuse_tree) = (true, false);
         }
         // The end of a game shows who owns each point.
-        Contestant::BuiltIn(Agent { resign_below: 0.0, ..agent })
+        agent.settings.resign_below = 0.0;
+        Contestant::BuiltIn(agent)
     }
 
     /// This generation's: those of the race, and those of the milestone.

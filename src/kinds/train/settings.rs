@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::records::Records;
 use crate::common::Result;
-use crate::common::config::{Document, Fault, in_range, require, to_table};
+use crate::common::config::{Fault, Reader, in_range, require, to_table};
 use crate::engine::games::Rules;
 use crate::engine::model::MAX_LAYERS;
-use crate::engine::play::{AgentFile, Opening};
+use crate::engine::play::{Agent, Opening};
+use crate::engine::search::mcts::Budget;
 use crate::kinds::shared::{Budgets, UsualLimit};
 
 const PLAYOUTS: u32 = 16;
@@ -36,21 +37,20 @@ pub struct Settings {
 
 impl Settings {
     /// With the agent to start from.
-    pub fn read(job: &mut Document, rules: Rules) -> Result<(Self, AgentFile)> {
+    pub fn read(job: &mut Reader, rules: Rules) -> Result<(Self, Agent)> {
         let width = job.width()?.unwrap_or(1);
         let learners = (width / CORES_A_LEARNER).clamp(1, MOST_USUAL_LEARNERS);
         // Past that, cores buy more games, and deeper searches for each move.
         let factor = width.div_ceil(CORES_A_LEARNER * MOST_USUAL_LEARNERS);
         let games = (learners * GAMES_A_LEARNER).max((8 * width).next_multiple_of(64));
-        let mut defaults = AgentFile::baseline(rules.game);
-        defaults.playouts =
-            Some(PLAYOUTS * (factor * learners * GAMES_A_LEARNER).div_ceil(games) as u32);
-        defaults.expect_model();
-        let agent = AgentFile::read(job, "agent", &["file"], rules, &defaults)?;
+        let playouts = PLAYOUTS * (factor * learners * GAMES_A_LEARNER).div_ceil(games) as u32;
+        let defaults = Agent::baseline(rules.game).with_budget(Budget::Playouts(playouts));
+        let agent = defaults.read(job, "agent", &["file"], rules)?;
         let cause = "self-play needs a budget of playouts, one thread, and no book";
-        let plain = agent.agent();
-        let is_plain =
-            plain.is_reproducible() && plain.parallelism(1).width() == 1 && agent.book.is_none();
+
+        let is_plain = agent.is_reproducible()
+            && agent.spread.parallelism(1).width() == 1
+            && agent.book.is_none();
         job.check("", require("agent", is_plain, cause))?;
 
         let games = job.get("train.games")?.unwrap_or(games);
@@ -58,7 +58,7 @@ impl Settings {
         let budgets = Budgets::read(job, "train", "generations", usual)?;
         let records = Records::open(job, "train.records", rules)?;
         let defaults = Self {
-            layers: agent.model().map_or(4, |model| model.layers()),
+            layers: agent.model.as_ref().map_or(4, |model| model.layers()),
             games,
             learners,
             learning_rate: 0.006,
@@ -70,7 +70,8 @@ impl Settings {
         };
         let other_keys = [&Budgets::keys("max_generations")[..], &["records"]].concat();
         let settings: Self = job.section("train", to_table(&defaults), &other_keys)?;
-        let has_its_layers = agent.model().is_none_or(|model| model.layers() == settings.layers);
+        let has_its_layers =
+            agent.model.as_ref().is_none_or(|model| model.layers() == settings.layers);
         job.check(
             "train",
             require("layers", has_its_layers, "must be those of the agent's model"),

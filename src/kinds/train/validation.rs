@@ -13,9 +13,9 @@ impl Training {
     /// A model's games hardly vary outside self-play, so these have random moves even if self-play has none.
     pub(super) fn choose_terms(&self) -> Terms {
         let (rules, with_model) = (self.arena.rules, self.agent(Some(&self.state.latest)));
-        let playouts = self.first.agent().playouts_against_a_model(&with_model, rules);
+        let playouts = self.first.clone().playouts_against_a_model(&with_model, rules);
         Terms {
-            playouts: playouts.filter(|_| self.first.model().is_none()),
+            playouts: playouts.filter(|_| self.first.model.as_ref().is_none()),
             random_moves: self.settings.random_moves.max(Settings::usual_random_moves(rules)),
         }
     }
@@ -23,7 +23,7 @@ impl Training {
     /// As the validation has it. A log with no terms had those of self-play.
     pub(super) fn starting_agent(&self) -> Agent {
         match self.state.terms.and_then(|terms| terms.playouts) {
-            Some(playouts) => self.first.agent().with_budget(Budget::Playouts(playouts)),
+            Some(playouts) => self.first.clone().with_budget(Budget::Playouts(playouts)),
             None => self.agent(None),
         }
     }

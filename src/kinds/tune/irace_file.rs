@@ -24,7 +24,7 @@ pub fn fault_in(file: &Input, line: usize, cause: &str) -> Error {
 impl IraceFile {
     pub fn read(file: &Input) -> Result<Self> {
         let (mut read, mut section, mut digits) = (Self::default(), String::new(), DIGITS);
-        let lines = file.text()?.trim_start_matches('\u{feff}').lines();
+        let lines = file.text()?.lines();
         for (number, line) in (1..).zip(lines.flat_map(|line| line.split('\r'))) {
             // As in irace, a comment may start even between quotes.
             let line = line.split('#').next().unwrap_or_default().trim();

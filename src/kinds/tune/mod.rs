@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use settings::{Method, Settings};
 use spsa::{Spsa, SpsaStep};
 
-use crate::common::config::Document;
+use crate::common::config::Reader;
 use crate::common::{Halt, Result, Seed};
 use crate::engine::games::GameName;
 use crate::engine::play::outside::Program;
@@ -149,12 +149,12 @@ impl BatchMethod for Tuning {
     const BUDGETS: &[&str] = &["max_generations", "max_games", "max_time", "validation_games"];
     const ITERATIONS: (&str, u64) = ("generations", 20);
 
-    fn usual_limit(job: &mut Document) -> Result<UsualLimit> {
+    fn usual_limit(job: &mut Reader) -> Result<UsualLimit> {
         Ok(settings::usual_games(job)?
             .map_or(UsualLimit::Iterations(Self::ITERATIONS.1), UsualLimit::Games))
     }
 
-    fn read(job: &mut Document, seed: u64, confidence: f64) -> Result<(Self, State)> {
+    fn read(job: &mut Reader, seed: u64, confidence: f64) -> Result<(Self, State)> {
         let Settings { method, gaussian, objective } = Settings::read(job, seed, confidence)?;
         let tuning = Self { method, seed: Seed::new(seed).named("tune"), objective };
         let race = matches!(tuning.method, Method::Race(_))

@@ -4,10 +4,10 @@ use toml::Value;
 
 use super::parameter::{Parameter, text_of};
 use crate::common::Result;
-use crate::common::config::{Document, Fault, require};
+use crate::common::config::{Fault, Reader, require};
 use crate::engine::games::GameName;
 use crate::engine::play::outside::Program;
-use crate::engine::play::{AgentFile, Contestant, Ruleset};
+use crate::engine::play::{Agent, Contestant, Ruleset};
 use crate::kinds::shared::{agents_rules, read_agent, read_program};
 
 /// The word of a command that the switches take the place of. Without it, they come last.
@@ -18,12 +18,12 @@ pub type Setting<'a> = (&'a Parameter, Option<Value>);
 
 #[derive(Clone)]
 pub enum TunedPlayer {
-    BuiltIn(AgentFile, GameName),
+    BuiltIn(Agent, GameName),
     Outside(Program),
 }
 
 impl TunedPlayer {
-    pub fn read(job: &mut Document, path: &str, ruleset: &Ruleset) -> Result<Self> {
+    pub fn read(job: &mut Reader, path: &str, ruleset: &Ruleset) -> Result<Self> {
         if job.has(&format!("{path}.command")) {
             return read_program(job, path, path).map(Self::Outside);
         }
@@ -33,7 +33,7 @@ impl TunedPlayer {
 
     pub fn contestant(self) -> Contestant {
         match self {
-            Self::BuiltIn(agent, _) => Contestant::BuiltIn(agent.agent()),
+            Self::BuiltIn(agent, _) => Contestant::BuiltIn(agent.clone()),
             Self::Outside(program) => Contestant::Outside(program),
         }
     }
@@ -89,7 +89,7 @@ impl TunedPlayer {
                 let active = settings
                     .iter()
                     .filter_map(|(parameter, value)| Some((&parameter.key, value.as_ref()?)));
-                let set = |agent: AgentFile, (key, value): (&String, _)| {
+                let set = |agent: Agent, (key, value): (&String, _)| {
                     agent.with(key, &typed(value)).expect("its values were tried")
                 };
                 Self::BuiltIn(active.fold(agent.clone(), set), *game)

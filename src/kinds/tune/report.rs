@@ -7,11 +7,14 @@ use super::settings::Method;
 use super::summary::{Summary, Tuned};
 use super::{Event, Generation, Tuning, VALIDATED};
 use crate::kinds::shared::{
-    BatchStep, Batched, LoggedEvent, Report, Timeline, player_text, ruleset_text, validated_section,
+    BatchStep, Batched, Report, player_text, ruleset_text, validated_section,
 };
 use crate::methods::evolution::Rule;
 use crate::methods::stats::Tally;
-use crate::pages::{Axis, Bars, Figure, Lines, Scale, Section, Spread, Table, counted, figures};
+use crate::reports::pages::{
+    Axis, Bars, Figure, Lines, Scale, Section, Spread, Table, counted, figures,
+};
+use crate::reports::{LoggedEvent, Timeline};
 
 const MOST_PARAMETERS: usize = 12;
 const MOST_BARS: usize = 30;

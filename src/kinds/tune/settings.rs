@@ -9,7 +9,7 @@ use super::space::Space;
 use super::spsa::Spsa;
 use crate::common::Result;
 use crate::common::config::values::{auto, word};
-use crate::common::config::{Document, Fault, in_range, require, to_table};
+use crate::common::config::{Fault, Reader, in_range, require, to_table};
 use crate::engine::play::Games;
 use crate::kinds::shared::{Arena, Budgets, Width, read_random_moves, read_ruleset};
 use crate::methods::evolution::{EvolutionStrategy, Function, Gaussian, Rule};
@@ -75,7 +75,7 @@ impl Table {
 }
 
 /// The method's name. Racing is the most reliable for a player, and a test function is for an evolution strategy.
-fn method_of(job: &mut Document) -> Result<&'static str> {
+fn method_of(job: &mut Reader) -> Result<&'static str> {
     let objective: Option<String> = job.get("tune.objective")?;
     let is_a_match = objective.is_none_or(|name| name.trim().eq_ignore_ascii_case("match"));
     job.value("tune.method", if is_a_match { "race" } else { "emna" }.to_owned())?;
@@ -85,14 +85,14 @@ fn method_of(job: &mut Document) -> Result<&'static str> {
 }
 
 /// The usual budget of a method whose defaults follow its budget.
-pub fn usual_games(job: &mut Document) -> Result<Option<u64>> {
+pub fn usual_games(job: &mut Reader) -> Result<Option<u64>> {
     let games = (256 * job.width()?.unwrap_or(0)).max(10_000);
     Ok(["race", "spsa"].contains(&method_of(job)?).then_some(games))
 }
 
 /// Reads the method's own keys.
 fn section<T: Serialize + DeserializeOwned>(
-    job: &mut Document,
+    job: &mut Reader,
     defaults: &T,
     own_keys: &[&str],
 ) -> Result<T> {
@@ -101,7 +101,7 @@ fn section<T: Serialize + DeserializeOwned>(
 }
 
 impl Settings {
-    pub fn read(job: &mut Document, seed: u64, confidence: f64) -> Result<Self> {
+    pub fn read(job: &mut Reader, seed: u64, confidence: f64) -> Result<Self> {
         job.value("tune.objective", "match".to_owned())?;
         let names: Vec<_> = FUNCTIONS.iter().map(|(name, _)| *name).chain(["match"]).collect();
         let function = job.choice("tune.objective", &names)?.and_then(|index| FUNCTIONS.get(index));
@@ -151,12 +151,12 @@ impl Settings {
     }
 }
 
-fn read_games(job: &mut Document, usual: u64) -> Result<u64> {
+fn read_games(job: &mut Reader, usual: u64) -> Result<u64> {
     let games = job.value("tune.games", usual)?;
     job.check("tune", check_games("games", games)).map(|()| games)
 }
 
-fn check_size(job: &Document, lambda: usize, dimension: usize, most: usize) -> Result<()> {
+fn check_size(job: &Reader, lambda: usize, dimension: usize, most: usize) -> Result<()> {
     job.check(
         "tune",
         require(
@@ -169,7 +169,7 @@ fn check_size(job: &Document, lambda: usize, dimension: usize, most: usize) -> R
 
 /// With its first σ.
 fn read_strategy(
-    job: &mut Document,
+    job: &mut Reader,
     (lambda, sigma): (usize, f64),
     dimension: usize,
     keys: &[&str],
@@ -184,7 +184,7 @@ fn read_strategy(
 
 /// By default the budget makes about twenty generations, and each stage keeps the `width` busy.
 fn read_race(
-    job: &mut Document,
+    job: &mut Reader,
     objective: &mut MatchObjective,
     (width, budget): (Width, u64),
     delta: f64,
@@ -217,7 +217,7 @@ fn read_race(
 
 /// With its first perturbation.
 fn read_spsa(
-    job: &mut Document,
+    job: &mut Reader,
     objective: &mut MatchObjective,
     (width, budget): (Width, u64),
     keys: &[&str],
@@ -261,7 +261,7 @@ fn read_spsa(
 }
 
 /// The method sets its `games`.
-fn read_match(job: &mut Document, seed: u64) -> Result<MatchObjective> {
+fn read_match(job: &mut Reader, seed: u64) -> Result<MatchObjective> {
     let rules = read_ruleset(job)?;
     let space = Space::read(job, &rules)?;
     let opponent = if job.has("opponent") {
@@ -274,7 +274,7 @@ fn read_match(job: &mut Document, seed: u64) -> Result<MatchObjective> {
     Ok(MatchObjective { arena: Arena { seed, rules, random_moves }, space, opponent, games: 0 })
 }
 
-fn read_function(job: &mut Document, function: Function) -> Result<(Objective, Vec<f64>)> {
+fn read_function(job: &mut Reader, function: Function) -> Result<(Objective, Vec<f64>)> {
     for table in ["game", "agent", "opponent", "width"] {
         job.check("", require(table, !job.has(table), "a test function plays no games"))?;
     }

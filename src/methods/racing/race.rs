@@ -103,6 +103,15 @@ impl Race {
         Self { generation, standings: bars.map(standing).collect() }
     }
 
+    /// Takes the candidates that are still racing back to no games.
+    pub fn start_again(&mut self) {
+        for standing in
+            self.standings.iter_mut().filter(|standing| standing.verdict == Verdict::Racing)
+        {
+            *standing = Standing { promise: f64::MAX, bar: standing.bar, ..Standing::default() };
+        }
+    }
+
     /// The candidate to look at next, or `None` when the race is over.
     ///
     /// Each gets a first look, and then the most promising goes first. Racing the highest upper

@@ -44,24 +44,6 @@ impl Estimate {
         let (low, high) = Bound::Betting.interval(pairs, 1.0 - confidence);
         Self { score: pairs.mean(), low, high, confidence, method: "betting-sequence".to_owned() }
     }
-
-    /// The normal-mixture sequence (Robbins, 1970), which matches of revision 1 have. It holds at any stop too,
-    /// but takes every pair to have the largest variance, and says nothing of fewer than about twenty.
-    pub fn by_normal_mixture(pairs: Tally, confidence: f64) -> Self {
-        const MIXTURE: f64 = 30.0;
-        let (count, alpha) = (pairs.samples() as f64, 1.0 - confidence);
-        // A score in [0, 1] is sub-Gaussian with variance 1/4.
-        let spread = count / 4.0 + MIXTURE;
-        let radius = (spread * libm::log(spread / (MIXTURE * alpha * alpha))).sqrt() / count;
-        let (score, method) = (pairs.mean(), "normal-mixture-sequence".to_owned());
-        Self {
-            score,
-            low: (score - radius).max(0.0),
-            high: (score + radius).min(1.0),
-            confidence,
-            method,
-        }
-    }
 }
 
 /// The standard errors on each side of a normal interval: 1.96 for 0.95.
@@ -155,7 +137,7 @@ mod tests {
                 !(estimate.low..=estimate.high).contains(&0.5)
             })
         };
-        for sequence in [Estimate::at_any_stop, Estimate::by_normal_mixture] {
+        for sequence in [Estimate::at_any_stop] {
             assert!((0..400).filter(|&seed| ever_misses(sequence, seed)).count() <= 20);
         }
         assert!((0..400).filter(|&seed| ever_misses(Estimate::of_pairs, seed)).count() > 100);

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use super::forfeits::{CLEAR_EVIDENCE, LAST_EVIDENCE};
 use super::outcome::Outcome;
+use super::workers::Arrival;
 use super::{Coordinator, TICK};
 use crate::common::{Error, Result};
 use crate::runner::cluster::Rank;
-use crate::runner::messages::WorkerReport;
-use crate::runner::workers::Arrival;
+use crate::runner::worker::messages::WorkerReport;
 
 impl Coordinator<'_> {
     /// Waits a moment for arrivals, and takes all that have come.

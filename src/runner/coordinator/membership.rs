@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
+use super::workers::Member;
 use super::{Coordinator, join_event};
 use crate::common::{Error, Result};
 use crate::runner::cluster::Rank;
-use crate::runner::events::{Leave, Refused};
-use crate::runner::messages::Label;
-use crate::runner::workers::Member;
+use crate::runner::state::events::{Leave, Refused};
+use crate::runner::worker::messages::Label;
 
 impl Coordinator<'_> {
     /// Takes over the attempts that the job is in the middle of, or cancels those that are of no use.

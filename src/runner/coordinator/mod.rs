@@ -9,7 +9,9 @@ mod idleness;
 mod membership;
 mod outcome;
 mod pace;
+pub mod progress;
 mod roster;
+pub mod workers;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -19,17 +21,17 @@ use idleness::Idleness;
 use roster::{Attempt, Roster};
 
 use super::ending::Ending;
-use super::events::Join;
 use super::experiment::Progress;
-use super::messages::{Label, Order, Work};
-use super::open_run::{OpenRun, Opened};
-use super::plan::Plan;
-use super::progress::Display;
 use super::stopper::Stopper;
-use super::workers::{Member, Workers};
 use crate::common::{Error, Result};
 use crate::runner::cluster::Rank;
+use crate::runner::job::plan::Plan;
+use crate::runner::state::events::Join;
+use crate::runner::state::open_run::{OpenRun, Opened};
 use crate::runner::store::RunDirectory;
+use crate::runner::worker::messages::{Label, Order, Work};
+use progress::Display;
+use workers::{Member, Workers};
 
 pub const MOST_OPEN_RUNS: usize = 32;
 /// The longest wait for a report, and the time between two looks for lost and useless tasks.
@@ -208,10 +210,8 @@ impl<'a> Coordinator<'a> {
                 );
                 self.display
                     .say(&format!("{verb} {}; {layout}, kernels: {kernels}", path.display()));
-                if run.state.history.has_mixed_signatures() {
-                    self.display.say(
-                        "warning: an earlier start of this run used a build that plays differently",
-                    );
+                if run.state.history.latest.has_new_players {
+                    self.display.say("warning: this build plays differently from that of the last start, so the unfinished games start again");
                 }
 
                 for member in self.members.values().filter(|_| fixed.is_none()) {

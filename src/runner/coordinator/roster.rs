@@ -5,11 +5,11 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use super::pace::{Course, Pace, Waiting};
+use super::workers::Member;
 use crate::runner::cluster::Rank;
 use crate::runner::experiment::TaskId;
-use crate::runner::layout::Role;
-use crate::runner::messages::{Label, Ticket};
-use crate::runner::workers::Member;
+use crate::runner::worker::layout::Role;
+use crate::runner::worker::messages::{Label, Ticket};
 
 #[derive(Clone)]
 pub struct Attempt {

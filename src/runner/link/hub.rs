@@ -22,10 +22,10 @@ use crate::common::{
     AttachmentCache, Error, MAX_MESSAGE_BYTES, Result, brief, decode, encode, printable_line,
 };
 use crate::runner::cluster::Rank;
-use crate::runner::layout::Layout;
-use crate::runner::messages::{Label, Order, WorkerReport};
+use crate::runner::coordinator::workers::{Arrival, Member, Workers};
 use crate::runner::store::RunDirectory;
-use crate::runner::workers::{Arrival, Member, Workers};
+use crate::runner::worker::layout::Layout;
+use crate::runner::worker::messages::{Label, Order, WorkerReport};
 
 const MOST_STANDBYS: usize = 1024;
 /// For the jobs to hear that the run is finished.

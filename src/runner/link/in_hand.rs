@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::time::Instant;
 
-use crate::runner::messages::{Label, Ticket, WorkerReport};
+use crate::runner::worker::messages::{Label, Ticket, WorkerReport};
 
 #[derive(Default)]
 pub struct InHand {

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use super::protocol::Terms;
 use crate::common::{Error, Halt, Result};
 use crate::runner::cluster::{Channel, Host, Rank, Transport};
-use crate::runner::layout::Layout;
-use crate::runner::messages::{Assignment, Order};
-use crate::runner::progress::Display;
-use crate::runner::workers::{OwnRanks, Workers};
+use crate::runner::coordinator::progress::Display;
+use crate::runner::coordinator::workers::{OwnRanks, Workers};
+use crate::runner::worker::layout::Layout;
+use crate::runner::worker::messages::{Assignment, Order};
 
 /// After this long, a rank that has answered before is taken to have died, and its earlier answers stand.
 const LOST_RANK: Duration = Duration::from_secs(3);

@@ -18,8 +18,10 @@ mod noise;
 mod offer;
 mod protocol;
 mod relay;
+pub mod standby;
 #[cfg(test)]
 mod tests;
+pub mod worker_job;
 
 pub use access::{ACCESS_FILE, Access, port_of};
 pub use hub::Hub;

@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::protocol::{Hello, Terms};
 use crate::common::{Error, Result};
 use crate::runner::experiment::KindEntry;
-use crate::runner::layout::Layout;
-use crate::runner::plan::Plan;
+use crate::runner::job::plan::Plan;
+use crate::runner::worker::layout::Layout;
 
 const MOST_THREADS_OF_A_JOB: usize = 1 << 20;
 

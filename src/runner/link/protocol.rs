@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::common::{Process, cut, printable_line};
 use crate::runner::cluster::{Host, Rank};
 use crate::runner::experiment::Needs;
-use crate::runner::messages::{Label, Order, WorkerReport};
+use crate::runner::worker::messages::{Label, Order, WorkerReport};
 
 /// Each end says something at least this often.
 pub const HEARTBEAT: Duration = Duration::from_secs(1);

@@ -18,9 +18,9 @@ use super::protocol::{
 };
 use crate::common::{AttachmentCache, Error, Halt, Result, decode, encode};
 use crate::runner::cluster::{Channel, Host, Rank, Transport};
-use crate::runner::messages::{Order, WorkerReport};
-use crate::runner::progress::Display;
+use crate::runner::coordinator::progress::Display;
 use crate::runner::stopper::Stopper;
+use crate::runner::worker::messages::{Order, WorkerReport};
 
 const CURE: &str = "use the access.toml that `gridrace run --elastic` keeps in the run directory";
 const REDIAL: Duration = Duration::from_millis(100);

@@ -17,14 +17,14 @@ use super::protocol::{Downlink, Hello, Uplink, introduction, read_introduction};
 use crate::common::config::{Document, Input};
 use crate::common::{Halt, MAX_MESSAGE_BYTES, Seed, decode, encode, thread_cpu_time};
 use crate::runner::cluster::{Host, Rank};
+use crate::runner::coordinator::progress::Display;
 use crate::runner::coordinator::{Coordinator, Membership};
 use crate::runner::count_tests::COUNT;
-use crate::runner::messages::{Label, Order, WorkerReport};
-use crate::runner::plan::Plan;
-use crate::runner::progress::Display;
+use crate::runner::job::plan::Plan;
 use crate::runner::stopper::Stopper;
 use crate::runner::store::RunDirectory;
 use crate::runner::worker::WORKER_TIMEOUT;
+use crate::runner::worker::messages::{Label, Order, WorkerReport};
 
 struct Door {
     address: String,

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::common::{Error, Result};
 
-/// The version of job.toml, the log and the JSON files.
+/// The version of the log and the JSON files.
 pub const FORMAT: u32 = 1;
 
 /// The version of a log file that jobs join and leave. It has events that format 1 lacks.

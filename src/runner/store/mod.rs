@@ -6,7 +6,7 @@ mod log;
 mod results;
 mod sweep;
 
-pub use files::{ELASTIC_FORMAT, FORMAT, read_json};
+pub use files::{ELASTIC_FORMAT, FORMAT, JOB, read_json};
 pub use lease::holder;
 pub use log::{Line, Log, LogOffset, Reader};
 pub use sweep::SweepIndex;
@@ -19,11 +19,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use files::{JOB, replace, replace_with_mode};
+use files::{replace, replace_with_mode};
 use lease::{Lease, Rival};
 
-use crate::common::config::Document;
+use crate::common::config::{Document, Filled};
 use crate::common::{Error, Halt, Result};
+use crate::migration::migrated;
 
 const GIVEN: &str = "given.json";
 
@@ -66,16 +67,16 @@ impl RunDirectory {
     }
 
     /// Stores a job that has been read, and copies of its inputs. Returns any warnings.
-    pub fn save_job(&self, job: &Document) -> Result<Vec<String>> {
+    pub fn save_job(&self, job: &Filled) -> Result<Vec<String>> {
         if !self.path.join(JOB).exists() {
-            let given = serde_json::json!(Given { format: FORMAT, keys: job.given().clone() });
+            let given = serde_json::json!(Given { format: FORMAT, keys: job.given.clone() });
             self.write(GIVEN, format!("{given:#}\n").as_bytes())?;
         }
 
-        let text = toml::to_string(job.root())
+        let text = toml::to_string(&job.root)
             .map_err(|cause| Error::file("write", &self.path.join(JOB), cause))?;
         let text = format!("{}{text}", Document::STORED_HEADER);
-        let inputs = job.inputs().iter().map(|(name, input)| (name.as_str(), &input.bytes[..]));
+        let inputs = job.inputs.iter().map(|(name, input)| (name.as_str(), &input.bytes[..]));
         self.write_keeping_edits(&Vec::from_iter(inputs.chain([(JOB, text.as_bytes())])))
     }
 
@@ -156,10 +157,11 @@ pub fn refuse_foreign(path: &Path) -> Result<()> {
     }
 }
 
-/// The job that was started in `directory`, if one was. Reading needs no lock.
+/// The job that was started in `directory`, if one was, in today's format. Reading needs no lock.
 pub fn stored_job(directory: &Path) -> Result<Option<Document>> {
     let path = directory.join(JOB);
-    path.exists().then(|| Document::open_stored(&path)).transpose()
+    let job = path.exists().then(|| Document::open(&path)).transpose()?;
+    Ok(job.map(|job| job.with_root(migrated(job.root()))))
 }
 
 /// There are none for a run that did not record them.
@@ -176,6 +178,16 @@ pub fn has_played(directory: &Path) -> Result<bool> {
         if has_played { Err(String::new()) } else { Ok(()) }
     });
     Ok(has_played)
+}
+
+/// As it was logged, by whichever release began the run.
+pub fn first_job(directory: &Path) -> Option<toml::Value> {
+    let mut start = None::<toml::Value>;
+    let _ends_at_the_first_line = read_log(directory).ok()?.replay(LogOffset::default(), |line| {
+        start = line.parse().ok();
+        Err(String::new())
+    });
+    start?.get("job").cloned()
 }
 
 pub fn read_log(directory: &Path) -> Result<Reader> {

@@ -17,8 +17,8 @@ use super::notation::{Color, Outcome};
 use super::points::{PointSet, Points, Slot};
 use super::position::{Playout, Position, Start, WithGame, moves_that_end_in};
 use super::rules::Rules;
-use crate::common::Gpu;
 use crate::common::config::require;
+use crate::engine::gpu::Gpu;
 use crate::engine::lanes::Simd;
 
 /// The points that the hollow 9x9 NoGo board lacks, as rows and columns from 0.

@@ -7,8 +7,8 @@
 //! ```
 
 use super::position::NoGo;
-use crate::common::{Gpu, Shader};
 use crate::engine::games::{Outcome, Playout, PlayoutPattern, PointSet, Points, Position, Start};
+use crate::engine::gpu::{Gpu, Shader};
 
 const SHADER: Shader = Shader { source: include_str!("playout.wgsl"), outputs: 6 };
 /// The largest board whose sets fit in three words.

@@ -97,8 +97,7 @@ impl Engine {
 
     /// Tells it the moves that it has not seen, and its time.
     pub fn catch_up(&mut self, board: &Board, clock: Option<&Clock>) -> Result<(), EngineFault> {
-        if self.moves_known == 0 && self.program.gets_go_commands && self.failure_to_start.is_none()
-        {
+        if self.moves_known == 0 && self.failure_to_start.is_none() {
             self.give_handicap(board)?;
         }
         let text = |&(color, mv): &(Color, Move)| (color, board.rules().move_text(mv));
@@ -154,7 +153,7 @@ impl Engine {
 
     /// In order, if it gives a list that can be read.
     pub fn dead_stones(&mut self, board: &Board) -> Result<Option<Vec<Move>>, EngineFault> {
-        if !self.program.gets_go_commands || !self.knows("final_status_list") {
+        if !self.knows("final_status_list") {
             return Ok(None);
         }
         self.catch_up(board, None)?;

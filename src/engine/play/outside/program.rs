@@ -25,8 +25,7 @@ pub struct Program {
     /// Where its settings are being tried, the same with the starting ones. If only that can start,
     /// this one loses the game, and the run goes on.
     pub starting: Option<Box<Program>>,
-    /// Whether it is sent the commands for handicaps and dead stones. In revision 1 it is not.
-    pub gets_go_commands: bool,
+
     pub variant: Option<Variant>,
     /// The SHA-256 that its files had when its run began. files.rs names them.
     pub files: BTreeMap<String, String>,
@@ -60,7 +59,7 @@ impl Program {
             timeout,
             threads: 1,
             starting,
-            gets_go_commands: false,
+
             variant,
             files,
         }

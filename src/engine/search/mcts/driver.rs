@@ -19,16 +19,18 @@ use rayon::ThreadPool;
 use super::batch::{BackUp, Batch, Select};
 use super::budget::{Claim, PlayoutBudget};
 use super::edges::VALUE_UNIT;
-use super::merge::{Merger, Period, Sharing};
+use super::merge::Merger;
 use super::parallelism::Parallelism;
 use super::paths::Root;
 use super::puct::Descents;
 use super::settings::{Budget, MAX_VISITS, Policy};
+use super::spread::{Period, Spread};
 use super::steps::Walker;
 use super::tree::{Edge, NodeId, Tree};
 use super::view::{Access, View};
-use crate::common::{Gpu, Group, Halt, Result, Seed, thread_cpu_time};
+use crate::common::{Group, Halt, Result, Seed, thread_cpu_time};
 use crate::engine::games::{Position, Slot};
+use crate::engine::gpu::Gpu;
 use crate::engine::lanes::Simd;
 
 /// The threads and ranks that make a search.
@@ -41,7 +43,7 @@ pub struct Resources<'a> {
     pub helpers: Option<(&'a ThreadPool, usize)>,
     /// The ranks that search the same position. Only for a search of one game.
     pub group: Option<Group<'a>>,
-    pub sharing: Sharing,
+    pub spread: Spread,
     pub times_phases: bool,
 }
 
@@ -113,7 +115,7 @@ impl<'a, G: Position> Search<'a, G> {
         let for_merging = match (parallelism.is_split, self.merges()) {
             // For the paths that it is sent down.
             (true, _) => most_nodes / 2 + 64,
-            (_, true) => self.resources.sharing.most_nodes(),
+            (_, true) => self.resources.spread.most_nodes(),
             _ => 1,
         };
         let cap =
@@ -164,7 +166,7 @@ impl<'a, G: Position> Search<'a, G> {
             return self.run_split(&expand);
         }
         let merger = |&(trees, _): &(&'a [Tree<G>], Seed)| {
-            Merger::new(trees, self.resources.group, self.resources.sharing, &expand)
+            Merger::new(trees, self.resources.group, self.resources.spread, &expand)
         };
         let mut mergers: Vec<_> =
             self.forests.iter().filter(|_| self.merges()).map(merger).collect();
@@ -217,7 +219,7 @@ impl<'a, G: Position> Search<'a, G> {
     /// Only the calling thread calls `between_batches`.
     fn work_until_paused(&self, between_batches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         let (Parallelism { trees, sharers, leaf_playouts, .. }, leaves) =
-            (self.resources.parallelism, self.policy.settings.leaves);
+            (self.resources.parallelism, self.policy.settings.leaves.unwrap_or(1));
         let Some((pool, _)) = self.resources.helpers else {
             return self.work(0..trees, leaves * sharers as u32, Access::Alone, between_batches);
         };
@@ -292,7 +294,7 @@ impl<'a, G: Position> Search<'a, G> {
             }
         };
         let batch_size = descents * self.resources.parallelism.leaf_playouts as u32;
-        let claim = match self.resources.sharing.period {
+        let claim = match self.resources.spread.period() {
             Some(Period::Playouts(_)) if self.merges() => Claim::by_batch(batch_size),
             _ => Claim::in_bulk(batch_size),
         };

@@ -13,84 +13,17 @@
 //! The sum also counts the ranks that are still searching. All stop at the sum where that is zero,
 //! so they agree on the last merge whatever their clocks say.
 
-use std::fmt::{self, Display};
-use std::str::FromStr;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
+use super::allreduce::Allreduce;
 use super::edges::{BARRED, Edges};
 use super::forest::Expand;
+use super::spread::{Period, Spread};
 use super::tree::{Edge, NodeId, Tree};
-use crate::common::config::values::Time;
-use crate::common::{Allreduce, Group, Halt, Result};
+use crate::common::{Group, Halt, Result};
 use crate::engine::games::{PointSet, Position};
-
-/// Jobs of revision 1 share no more than this.
-const FEW_NODES: usize = 64;
-const MOST_NODES: usize = 8192;
-
-/// How often trees merge, and how much.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sharing {
-    /// With none, they merge only at the end.
-    pub period: Option<Period>,
-    /// The root has depth 0.
-    pub depth: u32,
-    /// The least share of the root's visits that a node below it needs.
-    pub least_share: f64,
-    /// Whether more than a few nodes may be shared.
-    #[serde(default)]
-    pub is_wide: bool,
-}
-
-impl Sharing {
-    /// Nodes that had their share of the visits early on stay shared, so there is room for a few times as many as have it at once.
-    pub fn most_nodes(self) -> usize {
-        let enough = (4.0 * f64::from(self.depth) / self.least_share) as usize;
-        enough.clamp(FEW_NODES, if self.is_wide { MOST_NODES } else { FEW_NODES })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Period {
-    Time(Duration),
-    /// Of each tree.
-    Playouts(u32),
-}
-
-impl Period {
-    /// For workers of a split tree that have no clock, and this many playouts each.
-    pub fn usual_for(playouts: u32) -> Self {
-        const MERGES: u32 = 25;
-        Self::Playouts(playouts.div_ceil(MERGES).max(1))
-    }
-}
-
-impl Display for Period {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match *self {
-            Self::Time(time) => Time(time).fmt(f),
-            Self::Playouts(playouts) => playouts.fmt(f),
-        }
-    }
-}
-
-impl FromStr for Period {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.parse() {
-            Ok(playouts @ 1..) => Ok(Self::Playouts(playouts)),
-            _ => text
-                .parse()
-                .map(|Time(time)| Self::Time(time))
-                .map_err(|cause| format!("{cause}, or a number of playouts")),
-        }
-    }
-}
 
 /// One position, in every tree.
 struct SharedNode<G> {
@@ -112,7 +45,7 @@ struct Round<'a> {
 pub struct Merger<'a, G: Position> {
     trees: &'a [Tree<G>],
     group: Option<Group<'a>>,
-    sharing: Sharing,
+    spread: Spread,
     expand: Expand<'a, G>,
     shared: Vec<SharedNode<G>>,
     /// When the last round began, and a tree's playouts by then.
@@ -132,14 +65,14 @@ impl<'a, G: Position> Merger<'a, G> {
     pub fn new(
         trees: &'a [Tree<G>],
         group: Option<Group<'a>>,
-        sharing: Sharing,
+        spread: Spread,
         expand: Expand<'a, G>,
     ) -> Self {
         let (shared, round, playouts, merges, cpu) = Default::default();
         let mut merger = Self {
             trees,
             group,
-            sharing,
+            spread,
             expand,
             shared,
             last_start: (Instant::now(), 0),
@@ -158,7 +91,7 @@ impl<'a, G: Position> Merger<'a, G> {
 
     /// Whether the search should pause for an [`exchange`](Self::exchange). It does not wait.
     pub fn is_due(&mut self, playouts: u32) -> Result<bool> {
-        Ok(match (&mut self.round, self.sharing.period) {
+        Ok(match (&mut self.round, self.spread.period()) {
             (Some(round), _) => round.has_total(Duration::ZERO)?,
             (None, Some(Period::Time(period))) => self.last_start.0.elapsed() >= period,
             (None, Some(Period::Playouts(period))) => playouts - self.last_start.1 >= period,
@@ -258,16 +191,16 @@ impl<'a, G: Position> Merger<'a, G> {
     }
 
     fn share_more(&mut self, total: &[u32]) {
-        let least_visits = (self.sharing.least_share * self.playouts as f64).max(1.0);
+        let least_visits = (self.spread.share_visits * self.playouts as f64).max(1.0);
         for (parent, news) in total.chunks(Self::COUNTS).enumerate() {
             let (position, depth) =
                 (self.shared[parent].position.clone(), self.shared[parent].depth);
-            if depth >= self.sharing.depth {
+            if depth >= self.spread.share_depth {
                 continue;
             }
             for slot in position.legal(position.to_move()).slots() {
                 let place = Edges::<G>::place(slot);
-                let has_room = self.shared.len() < self.sharing.most_nodes();
+                let has_room = self.shared.len() < self.spread.most_nodes();
                 let (visits, is_shared) = &mut self.shared[parent].moves[place];
                 *visits += news[place];
                 if has_room

@@ -12,6 +12,7 @@
 //! - `tree`, `edges` and `blocks` are the storage. A thread reaches it through its `view`, and in a shared
 //!   tree through its `node_cache`.
 
+mod allreduce;
 mod amaf;
 mod avoid;
 mod batch;
@@ -34,6 +35,7 @@ mod ranking;
 mod selection;
 mod settings;
 mod split;
+mod spread;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -46,11 +48,11 @@ pub use batch::{BackUp, Batch, Select};
 pub use driver::{Resources, Search, Spent};
 #[cfg(test)]
 pub use edges::Column;
-pub use merge::{Period, Sharing};
-pub use model_policy::{ModelPolicy, ModelSettings};
+pub use model_policy::ModelPolicy;
 pub use parallelism::{Parallelism, Scheme};
 pub use ranking::Found;
 pub use settings::{Budget, MAX_VISITS, Policy, Settings};
+pub use spread::{Period, Spread};
 #[cfg(test)]
 pub use tests::{RAVE, UCT};
 #[cfg(test)]

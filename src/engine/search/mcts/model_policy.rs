@@ -2,25 +2,14 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use serde::{Deserialize, Serialize};
-
 use crate::common::Shared;
 use crate::engine::games::{Position, Rules};
 use crate::engine::model::{Evaluator, Model, Network};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ModelSettings {
+pub struct ModelPolicy<G: Position> {
     pub model: Shared<Model>,
-    /// PUCT's c, for scores from 0 to 1.
-    pub cpuct: f32,
-    /// AlphaGo's λ: the share of a leaf's value that comes from playouts.
-    pub mixing: f32,
     /// Whether the move is drawn at random from a policy that the search has improved, as in self-play.
     pub explores: bool,
-}
-
-pub struct ModelPolicy<G: Position> {
-    pub settings: ModelSettings,
     pub(super) network: Network,
     pub(super) mixed_playouts: u32,
     /// Those that no thread is using.
@@ -29,10 +18,11 @@ pub struct ModelPolicy<G: Position> {
 
 impl<G: Position> ModelPolicy<G> {
     /// `None` if the model is for another board.
-    pub fn new(settings: &ModelSettings, rules: &Rules) -> Option<Self> {
-        settings.model.misfit(rules).is_none().then(|| Self {
-            settings: settings.clone(),
-            network: Network::new(&settings.model, rules.size),
+    pub fn new(model: &Shared<Model>, explores: bool, rules: &Rules) -> Option<Self> {
+        model.misfit(rules).is_none().then(|| Self {
+            model: model.clone(),
+            explores,
+            network: Network::new(model, rules.size),
             mixed_playouts: rules.game.about().mixed_playouts,
             evaluators: Mutex::default(),
         })

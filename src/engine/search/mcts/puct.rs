@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::edges::{Column, Edges, PRIOR_UNIT, VALUE_UNIT};
 use super::gumbel::GumbelRoot;
-use super::model_policy::{ModelPolicy, ModelSettings};
+use super::model_policy::ModelPolicy;
 use super::proof_cell::Proof;
 use super::selection::Choose;
 use super::settings::Policy;
@@ -58,7 +58,7 @@ impl<'a, G: Position> Descents<'a, G> {
     /// What chooses at the root of a tree that is about to be searched, in self-play.
     pub fn explorer(&self, walker: &Walker<G>, budget: u32, seed: Seed) -> Option<GumbelRoot> {
         let (tree, edges) = (walker.view.tree, walker.view.tree.edges(NodeId::ROOT));
-        self.model.settings.explores.then(|| {
+        self.model.explores.then(|| {
             let moves = tree.allowed(NodeId::ROOT).slots().filter(|&slot| !edges.is_barred(slot));
             GumbelRoot::new(
                 &Vec::from_iter(moves.map(|slot| (slot, edges.prior(slot)))),
@@ -83,7 +83,7 @@ impl<'a, G: Position> Descents<'a, G> {
         let (mover, score) = loop {
             let (position, counts) =
                 (view.tree.position(node), view.counts(PathNode::in_tree(node)));
-            let (cpuct, salt) = (Some(self.model.settings.cpuct), seed.bits() as u32);
+            let (cpuct, salt) = (Some(self.policy.settings.cpuct as f32), seed.bits() as u32);
             let choose =
                 Choose { selector: &walker.selector, cpuct, edges: counts.edges, visits, salt };
             let proof = view.tree.proof(node).filter(|_| node != NodeId::ROOT);
@@ -143,7 +143,7 @@ impl<'a, G: Position> Descents<'a, G> {
 
     /// What is backed up from a position that the model gives `score`. Self-play has noise of its own.
     fn leaf_score(&mut self, position: &G, score: f32, seed: Seed) -> f32 {
-        let ModelSettings { mixing, explores, .. } = self.model.settings;
+        let (mixing, explores) = (self.policy.settings.mixing as f32, self.model.explores);
         if explores || position.outcome().is_some() {
             return score;
         }
@@ -186,7 +186,7 @@ impl<'a, G: Position> Descents<'a, G> {
         let moves = legal - barred;
         let score = self.evaluator.evaluate(&self.model.network, self.simd, &position, moves);
         if let Some(node) = node {
-            if !self.model.settings.explores {
+            if !self.model.explores {
                 self.evaluator.logits().iter_mut().for_each(|logit| *logit /= POLICY_TEMPERATURE);
             }
             self.add_patterns(&position, moves, &tree.weight_changes);

@@ -68,9 +68,9 @@ pub struct Selector<G> {
 impl<G: Position> Selector<G> {
     pub fn new(settings: &Settings) -> Self {
         Self {
-            exploration: 2.0 * settings.exploration,
-            bias: if settings.rave > 0.0 { 1.0 / settings.rave } else { 0.0 },
-            prior_mask: if settings.rave == 0.0 && settings.explores_priors { !0 } else { 0 },
+            exploration: 2.0 * settings.exploration as f32,
+            bias: if settings.rave > 0.0 { 1.0 / settings.rave as f32 } else { 0.0 },
+            prior_mask: if settings.rave == 0.0 { !0 } else { 0 },
             virtual_loss: settings.virtual_loss,
             game: PhantomData,
         }

@@ -6,42 +6,50 @@ use serde::{Deserialize, Serialize};
 
 use super::avoid::Avoid;
 use super::model_policy::ModelPolicy;
-use crate::common::Gpu;
+use crate::common::config::keys;
+use crate::common::config::values::{auto, word};
+use crate::engine::games::Baseline;
 use crate::engine::games::{Playout, PlayoutPattern, PlayoutPolicy, Position, Rules, Start};
+use crate::engine::gpu::Gpu;
 use crate::engine::lanes::Simd;
 use crate::engine::patterns::{Matcher, Pattern};
 
 /// A search stops when its root has this many visits, from all its ranks together, so that 32-bit counts never overflow.
 pub const MAX_VISITS: u32 = 500_000_000;
 
-/// The constants of a search.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Settings {
-    /// UCT's c, for scores from 0 to 1.
-    pub exploration: f32,
-    /// The visits at which a move's own mean counts as much as its RAVE mean. 0 turns RAVE off.
-    pub rave: f32,
-    /// Virtual RAVE games at 50% that every move starts with.
-    pub rave_prior: u32,
-    pub policy: PlayoutPolicy,
-    /// What the game's own priors are multiplied by.
-    pub knowledge: f32,
-    /// The visits that a move needs before it gets a node.
-    pub expand_after: u32,
-    /// The leaves that one tree gives to a batch of playouts.
-    pub leaves: u32,
-    /// The lost games that a move counts for each playout in flight through it.
-    pub virtual_loss: u32,
-    /// A full tree stops growing, and the search goes on.
-    pub tree_mb: u32,
-    /// Whether a search starts from what the last one found below its position.
-    pub reuse_tree: bool,
-    /// Whether proven wins and losses are backed up.
-    #[serde(default)]
-    pub prove: bool,
-    /// Whether, without RAVE, a prior counts as visits in UCT's term. Jobs of revision 1 do without.
-    #[serde(default)]
-    pub explores_priors: bool,
+keys! {
+    /// The keys of an agent that say how it searches. docs/reference.md describes each.
+    pub struct Settings(game: &Baseline) {
+        /// UCT's c, for scores from 0 to 1.
+        exploration: f64 = game.exploration, in 0.0..=100.0;
+        /// The visits at which a move's own mean counts as much as its RAVE mean. 0 turns RAVE off.
+        rave: f64 = game.rave;
+        /// Virtual RAVE games at 50% that every move starts with.
+        rave_prior: u32 = game.rave_prior, in 0..=10_000;
+        #[serde(deserialize_with = "word")]
+        policy: PlayoutPolicy = game.policy;
+        /// What the game's own priors are multiplied by.
+        knowledge: f64 = game.knowledge, in 0.0..=100.0;
+        /// It resigns when its best move scores less.
+        resign_below: f64 = game.resign_below, in 0.0..=0.5;
+        /// The visits that a move needs before it gets a node.
+        expand_after: u32 = game.expand_after, in 1..=1_000_000;
+        /// The leaves that one tree gives to a batch. With none, they follow the budget.
+        #[serde(with = "auto")]
+        leaves: Option<u32> = None, in 1..=1024;
+        /// The lost games that a move counts for each playout in flight through it.
+        virtual_loss: u32 = 1, in 1..=100;
+        /// A full tree stops growing, and the search goes on.
+        tree_mb: u32 = 512, in 1..=1 << 20;
+        /// Whether a search starts from what the last one found below its position.
+        reuse_tree: bool = true;
+        /// Whether proven wins and losses are backed up.
+        prove: bool = true;
+        /// With a model: PUCT's c, for scores from 0 to 1.
+        cpuct: f64 = 0.45, in 0.0..=100.0;
+        /// With a model: AlphaGo's λ, the share of a leaf's value that comes from playouts.
+        mixing: f64 = 0.0, in 0.0..=1.0;
+    }
 }
 
 /// What one rank may spend on a move.

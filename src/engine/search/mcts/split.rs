@@ -20,10 +20,11 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use super::allreduce::Allreduce;
 use super::edges::{BARRED, Column};
 use super::forest::Forest;
 use super::tree::{Edge, NodeId};
-use crate::common::{Allreduce, Group, Halt, Result, Seed};
+use crate::common::{Group, Halt, Result, Seed};
 use crate::engine::games::Slot;
 
 /// The top's place in the forest. The workers' trees follow it.

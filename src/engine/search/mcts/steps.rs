@@ -156,7 +156,7 @@ impl<'a, G: Position> Walker<'a, G> {
         }
         if settings.knowledge > 0.0 {
             position.priors(&mut |weight, moves| {
-                priors.push(((weight as f32 * settings.knowledge) as i32, moves))
+                priors.push(((weight as f32 * settings.knowledge as f32) as i32, moves))
             });
         }
         for &(weight, moves) in &*priors {

@@ -6,6 +6,7 @@ use rayon::ThreadPoolBuilder;
 use super::edges::Column;
 use super::tree::{Edge, NodeId};
 use super::*;
+use crate::common::config::values::Written;
 use crate::common::{Halt, Seed};
 use crate::engine::games::connect4::Connect4;
 use crate::engine::games::hex::Hex;
@@ -25,15 +26,17 @@ pub const RAVE: Settings = Settings {
     policy: PlayoutPolicy::Light,
     knowledge: 0.0,
     expand_after: 2,
-    leaves: 16,
+    leaves: Some(16),
     virtual_loss: 3,
     tree_mb: 64,
     reuse_tree: true,
     prove: false,
-    explores_priors: true,
+    resign_below: 0.0,
+    cpuct: 0.45,
+    mixing: 0.0,
 };
 pub const UCT: Settings =
-    Settings { exploration: 0.7, rave: 0.0, leaves: 1, virtual_loss: 1, ..RAVE };
+    Settings { exploration: 0.7, rave: 0.0, leaves: Some(1), virtual_loss: 1, ..RAVE };
 
 struct Bench {
     position: SmallNoGo,
@@ -52,7 +55,10 @@ impl Bench {
     }
 
     fn alone(&self) -> Resources<'_> {
-        let (parallelism, sharing) = (Parallelism::new(Scheme::Tree, 1, None), Sharing::default());
+        let (parallelism, spread) = (
+            Parallelism::new(Scheme::Tree, 1, None),
+            Spread { merge_period: None, ..Spread::usual() },
+        );
         Resources {
             simd: Simd::best(),
             gpu: None,
@@ -60,7 +66,7 @@ impl Bench {
             parallelism,
             helpers: None,
             group: None,
-            sharing,
+            spread,
             times_phases: false,
         }
     }
@@ -156,7 +162,7 @@ fn a_patterns_weight_draws_or_repels_the_search() {
     for (weight, corner_visits) in [(1000, 100), (-1000, 0)] {
         let corner =
             Pattern { playout: 0, weight, symmetric: true, diagram: "?#/#*".parse().unwrap() };
-        let bench = Bench::new("7", Settings { leaves: 1, ..RAVE }, &[corner]);
+        let bench = Bench::new("7", Settings { leaves: Some(1), ..RAVE }, &[corner]);
         let moves = bench.grow(100, bench.alone(), 1).root_moves();
         let corners = moves.iter().filter(|found| [0, 6, 48, 54].contains(&found.slot.0));
         assert_eq!(corners.map(|found| found.visits).sum::<u32>(), corner_visits);
@@ -165,7 +171,7 @@ fn a_patterns_weight_draws_or_repels_the_search() {
 
 #[test]
 fn a_tree_is_the_same_on_any_instruction_set_and_beside_any_others() {
-    let bench = Bench::new("7", Settings { leaves: 3, ..RAVE }, &[]);
+    let bench = Bench::new("7", Settings { leaves: Some(3), ..RAVE }, &[]);
     let mut trees: Vec<_> = (0..7).map(|_| Vec::new()).collect();
     let mut search = Search::new(&bench.policy, Budget::Playouts(1000), bench.alone());
     for (tree, seed) in trees.iter_mut().zip(0..) {
@@ -264,16 +270,20 @@ fn private_trees_and_leaves_are_the_same_on_threads_as_emulated() {
 
 #[test]
 fn nodes_below_the_root_are_shared_to_their_depth_and_no_further() {
-    let bench = Bench::new("4", Settings { leaves: 1, ..RAVE }, &[]);
+    let bench = Bench::new("4", Settings { leaves: Some(1), ..RAVE }, &[]);
     // The share of a move's visits that its node knows of, along the main line.
     let known_shares = |depth| {
-        let sharing =
-            Sharing { period: Some(Period::Playouts(50)), depth, least_share: 0.02, is_wide: true };
+        let spread = Spread {
+            merge_period: Some(Written(Period::Playouts(50))),
+            share_depth: depth,
+            share_visits: 0.02,
+            ..Spread::usual()
+        };
         let tree = bench.grow(
             40_000,
             Resources {
                 parallelism: Parallelism::new(Scheme::Root, 8, None),
-                sharing,
+                spread,
                 ..bench.alone()
             },
             1,
@@ -314,7 +324,7 @@ fn every_scheme_finds_a_winning_first_move_in_small_hex() {
             let resources = Resources {
                 parallelism: Parallelism::new(scheme, 8, None),
                 helpers: Some((&pool, 7)),
-                sharing: agent.sharing,
+                spread: agent.spread,
                 ..bench.alone()
             };
             let (mut trees, mut search) =
@@ -343,11 +353,10 @@ fn merged(budgets: &[Budget], period: Option<Duration>) -> Vec<(Tree<SmallNoGo>,
                 let ranks = Subgroup::whole(transport);
                 let (group, parallelism) =
                     (Some(ranks.all()), Parallelism::new(Scheme::Tree, 2, None));
-                let sharing = Sharing {
-                    period: period.map(Period::Time),
-                    depth: 2,
-                    least_share: 0.05,
-                    is_wide: true,
+                let spread = Spread {
+                    merge_period: period.map(Period::Time).map(Written),
+                    share_depth: 2,
+                    ..Spread::usual()
                 };
                 let mut tree = Tree::default();
                 let spent = bench.search(
@@ -357,7 +366,7 @@ fn merged(budgets: &[Budget], period: Option<Duration>) -> Vec<(Tree<SmallNoGo>,
                         helpers: Some((&pool, 1)),
                         group,
                         parallelism,
-                        sharing,
+                        spread,
                         ..bench.alone()
                     },
                     seed,

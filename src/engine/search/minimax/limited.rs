@@ -10,8 +10,9 @@ use tinyvec::ArrayVec;
 
 use super::bitboard::{BOARD, BOTTOM, Bitboard};
 use super::scores::{Entry, MAX_SCORE, ScoreTable};
-use crate::common::{Gpu, Halt, Shader};
+use crate::common::Halt;
 use crate::engine::games::{GameName, Move, Rules};
+use crate::engine::gpu::{Gpu, Shader};
 use crate::engine::search::on_threads;
 
 /// Its table takes 300 MB, and the frontiers as much again.

@@ -98,7 +98,7 @@ fn limited_scores_are_those_of_plain_negamax() {
 #[cfg(feature = "gpu")]
 #[test]
 fn a_gpu_gives_the_same_scores() {
-    let (gpu, halt) = (crate::common::Gpu::open().unwrap(), Halt::default());
+    let (gpu, halt) = (crate::engine::gpu::Gpu::open().unwrap(), Halt::default());
     let minimax = Minimax { depth: 4, order: Order::BreadthFirst, threads: 2 };
     for seed in 0..60 {
         let root = Bitboard::of(&random_position(after_columns(""), seed as usize % 41, seed));

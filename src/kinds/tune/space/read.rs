@@ -3,7 +3,7 @@
 use toml::Table;
 
 use super::{Breach, Rule, Space};
-use crate::common::config::{Document, Fault, Input, require};
+use crate::common::config::{Fault, Input, Reader, require};
 use crate::common::{Error, Result};
 use crate::engine::play::Ruleset;
 use crate::kinds::shared::record_files;
@@ -22,7 +22,7 @@ enum Source<'a> {
 }
 
 impl Source<'_> {
-    fn fault(&self, job: &Document, (key, cause): Fault) -> Error {
+    fn fault(&self, job: &Reader, (key, cause): Fault) -> Error {
         match self {
             Self::Key(path) if key.is_empty() => job.error(path, cause),
             Self::Key(path) => job.fault(path, (key, cause)),
@@ -41,7 +41,7 @@ impl Space {
     /// Those of `[tune]` that are read here.
     pub const KEYS: [&str; 4] = ["parameters", "parameters_file", "forbidden", "start"];
 
-    pub fn read(job: &mut Document, rules: &Ruleset) -> Result<Self> {
+    pub fn read(job: &mut Reader, rules: &Ruleset) -> Result<Self> {
         let player = TunedPlayer::read(job, "agent", rules)?;
         let file = job.input("tune.parameters_file", Input::MAX_BYTES)?;
         let from_file = file.as_ref().map(IraceFile::read).transpose()?.unwrap_or_default();
@@ -143,7 +143,7 @@ impl Space {
 }
 
 /// Gives each value of `tune.start` to its parameter, and returns them by the parameters' own keys.
-fn give_starts(job: &Document, parameters: &mut [Parameter]) -> Result<Table> {
+fn give_starts(job: &Reader, parameters: &mut [Parameter]) -> Result<Table> {
     let mut starts = Table::new();
     let plain = |key: &str| key.to_lowercase().replace('-', "_");
     for (key, start) in job.get::<Table>("tune.start")?.unwrap_or_default() {

@@ -7,27 +7,27 @@ use super::{Resources, Search, Spent};
 use crate::common::Result;
 use crate::engine::games::Position;
 use crate::engine::search::mcts::forest::{Expand, ForestOf};
-use crate::engine::search::mcts::merge::Period;
 use crate::engine::search::mcts::selection::Selector;
 use crate::engine::search::mcts::settings::Budget;
 use crate::engine::search::mcts::split::{Splitter, TOP};
+use crate::engine::search::mcts::spread::Period;
 use crate::engine::search::mcts::tree::Tree;
 
 impl<G: Position> Search<'_, G> {
     pub(super) fn run_split(&self, expand: Expand<G>) -> Result<Spent> {
-        let Resources { simd, halt, group, sharing, parallelism, .. } = self.resources;
+        let Resources { simd, halt, group, spread, parallelism, .. } = self.resources;
         let (mut forests, mut splitters) = (Vec::new(), Vec::new());
         for &(trees, _) in &self.forests {
             forests.push(ForestOf {
                 trees,
                 expand,
                 selector: Selector::new(&self.policy.settings),
-                cpuct: self.policy.model.as_ref().map(|model| model.settings.cpuct),
+                cpuct: self.policy.model.as_ref().map(|_| self.policy.settings.cpuct as f32),
                 simd,
             });
         }
         let period =
-            if let Some(Period::Playouts(period)) = sharing.period { Some(period) } else { None };
+            if let Some(Period::Playouts(period)) = spread.period() { Some(period) } else { None };
         for (forest, &(_, seed)) in forests.iter().zip(&self.forests) {
             splitters.push(Splitter::new(
                 forest,
@@ -61,7 +61,7 @@ impl<G: Position> Search<'_, G> {
                 .store(period.map_or(u32::MAX, |period| period.saturating_mul(round)), Relaxed);
             let started = Instant::now();
             self.work_until_paused(&mut || {
-                if matches!(sharing.period, Some(Period::Time(period)) if started.elapsed() >= period) {
+                if matches!(spread.period(), Some(Period::Time(period)) if started.elapsed() >= period) {
                     self.is_paused.store(true, Relaxed);
                 }
                 Ok(())
@@ -74,7 +74,7 @@ impl<G: Position> Search<'_, G> {
     /// It is the same on every rank. A plan adds at most a node for each worker.
     pub(super) fn most_top_nodes(&self) -> usize {
         let ranks = self.resources.group.map_or(1, |group| group.size);
-        let descents = match (self.playouts.budget, self.resources.sharing.period) {
+        let descents = match (self.playouts.budget, self.resources.spread.period()) {
             (_, None) => 512,
             (Budget::Playouts(playouts), Some(Period::Playouts(period))) => {
                 ranks * playouts as usize / period as usize + 512

@@ -78,7 +78,7 @@ impl Case {
         });
 
         let mut batch = Batch::new(vec![together], leaf_playouts);
-        let size = settings.leaves * leaf_playouts as u32;
+        let size = settings.leaves.unwrap() * leaf_playouts as u32;
         for first in (0..3001).step_by(size as usize) {
             alone.numbers = first..3001.min(first + size);
             Simd::Portable.run(OneByOne(&alone, &policy, leaf_playouts));
@@ -93,8 +93,8 @@ impl Case {
 
 prop_compose! {
     fn cases()(
-        exploration in prop_oneof![Just(0.0), 0.01..1.5_f32],
-        rave in prop_oneof![Just(0.0), 1.0..5000_f32],
+        exploration in prop_oneof![Just(0.0), 0.01..1.5_f64],
+        rave in prop_oneof![Just(0.0), 1.0..5000_f64],
         (rave_prior, expand_after, virtual_loss) in (0..10_u32, 1..10_u32, 1..5_u32),
         leaves in prop_oneof![2..8_u32, 8..80_u32],
         leaf_playouts in prop_oneof![Just(1), 2..8_usize, 60..70_usize],
@@ -102,9 +102,9 @@ prop_compose! {
         seed: u64,
     ) -> Case {
         let settings = Settings {
-            exploration, rave, rave_prior, expand_after, virtual_loss, leaves,
+            exploration, rave, rave_prior, expand_after, virtual_loss, leaves: Some(leaves),
             policy: PlayoutPolicy::Light, knowledge: 1.0, tree_mb: 1, reuse_tree: false,
-            prove: false, explores_priors: true,
+            prove: false, resign_below: 0.0, cpuct: 0.0, mixing: 0.0,
         };
         Case { settings, leaf_playouts, most_nodes, seed: Seed::new(seed) }
     }

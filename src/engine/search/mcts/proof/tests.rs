@@ -1,6 +1,7 @@
 use rayon::ThreadPoolBuilder;
 
 use super::*;
+use crate::common::config::values::Written;
 use crate::common::{Halt, Seed};
 use crate::engine::games::connect4::Connect4;
 use crate::engine::games::hex::Hex;
@@ -10,7 +11,7 @@ use crate::engine::lanes::Simd;
 use crate::engine::patterns::Pattern;
 use crate::engine::search::mcts::{
     Avoid, Budget, Column, Parallelism, Period, Policy, RAVE, Resources, Scheme, Search, Settings,
-    Sharing, UCT,
+    Spread, UCT,
 };
 use crate::runner::cluster::{Local, Subgroup};
 
@@ -21,7 +22,8 @@ fn rules(game: GameName, size: &str) -> Rules {
 }
 
 fn alone(halt: &Halt) -> Resources<'_> {
-    let (parallelism, sharing) = (Parallelism::new(Scheme::Tree, 1, None), Sharing::default());
+    let (parallelism, spread) =
+        (Parallelism::new(Scheme::Tree, 1, None), Spread { merge_period: None, ..Spread::usual() });
     Resources {
         simd: Simd::best(),
         gpu: None,
@@ -29,7 +31,7 @@ fn alone(halt: &Halt) -> Resources<'_> {
         parallelism,
         helpers: None,
         group: None,
-        sharing,
+        spread,
         times_phases: false,
     }
 }
@@ -80,11 +82,10 @@ fn endgames_are_proven_as_minimax_solves_them_in_every_scheme() {
             let resources = Resources {
                 parallelism: Parallelism::new(scheme, 4, None),
                 helpers: (seed % 2 == 0).then_some((&pool, 3)),
-                sharing: Sharing {
-                    is_wide: true,
-                    period: Some(Period::Playouts(50)),
-                    depth: 2,
-                    least_share: 0.05,
+                spread: Spread {
+                    merge_period: Some(Written(Period::Playouts(50))),
+                    share_depth: 2,
+                    ..Spread::usual()
                 },
                 ..alone(&halt)
             };
@@ -155,15 +156,14 @@ fn a_rank_that_has_hardly_searched_takes_the_proof_of_another() {
 #[test]
 fn without_rave_a_negative_weight_delays_the_only_winning_move_and_does_not_ban_it() {
     let rules = rules(GameName::NoGo, "1x7");
-    let visits = |explores_priors, playouts| {
+    let visits = |playouts| {
         let centre = Pattern::new("...*...".parse().unwrap(), -3);
-        let policy =
-            Policy::<NoGo<7, 1>>::new(Settings { explores_priors, ..UCT }, &[centre], &rules);
+        let policy = Policy::<NoGo<7, 1>>::new(UCT, &[centre], &rules);
         let (tree, _) = search(&policy, NoGo::new(&rules), playouts, alone(&Halt::default()), 1);
         tree.root_moves().iter().find(|found| found.slot == Slot(3)).unwrap().visits
     };
-    assert_eq!((visits(true, 7), visits(false, 50_000)), (0, 0));
-    assert!(visits(true, 50_000) > 25_000);
+    assert_eq!(visits(7), 0);
+    assert!(visits(50_000) > 25_000);
 }
 
 #[test]

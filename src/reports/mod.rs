@@ -1,0 +1,19 @@
+//! What is made of a run's log: `gridrace report` and `gridrace export`. It writes to no run.
+
+mod export;
+mod game_numbers;
+mod job_figures;
+pub mod pages;
+mod parsed_log;
+mod reporting;
+mod sources;
+mod tidy;
+mod timeline;
+mod watching;
+
+pub use export::export;
+pub use game_numbers::GameNumbers;
+pub use reporting::Reporting;
+pub use sources::Source;
+pub use tidy::export_tables;
+pub use timeline::{LoggedEvent, Moment, Timeline};

@@ -1,0 +1,178 @@
+//! Patterns and lines of play, drawn on boards.
+
+use super::labels::{LINE_HEIGHT, widest, wrapped};
+use super::picture::Anchor::{Middle, Start};
+use super::picture::{Colour, INK, Medium, ORANGE, Paint, Picture, Point, WHITE};
+use crate::reports::pages::{BoardPicture, LineOfPlay, PatternPicture};
+
+const STEP: f64 = 20.0;
+const GAP: f64 = 14.0;
+const WOOD: Colour = [0xe9, 0xc9, 0x83];
+const LINES: Colour = [0x6b, 0x55, 0x28];
+/// The board and its lines where a pattern matches anything.
+const FADED: [Colour; 2] = [[0xf7, 0xf4, 0xee], [0xd8, 0xd2, 0xc6]];
+const OFF_BOARD: Colour = [0x66; 3];
+
+/// Side by side.
+pub fn draw(boards: &[BoardPicture], medium: Medium) -> Picture {
+    let hidden = boards.len().saturating_sub(BoardPicture::MOST_DRAWN);
+    let drawn = Vec::from_iter(boards[..boards.len() - hidden].iter().map(draw_board));
+    let most = |side: fn(&Picture) -> f64| drawn.iter().map(side).fold(0.0, f64::max);
+    let (width, height) = (most(|board| board.width), most(|board| board.height) + GAP / 2.0);
+    let columns = ((medium.room() / width) as usize).clamp(1, drawn.len().max(1));
+    let bottom = height * drawn.len().div_ceil(columns) as f64;
+    let mut picture =
+        Picture::new(width * columns as f64, bottom + if hidden > 0 { LINE_HEIGHT } else { 0.0 });
+    for (place, board) in drawn.into_iter().enumerate() {
+        let left = width * ((place % columns) as f64 + 0.5) - board.width / 2.0;
+        picture.place(board, (left, height * (place / columns) as f64));
+    }
+    if hidden > 0 {
+        picture.text((4.0, bottom + 8.0), Start, &format!("The CSV file has {hidden} more."));
+    }
+    picture
+}
+
+/// With its caption under it.
+pub fn draw_board(board: &BoardPicture) -> Picture {
+    let (board, caption) = match board {
+        BoardPicture::Pattern(pattern) => (draw_pattern(pattern), caption_of(pattern)),
+        BoardPicture::Line(line) => (draw_line(line), line.caption.clone()),
+    };
+    let caption = wrapped(&caption, board.width.max(4.5 * STEP));
+    let (width, top) = (board.width.max(widest(&caption)) + GAP, board.height + 4.0);
+    let mut picture = Picture::new(width, top + 2.0 + LINE_HEIGHT * caption.len() as f64);
+    for (line, words) in caption.iter().enumerate() {
+        picture.text((width / 2.0, top + LINE_HEIGHT * (line as f64 + 0.6)), Middle, words);
+    }
+    let left = (width - board.width) / 2.0;
+    picture.place(board, (left, 4.0));
+    picture
+}
+
+fn caption_of(PatternPicture { label, weight, playout, .. }: &PatternPicture) -> String {
+    let uses = [
+        (*weight != 0).then(|| format!("{weight:+}")),
+        (*playout != 0).then(|| format!("playout {playout:+}%")),
+    ];
+    let uses = Vec::from_iter(uses.into_iter().flatten()).join(", ").replace('-', "−");
+    if label.is_empty() { uses } else { format!("{label}: {uses}") }
+}
+
+/// Where the points of a board lie. Rows count from the top.
+struct Lattice {
+    rows: usize,
+    columns: usize,
+    is_hexagonal: bool,
+}
+
+impl Lattice {
+    const ROW_OF_HEXAGONS: f64 = 0.866 * STEP;
+    const HEXAGON_RADIUS: f64 = STEP / 1.732;
+
+    fn at(&self, row: usize, column: usize) -> Point {
+        let (down, across) = (row as f64, column as f64 + 0.5);
+        if self.is_hexagonal {
+            (STEP * (across + down / 2.0), Self::HEXAGON_RADIUS + Self::ROW_OF_HEXAGONS * down)
+        } else {
+            (STEP * across, STEP * (down + 0.5))
+        }
+    }
+
+    fn blank(&self) -> Picture {
+        let (x, y) = self.at(self.rows - 1, self.columns - 1);
+        Picture::new(x + STEP / 2.0, y + self.at(0, 0).1)
+    }
+
+    /// An empty point. `goes_on` says whether the board has a point at an offset in rows and columns.
+    fn point(
+        &self,
+        picture: &mut Picture,
+        (x, y): Point,
+        [ground, lines]: [Colour; 2],
+        goes_on: &dyn Fn(isize, isize) -> bool,
+    ) {
+        let (half, radius) = (STEP / 2.0, Self::HEXAGON_RADIUS);
+        if self.is_hexagonal {
+            let corners =
+                [(0.0, -1.0), (1.0, -0.5), (1.0, 0.5), (0.0, 1.0), (-1.0, 0.5), (-1.0, -0.5)];
+            let corners = corners.map(|(across, down)| (x + half * across, y + radius * down));
+            return picture.path(corners, Paint::filled(ground).with_stroke(lines, 0.7));
+        }
+        picture.rectangle((x - half, y - half), STEP, STEP, Paint::filled(ground));
+        let reach = |down, across| if goes_on(down, across) { half } else { 0.0 };
+        picture.rule((x - reach(0, -1), y), (x + reach(0, 1), y), lines);
+        picture.rule((x, y - reach(-1, 0)), (x, y + reach(1, 0)), lines);
+    }
+}
+
+fn stone(picture: &mut Picture, at: Point, is_black: bool, label: &str) {
+    picture.circle(
+        at,
+        8.5,
+        Paint::filled(if is_black { INK } else { WHITE }).with_stroke(INK, 1.0),
+    );
+    picture.text_on(at, is_black, label);
+}
+
+fn draw_pattern(PatternPicture { diagram, is_hexagonal, .. }: &PatternPicture) -> Picture {
+    let rows = Vec::from_iter(diagram.split('/').map(str::as_bytes));
+    let lattice = Lattice { rows: rows.len(), columns: rows[0].len(), is_hexagonal: *is_hexagonal };
+    let cells = rows.iter().enumerate().flat_map(|(row, symbols)| {
+        symbols.iter().enumerate().map(move |(column, &symbol)| (row, column, char::from(symbol)))
+    });
+    // Those that matter come last, so that their outlines are whole.
+    let (faded, others): (Vec<_>, Vec<_>) = cells.partition(|&(.., symbol)| symbol == '?');
+    let mut picture = lattice.blank();
+    for (row, column, symbol) in faded.into_iter().chain(others) {
+        let goes_on = |down, across| {
+            let symbols = rows.get(row.wrapping_add_signed(down));
+            symbols.and_then(|symbols| symbols.get(column.wrapping_add_signed(across)))
+                != Some(&b'#')
+        };
+        let colours = match symbol {
+            '?' => FADED,
+            '#' => [OFF_BOARD; 2],
+            _ => [WOOD, LINES],
+        };
+        let at = lattice.at(row, column);
+        lattice.point(&mut picture, at, colours, &goes_on);
+        match symbol {
+            '?' | '.' | '#' => {}
+            'X' | 'O' => stone(&mut picture, at, symbol == 'X', ""),
+            '1' | '2' => stone(&mut picture, at, true, &symbol.to_string()),
+            'C' | 'W' => stone(&mut picture, at, false, if symbol == 'C' { "1" } else { "2" }),
+            '*' => picture.circle(at, 7.5, Paint::default().with_stroke(ORANGE, 2.5)),
+            '@' | '!' => {
+                picture.circle(at, 8.0, Paint::filled(WOOD).with_stroke(ORANGE, 2.5));
+                picture.text(at, Middle, if symbol == '@' { "B" } else { "M" });
+            }
+            _ => {
+                picture.circle(at, 7.0, Paint::filled(WOOD));
+                picture.text(at, Middle, &symbol.to_string());
+            }
+        }
+    }
+    picture
+}
+
+fn draw_line(LineOfPlay { size, is_hexagonal, stones, .. }: &LineOfPlay) -> Picture {
+    let (rows, columns) = (usize::from(size.0), usize::from(size.1));
+    let lattice = Lattice { rows, columns, is_hexagonal: *is_hexagonal };
+    let mut picture = lattice.blank();
+    for (row, column) in (0..rows * columns).map(|point| (point / columns, point % columns)) {
+        let goes_on = |down, across| {
+            row.wrapping_add_signed(down) < rows && column.wrapping_add_signed(across) < columns
+        };
+        lattice.point(&mut picture, lattice.at(row, column), [WOOD, LINES], &goes_on);
+    }
+    for (ply, &(is_black, point)) in stones.iter().enumerate() {
+        // A point that is played twice shows its last stone.
+        let is_last = stones[ply + 1..].iter().all(|&(_, later)| later != point);
+        if let Some((row, column)) = point.filter(|_| is_last) {
+            let at = lattice.at((rows - 1).saturating_sub(row.into()), column.into());
+            stone(&mut picture, at, is_black, &(ply + 1).to_string());
+        }
+    }
+    picture
+}

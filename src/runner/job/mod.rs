@@ -1,0 +1,74 @@
+//! Reads a job.
+
+pub mod plan;
+pub mod resuming;
+
+use std::path::Path;
+
+use super::experiment::{Experiment, KindEntry};
+use crate::common::config::{Filled, Reader};
+use crate::common::{Error, Result};
+use crate::migration::{JOB_FORMAT, NO_REVISION, REVISION};
+use crate::runner::store::{SweepIndex, stored_job};
+
+/// The keys that a job file of any kind may have.
+pub const COMMON_KEYS: [&str; 5] = ["format", "kind", "seed", "width", "sweep"];
+
+pub struct Job {
+    pub filled: Filled,
+    pub width: Option<u64>,
+    /// An index in the registry.
+    pub kind: usize,
+    pub seed: u64,
+    /// The keys that may change when its run resumes.
+    pub budgets: Vec<String>,
+    pub experiment: Box<dyn Experiment>,
+}
+
+impl Job {
+    /// The job of the run in `directory`.
+    pub fn stored(directory: &Path, kinds: &[KindEntry]) -> Result<Self> {
+        let Some(document) = stored_job(directory)? else {
+            let is_a_sweep = SweepIndex::read(directory)?.is_some();
+            let why = if is_a_sweep {
+                "it holds a sweep, so name one of its runs"
+            } else {
+                "it has no job.toml"
+            };
+            return Err(Error::Input(format!(
+                "{} is not a run directory: {why}",
+                directory.display()
+            )));
+        };
+        Self::read(Reader::of_stored(document), kinds)
+    }
+
+    pub(in crate::runner) fn read(mut job: Reader, kinds: &[KindEntry]) -> Result<Self> {
+        if job.has(REVISION) {
+            return Err(job.error(REVISION, NO_REVISION));
+        }
+        let names: Vec<_> = kinds.iter().map(|kind| kind.name).collect();
+        let kind = job.choice("kind", &names)?;
+        let tables = kinds
+            .iter()
+            .enumerate()
+            .filter(|&(i, _)| kind.is_none_or(|kind| kind == i))
+            .flat_map(|(_, kind)| kind.tables);
+        job.allow_only(&COMMON_KEYS.iter().chain(tables).copied().collect::<Vec<_>>())?;
+        let missing =
+            || job.error("", format!("missing key `kind`; the choices are {}", names.join(", ")));
+        let kind = kind.ok_or_else(missing)?;
+        job.format(JOB_FORMAT)?;
+        job.fill_in("format", &JOB_FORMAT)?;
+        let seed = job.value("seed", 1)?;
+        let width = job.width()?;
+        if width.is_some() && kinds[kind].simulate.is_none() {
+            let cause = format!("a job of kind {} has no batches of games to size", names[kind]);
+            return Err(job.error("width", cause));
+        }
+        let experiment = (kinds[kind].read)(&mut job, seed)?;
+        let table = kinds[kind].tables.last().unwrap_or(&"");
+        let budgets = kinds[kind].budgets.iter().map(|key| format!("{table}.{key}")).collect();
+        Ok(Self { filled: job.finish(), width, kind, seed, budgets, experiment })
+    }
+}
