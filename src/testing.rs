@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
-use crate::engine::games::{GameName, Move, Rules};
+use crate::common::Result;
+use crate::engine::games::{Board, Color, GameName, Move, Rules};
 
 /// Property tests draw the same cases on every run.
 pub fn seeded(cases: u32) -> Config {
@@ -16,6 +17,18 @@ pub fn seeded(cases: u32) -> Config {
 /// For moves in GTP's notation, on any board.
 pub fn go_notation() -> Rules {
     Rules::new(GameName::Go, GameName::Go.usual_size())
+}
+
+pub fn replay(rules: Rules, moves: &str) -> Result<Board> {
+    Board::replay(rules, &rules.parse_game(moves).unwrap())
+}
+
+pub fn number<T: TryFrom<u64>>(value: &Value) -> T {
+    value.as_u64().and_then(|number| number.try_into().ok()).unwrap()
+}
+
+pub fn color(name: &Value) -> Color {
+    name.as_str().unwrap().parse().unwrap()
 }
 
 pub fn moves(list: &Value) -> Vec<Move> {
@@ -45,4 +58,13 @@ pub fn reference_lines(name: &str) -> Vec<String> {
         return Vec::new();
     };
     text.lines().map(str::to_owned).collect()
+}
+
+/// A game of Connect Four, as the reference files write one.
+pub fn after_columns(columns: &str) -> Board {
+    let mut board = Board::new(Rules::new(GameName::Connect4, GameName::Connect4.usual_size()));
+    for column in columns.chars() {
+        board.play(board.to_move(), board.parse_move(&column.to_string()).unwrap()).unwrap();
+    }
+    board
 }

@@ -97,7 +97,7 @@ fn parse(name: &str) -> Result<(Rules, Work)> {
 }
 
 /// Operations a second of this thread's CPU time, over a second of rounds that each return their count.
-fn rate(mut round: impl FnMut() -> Result<u64>) -> Result<u64> {
+fn rate(round: &mut dyn FnMut() -> Result<u64>) -> Result<u64> {
     let (started, mut operations) = (thread_cpu_time(), 0);
     while thread_cpu_time() - started < Duration::from_secs(1) {
         operations += round()?;
@@ -113,14 +113,10 @@ impl WithGame for Playouts {
     fn call<G: Position>(self) -> Result<u64> {
         let (position, mut seed) = (G::new(&self.0), Seed::new(1));
         let (mut starts, mut results) = (Vec::new(), Vec::new());
-        rate(|| {
+        rate(&mut || {
             seed = seed.named("round");
             starts.clear();
-            starts.extend((0..1024).map(|i| Start {
-                position: position.clone(),
-                first: None,
-                seed: seed.child(i),
-            }));
+            starts.extend(Start::each(&position, (0..1024).map(|i| seed.child(i))));
             results.clear();
             G::play_out(Simd::chosen(), PlayoutPolicy::Light, &starts, &mut results);
             Ok(std::hint::black_box(&results).len() as u64)
@@ -132,7 +128,7 @@ fn search_rate(rules: Rules) -> Result<u64> {
     let board = Board::new(rules);
     let mut player =
         Player::new(Agent::baseline(rules.game).with_budget(Budget::Playouts(SEARCH_PLAYOUTS)), 1);
-    rate(|| {
+    rate(&mut || {
         player.forget();
         Ok(player.choose(&board)?.map_or(0, |choice| choice.playouts))
     })

@@ -67,7 +67,7 @@ pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
         };
         rules.check_size()?;
         let about = rules.game.about();
-        if rules.hollow && (!about.keys.contains(&Key::Hollow) || (about.check)(&rules).is_err()) {
+        if rules.hollow && (!about.keys.contains(&Key::Hollow) || rules.check_keys().is_err()) {
             return Err(Error::Input("--hollow is a 9x9 NoGo board".into()));
         }
         if rules.swap && !about.keys.contains(&Key::Swap) {

@@ -120,9 +120,7 @@ fn run_text(run: &RunStatus) -> String {
         });
         text += &format!("\n{}", table(["bounds", "games", "score"], rows));
     }
-    if run.bounds.len() > MOST_BOUNDS_SHOWN {
-        text += &format!("and {} more, which --json lists\n", run.bounds.len() - MOST_BOUNDS_SHOWN);
-    }
+    text += &more(run.bounds.len().saturating_sub(MOST_BOUNDS_SHOWN));
     if !(run.jobs.connected.is_empty() && run.jobs.past.is_empty()) {
         return text + &jobs_text(&run.jobs);
     }
@@ -161,12 +159,13 @@ fn jobs_text(JobLists { connected, past }: &JobLists) -> String {
             ["job", "cores", "time", "games", "games/s", "state"],
             connected.iter().chain(latest).map(row)
         ),
-        if earlier.is_empty() {
-            String::new()
-        } else {
-            format!("and {} more, which --json lists\n", earlier.len())
-        }
+        more(earlier.len())
     )
+}
+
+/// For the rows that a table leaves out.
+fn more(count: usize) -> String {
+    if count == 0 { String::new() } else { format!("and {count} more, which --json lists\n") }
 }
 
 fn games(run: &RunStatus) -> String {

@@ -15,12 +15,7 @@ impl Halving {
         self.first_games << stage.saturating_sub(1)
     }
 
-    /// The games that it takes to leave one of this many candidates.
-    pub fn all_games(self, candidates: u64) -> u64 {
-        self.games_from(candidates, 0)
-    }
-
-    /// The same, where they are those that are left at this stage.
+    /// The games that it takes to leave one of the candidates that are left at this stage.
     pub fn games_from(self, candidates: u64, stage: u32) -> u64 {
         let racing = std::iter::successors(Some(candidates), |racing| Some(racing.div_ceil(2)));
         let stages = racing.take_while(|&racing| racing > 1).zip(stage..);
@@ -44,6 +39,6 @@ mod tests {
     fn five_candidates_become_three_then_two_then_one() {
         let scores = [3, 9, 1, 9, 5].map(|wins| Tally([10 - wins, 0, 0, 0, wins]));
         assert_eq!(Halving::survivors(&scores), [1, 3, 4]);
-        assert_eq!(Halving { first_games: 10 }.all_games(5), 5 * 10 + 3 * 10 + 2 * 20);
+        assert_eq!(Halving { first_games: 10 }.games_from(5, 0), 5 * 10 + 3 * 10 + 2 * 20);
     }
 }

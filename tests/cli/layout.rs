@@ -38,6 +38,8 @@ fn parse(text: &str, own: &Route) -> Source {
     let lines = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
     let code: String = lines
         .filter(|line| !line.trim_start().starts_with("//"))
+        // Such a line only passes a macro on.
+        .filter(|line| !line.starts_with("pub(crate) use "))
         .map(|line| format!("{line}\n"))
         .collect();
     let (mut source, mut rest) = (Source::default(), String::new());
@@ -149,6 +151,22 @@ fn the_engines_layers_look_only_downwards() {
 fn no_two_files_import_each_other() {
     let imports = imports();
     refuse("two files import each other", |from, to| imports.contains(&(to.clone(), from.clone())));
+}
+
+#[test]
+fn no_file_of_the_games_is_in_a_ring() {
+    let imports = imports();
+    let leads_to = |start: &Route, end: &Route| {
+        let (mut seen, mut open) = (BTreeSet::from([start]), vec![start]);
+        while let Some(file) = open.pop() {
+            let next = imports.iter().filter(|(from, _)| from == file).map(|(_, to)| to);
+            open.extend(next.filter(|to| seen.insert(to)));
+        }
+        seen.contains(end)
+    };
+    refuse("these imports make a ring", |from, to| {
+        from.starts_with(&["engine".into(), "games".into()]) && leads_to(to, from)
+    });
 }
 
 #[test]

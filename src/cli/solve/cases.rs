@@ -2,8 +2,8 @@
 //!
 //! A line may end with an answer, which is ignored, so test sets and earlier output read as they are.
 
+use crate::common::Result;
 use crate::common::config::Input;
-use crate::common::{Error, Result};
 use crate::engine::games::{Board, GameName, Rules};
 use crate::engine::search::astar::Puzzle;
 use crate::engine::search::minimax::{Bitboard, MAX_OPEN_POINTS, open_points};
@@ -25,7 +25,7 @@ pub fn read<T>(input: &Input, parse: impl Fn(&[&str]) -> Case<T>) -> Result<Vec<
     let mut cases = Vec::new();
     let text = input.text()?.replace("\r\n", "\n");
     for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
-        let fault = |cause| Error::Input(format!("{}:{number}: {cause}", input.path.display()));
+        let fault = |cause| input.fault_at(number, cause);
         let words = line
             .split('#')
             .next()

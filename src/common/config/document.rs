@@ -148,6 +148,11 @@ impl Document {
         })
     }
 
+    /// Fails at `path` unless a condition holds.
+    pub fn require(&self, path: &str, holds: bool, cause: impl Into<String>) -> Result<()> {
+        self.check("", super::require(path, holds, cause))
+    }
+
     /// Reports the result of checking the table at `path`.
     pub fn check(&self, path: &str, checked: Result<(), Fault>) -> Result<()> {
         checked.map_err(|fault| self.fault(path, fault))

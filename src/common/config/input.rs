@@ -54,4 +54,8 @@ impl Input {
             },
         )
     }
+
+    pub fn fault_at(&self, line: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
+        Error::Input(format!("{}:{line}: {cause}", self.path.display()))
+    }
 }

@@ -18,6 +18,7 @@ macro_rules! keys {
         }
 
         impl $name {
+            #[allow(dead_code)]
             pub const KEYS: &[&str] = &[$(stringify!($key)),*];
 
             pub const fn usual($($given)*) -> Self {

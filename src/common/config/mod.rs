@@ -44,3 +44,13 @@ pub fn require(key: &str, holds: bool, message: impl Into<String>) -> Result<(),
 pub fn is_a_set<T: PartialEq>(list: &[T]) -> bool {
     !list.is_empty() && list.iter().enumerate().all(|(index, item)| !list[..index].contains(item))
 }
+
+/// Fails unless a list has from 1 to `most` items, and none twice.
+pub fn distinct<T: PartialEq>(
+    key: &str,
+    list: &[T],
+    most: usize,
+    cause: &str,
+) -> Result<(), Fault> {
+    require(key, list.len() <= most && is_a_set(list), cause)
+}

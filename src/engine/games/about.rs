@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::cell::{Cell, PlayoutPolicy};
 use super::grid::Grid;
 use super::notation::{Move, Size};
-use super::rules::Rules;
+use super::points::PointSet;
 use crate::common::config::Fault;
 use crate::engine::games::added::AnyGame;
 
@@ -17,7 +17,7 @@ pub struct About {
     /// As GoGui shows it.
     pub title: &'static str,
     /// As SGF's `RU` has it, where that is not the title.
-    pub sgf_name: fn(&Rules) -> Option<&'static str>,
+    pub sgf_name: fn(Variant) -> Option<&'static str>,
     pub grid: Grid,
     /// The rows and columns that a job has unless it says.
     pub usual_size: (u8, u8),
@@ -26,9 +26,9 @@ pub struct About {
     /// The keys of its `[game]` table, besides `name` and `size`.
     pub keys: &'static [Key],
     /// Checks the values of those keys.
-    pub check: fn(&Rules) -> Result<(), Fault>,
+    pub check: fn(Variant) -> Result<(), Fault>,
     /// The points that the board lacks, as rows and columns from 0.
-    pub holes: fn(&Rules) -> &'static [(u8, u8)],
+    pub holes: fn(Variant) -> &'static [(u8, u8)],
     /// Where a fixed handicap of this many stones goes, if the board has room for it.
     pub handicap: fn(Size, usize) -> Option<Vec<Move>>,
     /// Whether a side may always pass, stones are captured, and the board is counted after two passes.
@@ -47,7 +47,30 @@ pub struct About {
     pub start: Option<fn(Size) -> Arc<dyn AnyGame>>,
 }
 
-/// A field of [`Rules`] that only some games have.
+/// The largest komi of either sign.
+pub const MAX_KOMI: f64 = 1000.0;
+
+/// [`Rules`](crate::Rules) as a game sees them. They name no game, so a game need not know the registry.
+#[derive(Clone, Copy)]
+pub struct Variant {
+    pub about: &'static About,
+    pub size: Size,
+    pub komi: f64,
+    pub hollow: bool,
+    pub swap: bool,
+    pub handicap: usize,
+}
+
+impl Variant {
+    /// The points of the board.
+    pub fn points<P: PointSet>(self) -> P {
+        let holes = (self.about.holes)(self).iter();
+        let holes = holes.filter_map(|&(row, column)| P::slot_of(Move::Place { row, column }));
+        holes.fold(P::rectangle(self.size), |points, hole| points - P::single(hole))
+    }
+}
+
+/// A field of a [`Variant`] that only some games have.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Key {
     Hollow,
@@ -70,8 +93,7 @@ impl Key {
     }
 }
 
-/// The search settings that suit a game. docs/agents.md describes each, and docs/studies.md has
-/// the matches that chose them.
+/// The search settings that suit a game. docs/reference.md describes each.
 #[derive(Clone, Copy)]
 pub struct Baseline {
     pub exploration: f64,

@@ -3,10 +3,10 @@
 use std::fmt::{self, Display};
 
 use super::grid::Grid;
-use super::notation::{COLUMNS, Color, Move, Outcome};
+use super::notation::{COLUMNS, Color, Ko, Move, Outcome};
 use super::points::{PointSet, Points};
 use super::position::{Position, Status, WithGame};
-use super::rules::{Ko, Rules};
+use super::rules::Rules;
 use crate::common::Error;
 
 /// The positions of a game so far.

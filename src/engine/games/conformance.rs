@@ -8,8 +8,8 @@ use rand::seq::IndexedRandom;
 use super::cell::PlayoutPolicy;
 use super::notation::{Color, Move, Outcome, Size};
 use super::points::PointSet;
-use super::position::{Position, Start, moves_that_end_in, random_game};
-use super::rules::{MOVES_A_POINT, Rules};
+use super::position::{MOVES_A_POINT, Position, Start, moves_that_end_in, random_game};
+use super::rules::Rules;
 use super::symmetry::Symmetry;
 use crate::common::Seed;
 use crate::engine::games::added::{AddedPosition, AnyGame};
@@ -40,6 +40,11 @@ pub fn check_game(rules: Rules) {
     }
 }
 
+/// The side to move at each ply of the longest game.
+fn turns(size: Size) -> impl Iterator<Item = Color> {
+    [Color::Black, Color::White].into_iter().cycle().take(MOVES_A_POINT * size.points())
+}
+
 /// The image of a game must be a game too, with the same result. A symmetry that changes the start is never used.
 fn check_symmetry(start: Arc<dyn AnyGame>, size: Size, symmetry: Symmetry, seed: Seed) {
     let image = |&mv: &Move| symmetry.apply(mv, size);
@@ -47,15 +52,12 @@ fn check_symmetry(start: Arc<dyn AnyGame>, size: Size, symmetry: Symmetry, seed:
         Move::Place { row, column } => start.stone(row, column),
         Move::Pass => None,
     };
-    let mut points = (0..size.rows())
-        .flat_map(|row| (0..size.columns()).map(move |column| Move::Place { row, column }));
+    let mut points = Move::between((0, 0), (size.rows() - 1, size.columns() - 1));
     if points.any(|point| stone(point) != stone(image(&point))) {
         return;
     }
     let (mut rng, mut position, mut mirrored) = (seed.rng(), start.clone(), start.clone());
-    for color in
-        [Color::Black, Color::White].into_iter().cycle().take(MOVES_A_POINT * size.points())
-    {
+    for color in turns(size) {
         let (moves, others) = (position.legal_moves(color), mirrored.legal_moves(color));
         let agree =
             moves.len() == others.len() && moves.iter().all(|mv| others.contains(&image(mv)));
@@ -76,9 +78,7 @@ fn check_symmetry(start: Arc<dyn AnyGame>, size: Size, symmetry: Symmetry, seed:
 
 fn check_rules(mut position: Arc<dyn AnyGame>, size: Size, seed: Seed) {
     let mut rng = seed.rng();
-    for color in
-        [Color::Black, Color::White].into_iter().cycle().take(MOVES_A_POINT * size.points())
-    {
+    for color in turns(size) {
         let moves = position.legal_moves(color);
         for (index, mv) in moves.iter().enumerate() {
             let is_outside = matches!(*mv, Move::Place { row, column } if row >= size.rows() || column >= size.columns());
@@ -151,11 +151,8 @@ fn check_playouts<G: Position>(starts: &[Start<G>]) {
 fn check_decisive_moves<G: Position>(position: &G, are_complete: bool) {
     let mover = position.to_move();
     let wins = |position: &G| {
-        moves_that_end_in(
-            position,
-            Outcome::Win(position.to_move()),
-            position.legal(position.to_move()),
-        )
+        let mover = position.to_move();
+        moves_that_end_in(position, Outcome::Win(mover), position.legal(mover))
     };
     let (named, real) = (position.winning_moves(), wins(position));
     assert!((named - real).is_empty() && (named == real || !are_complete));

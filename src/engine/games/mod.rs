@@ -1,4 +1,7 @@
 //! Rules and playout kernels, a folder a game.
+//!
+//! A game knows only `about.rs`, `position.rs` and what they are made of. `registry.rs` lists the games, and
+//! [`Rules`] name one of them.
 
 mod about;
 pub mod added;
@@ -20,16 +23,19 @@ mod registry;
 mod rules;
 mod symmetry;
 
-pub use about::{About, Baseline, Costs, Key, PatternScale};
+pub use about::{About, Baseline, Costs, Key, MAX_KOMI, PatternScale, Variant};
 pub use board::{Board, History};
 pub use cell::{Cell, MAX_RADIUS, Offset, PlayoutPolicy};
 pub use conformance::check_game;
 pub use grid::Grid;
 pub use guide::{Guide, PlayoutPattern};
-pub use notation::{Color, Move, Outcome, Size};
+pub use notation::{Color, Ko, Move, Outcome, Size};
 pub use plane::{Links, Plane, two_of};
 pub use points::{PointSet, Points, RING, Slot};
-pub use position::{Playout, Position, Start, Status, WithGame, moves_that_end_in, random_game};
+pub use position::{
+    MOVES_A_POINT, Playout, Position, Start, Status, WithGame, light_playouts, moves_that_end_in,
+    random_game,
+};
 pub use registry::{AddedGame, GameName};
-pub use rules::{Ko, MOVES_A_POINT, Rules};
+pub use rules::Rules;
 pub use symmetry::Symmetry;

@@ -1,4 +1,4 @@
-//! Colours, moves and board sizes as people write them.
+//! Colours, moves, ko rules and board sizes as people write them.
 
 use std::fmt::{self, Display};
 use std::ops::{Index, IndexMut, Not};
@@ -79,6 +79,36 @@ impl FromStr for Color {
     }
 }
 
+/// Which repetitions Go forbids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Ko {
+    /// Taking a single stone straight back.
+    Simple,
+    /// Any earlier arrangement of stones.
+    Positional,
+    /// Any earlier arrangement of stones with the same side to move.
+    Situational,
+}
+
+impl Ko {
+    const ALL: [Self; 3] = [Self::Simple, Self::Positional, Self::Situational];
+}
+
+impl Display for Ko {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(["simple", "positional", "situational"][*self as usize])
+    }
+}
+
+impl FromStr for Ko {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        find_named(text, "a ko rule", &Self::ALL)
+    }
+}
+
 /// How a game ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -120,6 +150,15 @@ pub enum Move {
     },
     /// No stone: a pass, or in Hex the swap.
     Pass,
+}
+
+impl Move {
+    /// The points of the rectangle between two corners, each a row and a column, a row after another.
+    pub(crate) fn between(one: (u8, u8), other: (u8, u8)) -> impl Iterator<Item = Self> {
+        let span = |a: u8, b: u8| a.min(b)..=a.max(b);
+        let row = move |row| span(one.1, other.1).map(move |column| Self::Place { row, column });
+        span(one.0, other.0).flat_map(row)
+    }
 }
 
 impl Display for Move {

@@ -2,14 +2,18 @@
 
 use rand::seq::IndexedRandom;
 
+use super::about::Variant;
 use super::cell::PlayoutPolicy;
 use super::guide::PlayoutPattern;
-use super::notation::{Color, Outcome};
+use super::notation::{Color, Ko, Outcome};
 use super::points::{PointSet, Slot};
-use super::rules::{Ko, Rules};
+
 use crate::common::Seed;
 use crate::engine::gpu::Gpu;
 use crate::engine::lanes::Simd;
+
+/// A game that goes on for this many moves a point is scored as it stands, or if it has no score, drawn.
+pub const MOVES_A_POINT: usize = 6;
 
 /// A position of a two-player game: cheap to clone, and with moves as small integers.
 pub trait Position: Clone + Eq + Send + Sync + 'static {
@@ -22,7 +26,11 @@ pub trait Position: Clone + Eq + Send + Sync + 'static {
     const STONES_STAY: bool = false;
 
     /// The position before any move.
-    fn new(rules: &Rules) -> Self;
+    fn start(variant: Variant) -> Self;
+    /// The same, from [`Rules`](crate::Rules).
+    fn new(rules: impl Into<Variant>) -> Self {
+        Self::start(rules.into())
+    }
     fn to_move(&self) -> Color;
     /// The same stones with `color` to move, since GTP lets a side move out of turn.
     fn with_turn(self, color: Color) -> Self;
@@ -113,6 +121,27 @@ pub trait Position: Clone + Eq + Send + Sync + 'static {
     }
 }
 
+/// The methods of a [`Position`] that only read its fields `turn`, `stones` and `empty`.
+macro_rules! read_fields {
+    () => {
+        #[inline(always)]
+        fn to_move(&self) -> Color {
+            self.turn
+        }
+
+        #[inline(always)]
+        fn stones(&self, color: Color) -> Self::Points {
+            self.stones[color]
+        }
+
+        #[inline(always)]
+        fn empty(&self) -> Self::Points {
+            self.empty
+        }
+    };
+}
+pub(super) use read_fields;
+
 /// Those of some legal `moves` that end the game with `outcome`.
 #[inline(always)]
 pub fn moves_that_end_in<G: Position>(
@@ -151,6 +180,13 @@ pub struct Start<G> {
     pub seed: Seed,
 }
 
+impl<G: Clone> Start<G> {
+    /// One from `position` for each seed.
+    pub fn each(position: &G, seeds: impl Iterator<Item = Seed>) -> impl Iterator<Item = Self> {
+        seeds.map(|seed| Self { position: position.clone(), first: None, seed })
+    }
+}
+
 /// How a playout ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Playout<P> {
@@ -168,27 +204,30 @@ impl<P: PointSet> Playout<P> {
     }
 }
 
+/// A light playout from `position` for each seed.
+pub fn light_playouts<G: Position>(
+    position: &G,
+    seeds: impl Iterator<Item = Seed>,
+) -> Vec<Playout<G::Points>> {
+    let (starts, mut results) = (Vec::from_iter(Start::each(position, seeds)), Vec::new());
+    G::play_out(Simd::chosen(), PlayoutPolicy::Light, &starts, &mut results);
+    results
+}
+
 /// The positions of a random game, which is cut short at two moves a point.
-pub fn random_game<G: Position>(rules: &Rules, seed: Seed) -> Vec<G> {
-    let mut rng = seed.rng();
-    std::iter::successors(Some(G::new(rules)), |position| {
+pub fn random_game<G: Position>(rules: impl Into<Variant>, seed: Seed) -> Vec<G> {
+    let (variant, mut rng) = (rules.into(), seed.rng());
+    std::iter::successors(Some(G::start(variant)), |position| {
         let legal: Vec<_> = position.legal(position.to_move()).slots().collect();
         legal.choose(&mut rng).map(|&slot| position.after(slot))
     })
-    .take(2 + 2 * rules.points::<G::Points>().len() as usize)
+    .take(2 + 2 * variant.points::<G::Points>().len() as usize)
     .collect()
 }
 
-/// Code that is generic over the game, to be run on the one that [`Rules`] name.
+/// Code that is generic over the game, to be run on the one that [`Rules`](crate::Rules) name.
 pub trait WithGame {
     type Output;
 
     fn call<G: Position>(self) -> Self::Output;
-}
-
-impl Rules {
-    /// Runs `code` on the smallest position type that holds the board.
-    pub(crate) fn with_game<W: WithGame>(&self, code: W) -> W::Output {
-        self.game.with_side(self.size.rows().max(self.size.columns()), code)
-    }
 }

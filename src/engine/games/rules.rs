@@ -1,47 +1,14 @@
 //! Which game is played on which board.
 
-use std::fmt::{self, Display};
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
-use super::notation::{Color, Move, Size, find_named};
+use super::about::Variant;
+use super::notation::{Color, Ko, Move, Size};
 use super::points::PointSet;
+use super::position::WithGame;
 use super::registry::GameName;
 use crate::common::Error;
-
-/// Which repetitions Go forbids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Ko {
-    /// Taking a single stone straight back.
-    Simple,
-    /// Any earlier arrangement of stones.
-    Positional,
-    /// Any earlier arrangement of stones with the same side to move.
-    Situational,
-}
-
-impl Ko {
-    const ALL: [Self; 3] = [Self::Simple, Self::Positional, Self::Situational];
-}
-
-impl Display for Ko {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(["simple", "positional", "situational"][*self as usize])
-    }
-}
-
-impl FromStr for Ko {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        find_named(text, "a ko rule", &Self::ALL)
-    }
-}
-
-/// A game that goes on for this many moves a point is scored as it stands, or if it has no score, drawn.
-pub const MOVES_A_POINT: usize = 6;
+use crate::common::config::Fault;
 
 /// A game and its board.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,13 +37,15 @@ impl Rules {
         Self { game, size, komi: 7.5, ko: Ko::Positional, hollow: false, swap: false, handicap: 0 }
     }
 
-    /// The largest komi of either sign.
-    pub(crate) const MAX_KOMI: f64 = 1000.0;
+    /// Runs `code` on the smallest position type that holds the board.
+    pub(crate) fn with_game<W: WithGame>(&self, code: W) -> W::Output {
+        self.game.with_side(self.size.rows().max(self.size.columns()), code)
+    }
 
     /// As SGF's `RU` has it.
     pub(crate) fn sgf_name(&self) -> &'static str {
         let about = self.game.about();
-        (about.sgf_name)(self).unwrap_or(about.title)
+        (about.sgf_name)(self.into()).unwrap_or(about.title)
     }
 
     /// The komi, in a game that has one.
@@ -89,12 +58,14 @@ impl Rules {
         (self.game.about().check_size)(self.size).map_err(Error::Input)
     }
 
+    /// Checks the values of the game's own keys.
+    pub(crate) fn check_keys(&self) -> Result<(), Fault> {
+        (self.game.about().check)(self.into())
+    }
+
     /// The points of the board.
     pub(crate) fn points<P: PointSet>(&self) -> P {
-        let holes = (self.game.about().holes)(self)
-            .iter()
-            .filter_map(|&(row, column)| P::slot_of(Move::Place { row, column }));
-        holes.fold(P::rectangle(self.size), |points, hole| points - P::single(hole))
+        Variant::from(self).points()
     }
 
     /// The moves that place this game's handicap.
@@ -109,5 +80,11 @@ impl Rules {
     /// Where GTP puts a fixed handicap, if the board has room for it.
     pub(crate) fn handicap_stones(&self, count: usize) -> Option<Vec<Move>> {
         (self.game.about().handicap)(self.size, count)
+    }
+}
+
+impl From<&Rules> for Variant {
+    fn from(&Rules { game, size, komi, hollow, swap, handicap, .. }: &Rules) -> Self {
+        Self { about: game.about(), size, komi, hollow, swap, handicap }
     }
 }

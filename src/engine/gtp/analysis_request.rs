@@ -68,10 +68,7 @@ fn clause(words: &[&str], board: &Board) -> Result<Avoid> {
         let (first, last) = word.split_once(':').unwrap_or((word, word));
         match (parse(first)?, parse(last)?) {
             (Move::Place { row, column }, Move::Place { row: last_row, column: last_column }) => {
-                let between = |a: u8, b: u8| a.min(b)..=a.max(b);
-                moves.extend(between(row, last_row).flat_map(|row| {
-                    between(column, last_column).map(move |column| Move::Place { row, column })
-                }));
+                moves.extend(Move::between((row, column), (last_row, last_column)));
             }
             (pass, _) => drop(moves.insert(pass)),
         }

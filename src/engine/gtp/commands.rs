@@ -7,7 +7,7 @@ use super::arguments::{argument, refusal};
 use super::engine::{Command, Engine};
 use super::gogui;
 use crate::common::Result;
-use crate::engine::games::{Move, Rules, Size, Status};
+use crate::engine::games::{MAX_KOMI, Move, Size, Status};
 use crate::engine::play::TimeControl;
 
 /// Lizzie takes every engine but KataGo for Leela Zero, and wants the first word to be 0.15 or later.
@@ -27,9 +27,7 @@ const COMMANDS: &[(&str, Command)] = &[
     ("quit", |_, _| Ok(String::new())),
     ("boardsize", |engine, words| done(engine.start(size(engine, words)?))),
     ("clear_board", |engine, _| done(engine.start(engine.board.rules().size))),
-    ("komi", |engine, words| {
-        done(engine.set_komi(number(words, 0, -Rules::MAX_KOMI, Rules::MAX_KOMI)?))
-    }),
+    ("komi", |engine, words| done(engine.set_komi(number(words, 0, -MAX_KOMI, MAX_KOMI)?))),
     ("play", play),
     ("genmove", |engine, words| Ok(engine.genmove(argument(words, 0)?, &[])?.0)),
     ("undo", |engine, _| done(engine.undo())),
@@ -43,17 +41,10 @@ const COMMANDS: &[(&str, Command)] = &[
     ("final_score", |engine, _| engine.result().ok_or_else(|| refusal("cannot score"))),
     ("final_status_list", final_status_list),
     ("all_legal", |engine, words| {
-        Ok(engine.board.rules().move_list(
-            engine
-                .board
-                .legal_moves(argument(words, 0)?)
-                .into_iter()
-                .filter(|&mv| mv != Move::Pass),
-        ))
+        let moves = engine.board.legal_moves(argument(words, 0)?).into_iter();
+        list(engine, moves.filter(|&mv| mv != Move::Pass))
     }),
-    ("list_stones", |engine, words| {
-        Ok(engine.board.rules().move_list(engine.board.stones(argument(words, 0)?)))
-    }),
+    ("list_stones", |engine, words| list(engine, engine.board.stones(argument(words, 0)?))),
     ("lz-analyze", |engine, words| analyse(engine, words, false)),
     ("lz-genmove_analyze", |engine, words| analyse(engine, words, true)),
 ];
@@ -62,7 +53,7 @@ const GO_COMMANDS: &[(&str, Command)] = &[
     ("fixed_handicap", fixed_handicap),
     ("place_free_handicap", |engine, words| {
         let stones = engine.place_free_handicap(argument(words, 0)?)?;
-        Ok(engine.board.rules().move_list(stones))
+        list(engine, stones)
     }),
     ("set_free_handicap", |engine, words| {
         let stones =
@@ -87,6 +78,10 @@ pub fn find(name: &str, engine: &Engine) -> Option<Command> {
 
 fn done(result: Result<()>) -> Result<String> {
     result.map(|()| String::new())
+}
+
+fn list(engine: &Engine, moves: impl IntoIterator<Item = Move>) -> Result<String> {
+    Ok(engine.board.rules().move_list(moves))
 }
 
 fn number(words: &[&str], index: usize, least: f64, most: f64) -> Result<f64> {
@@ -158,7 +153,7 @@ fn final_status_list(engine: &mut Engine, words: &[&str]) -> Result<String> {
         "seki" => Status::Seki,
         _ => return Err(refusal("syntax error")),
     };
-    Ok(engine.board.rules().move_list(engine.board.stones_with_status(status)))
+    list(engine, engine.board.stones_with_status(status))
 }
 
 fn fixed_handicap(engine: &mut Engine, words: &[&str]) -> Result<String> {
@@ -167,7 +162,7 @@ fn fixed_handicap(engine: &mut Engine, words: &[&str]) -> Result<String> {
         .rules()
         .handicap_stones(argument(words, 0)?)
         .ok_or_else(|| refusal("invalid number of stones"))?;
-    engine.set_handicap(&stones).map(|()| engine.board.rules().move_list(stones))
+    engine.set_handicap(&stones).and_then(|()| list(engine, stones))
 }
 
 fn analyse(engine: &mut Engine, words: &[&str], plays: bool) -> Result<String> {

@@ -12,7 +12,7 @@ use crate::common::{Error, Result};
 const MAX_LINE_BYTES: u64 = 1 << 16;
 
 /// A line without its comment and control characters, or why it cannot be read.
-type MainLine = Result<String>;
+type Line = Result<String>;
 
 /// Answers commands until `quit` or the end of the input.
 pub fn serve(
@@ -57,9 +57,9 @@ pub fn serve(
 fn stream(
     engine: &mut Engine,
     mut analysis: Analysis,
-    lines: &Receiver<MainLine>,
+    lines: &Receiver<Line>,
     send: &mut impl FnMut(&str) -> Result<()>,
-) -> Result<Option<MainLine>> {
+) -> Result<Option<Line>> {
     loop {
         let (text, is_over) = analysis.advance(engine)?;
         send(&text)?;
@@ -75,7 +75,7 @@ fn failed(cause: io::Error) -> Error {
 }
 
 /// Reads on a thread of its own, so that a command can interrupt an analysis. Blank lines are dropped.
-fn read_ahead(mut input: impl BufRead + Send + 'static) -> Receiver<MainLine> {
+fn read_ahead(mut input: impl BufRead + Send + 'static) -> Receiver<Line> {
     let (sender, lines) = sync_channel(16);
     let read = std::iter::from_fn(move || read_line(&mut input).transpose());
     let mut commands = read.filter(|line| !line.as_ref().is_ok_and(|text| text.trim().is_empty()));

@@ -9,7 +9,7 @@ use super::record::{Action, Record};
 use super::syntax::{GameTree, Property, SyntaxFault, next_game, split_at_roots};
 use crate::common::config::Input;
 use crate::common::{Error, Result};
-use crate::engine::games::{Color, Grid, Move, Rules, Size};
+use crate::engine::games::{Color, Grid, MAX_KOMI, Move, Size};
 
 /// Many times the longest game.
 const MAX_STEPS: usize = 5000;
@@ -182,7 +182,7 @@ impl Draft {
                     .replace(',', ".")
                     .parse()
                     .ok()
-                    .filter(|komi: &f64| komi.abs() <= Rules::MAX_KOMI);
+                    .filter(|komi: &f64| komi.abs() <= MAX_KOMI);
                 record.komi = Some(komi.ok_or("this is not a komi such as 7.5")?);
             }
             "AP" => record.is_from_fox |= value.starts_with("foxwq"),
@@ -251,9 +251,5 @@ fn points(value: &str, size: Size) -> Result<Vec<Move>, String> {
         _ => Err(format!("this is not a point of a board of size {size}")),
     };
     let (first, last) = value.split_once(':').unwrap_or((value, value));
-    let (first, last) = (point(first)?, point(last)?);
-    let between = |a: u8, b: u8| a.min(b)..=a.max(b);
-    Ok(between(first.0, last.0)
-        .flat_map(|row| between(first.1, last.1).map(move |column| Move::Place { row, column }))
-        .collect())
+    Ok(Move::between(point(first)?, point(last)?).collect())
 }

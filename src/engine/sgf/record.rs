@@ -74,6 +74,13 @@ impl Record {
         }
     }
 
+    /// `whose` is what has a board of this `size`: a job, a match or a book.
+    pub fn check_size(&self, size: Size, whose: &str) -> Result<(), String> {
+        let fault =
+            || format!("its board has size {}, and the {whose}'s has size {size}", self.size);
+        if self.size == size { Ok(()) } else { Err(fault()) }
+    }
+
     pub fn moves(&self) -> impl Iterator<Item = &Action> {
         self.steps.iter().filter(|step| !step.is_setup)
     }

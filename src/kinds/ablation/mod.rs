@@ -1,14 +1,12 @@
 //! Job kind `ablation`: what each of an agent's patterns is worth, by leaving it out.
 
 mod report;
-mod settings;
+
 mod summary;
 
 use std::collections::{HashMap, HashSet};
 
-use settings::Settings;
-
-use crate::common::config::{Reader, in_range, require, to_table};
+use crate::common::config::{Reader, keys, to_table};
 use crate::common::{Estimate, Result};
 use crate::engine::games::GameName;
 use crate::engine::play::{Agent, Contestant, Games, Played};
@@ -17,6 +15,15 @@ use crate::kinds::shared::{
 };
 use crate::methods::stats::check_games;
 use crate::runner::{Needs, TaskId};
+
+keys! {
+    /// The `[ablation]` table. docs/reference.md describes each key.
+    pub struct Settings(games: u64) {
+        games: u64 = games;
+        confidence: f64 = 0.95, in 0.5..=0.999_999;
+        charge_time: bool = false;
+    }
+}
 
 pub struct Ablation {
     settings: Settings,
@@ -75,28 +82,17 @@ impl Kind for Ablation {
     fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let rules = read_rules(job)?;
         let agent = read_agent(job, "agent", rules)?;
-        job.check(
-            "agent",
-            require(
-                "patterns",
-                !agent.patterns.is_empty(),
-                "the agent has no pattern to leave out",
-            ),
+        job.require(
+            "agent.patterns",
+            !agent.patterns.is_empty(),
+            "the agent has no pattern to leave out",
         )?;
         let width = Width::read(job, [&Contestant::BuiltIn(agent.clone()); 2])?;
         let games =
             (width.batch_games() / agent.patterns.len() as u64).next_multiple_of(32).max(1000);
-        let settings: Settings = job.section(
-            "ablation",
-            to_table(&Settings { games, confidence: 0.95, charge_time: false }),
-            &["random_moves"],
-        )?;
-        let checked = check_games("games", settings.games).and(in_range(
-            "confidence",
-            settings.confidence,
-            0.5..=0.999_999,
-        ));
-        job.check("ablation", checked)?;
+        let defaults = to_table(&Settings::usual(games));
+        let settings: Settings = job.section("ablation", defaults, &["random_moves"])?;
+        job.check("ablation", check_games("games", settings.games).and(settings.check()))?;
         Ok(Self {
             settings,
             arena: Arena::read(job, Self::NAME, seed, rules, &agent)?,

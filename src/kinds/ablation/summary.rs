@@ -1,4 +1,4 @@
-//! What an ablation reports. docs/rbgp.md describes each field.
+//! What an ablation reports. docs/reference.md describes each field.
 
 use serde::Serialize;
 

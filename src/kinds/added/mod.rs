@@ -65,7 +65,7 @@ impl<J: JobKind> BatchMethod for AddedKind<J> {
                 random_moves: if varies { 0 } else { Ruleset::from(rules).usual_random_moves() },
             }
         } else {
-            Arena::read(job, J::NAME, seed, rules, &agent.clone())?
+            Arena::read(job, J::NAME, seed, rules, &agent)?
         };
         let made = J::new(settings, AgentSettings { file: agent.clone(), game: rules.game }, seed);
         let (own, state) = made.map_err(|cause| job.error(J::NAME, cause))?;
@@ -99,10 +99,7 @@ impl<J: JobKind> BatchMethod for AddedKind<J> {
         let step = state.steps + 1;
         let games = |(number, Matchup { players: [first, second], pairs })| {
             let players = [("first", first), ("second", second)].map(|(side, agent)| {
-                (
-                    format!("step {step} match {number} {side}"),
-                    Contestant::BuiltIn(agent.file.clone()),
-                )
+                (format!("step {step} match {number} {side}"), Contestant::BuiltIn(agent.file))
             });
             self.arena.games(format!("s{step}m{number}"), 2 * u64::from(pairs), players)
         };

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::Result;
 use crate::common::config::values::{one_or_many, word};
-use crate::common::config::{Fault, in_range, is_a_set, require};
+use crate::common::config::{Fault, distinct, in_range};
 use crate::engine::search::astar::{Method, Portfolio, Queue, Ties, Variant};
 
-/// docs/exact-search.md describes each key.
+/// docs/reference.md describes each key.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -31,19 +31,11 @@ pub struct Settings {
 
 impl Settings {
     pub fn check(&self) -> Result<(), Fault> {
-        require(
-            "lengths",
-            self.lengths.len() <= 64 && is_a_set(&self.lengths),
-            "must list one or more, each once",
-        )?;
+        distinct("lengths", &self.lengths, 64, "must list one or more, each once")?;
         // Random puzzles of other lengths are too rare to find.
         self.lengths.iter().try_for_each(|&length| in_range("lengths", length, 25..=66))?;
         in_range("instances", self.instances, 1..=10_000)?;
-        require(
-            "agents",
-            self.agents.len() <= 64 && is_a_set(&self.agents),
-            "must list 1 to 64, each once",
-        )?;
+        distinct("agents", &self.agents, 64, "must list 1 to 64, each once")?;
         self.agents.iter().try_for_each(|&agents| in_range("agents", agents, 1..=1024))?;
         in_range("repeats", self.repeats, 1..=101)?;
         in_range("peek", self.peek, 1..=65_536)?;

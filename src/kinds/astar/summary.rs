@@ -1,4 +1,4 @@
-//! What the comparison reports. docs/exact-search.md describes each field.
+//! What the comparison reports. docs/reference.md describes each field.
 
 use serde::Serialize;
 

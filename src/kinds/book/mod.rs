@@ -14,13 +14,13 @@ mod summary;
 mod tree;
 
 use serde::{Deserialize, Serialize};
-use settings::Settings;
+use settings::{MAX_LAMBDA, Settings};
 use tree::BookTree;
 
-use crate::common::config::{Input, Reader, require, to_table};
+use crate::common::config::{Input, Reader, to_table};
 use crate::common::{Error, Halt, Result, Seed};
 use crate::engine::games::{Board, Color, GameName};
-use crate::engine::play::{Agent, Contestant, Games};
+use crate::engine::play::{Agent, Contestant, Games, Opening};
 use crate::engine::sgf;
 use crate::kinds::shared::{
     Arena, BatchMethod, Budgets, GameRange, Results, Width, needs_of, read_agent, read_rules,
@@ -62,18 +62,17 @@ impl Growth {
         self.arena.rules.handicap + self.settings.depth
     }
 
+    fn draw(&self, tree: &BookTree, seed: Seed) -> Opening {
+        tree.draw(self.start(), self.horizon(), &self.settings, &mut seed.rng())
+    }
+
     fn plant(&self, file: &Input, tree: &mut BookTree) -> Result<()> {
         for (number, record) in (1..).zip(sgf::read_variations(file)?) {
             let fault = |cause: String| {
                 Error::Input(format!("{}: variation {number}: {cause}", file.path.display()))
             };
             let (rules, setup) = (self.arena.rules, record.plays(0));
-            if record.size != rules.size {
-                return Err(fault(format!(
-                    "its board has size {}, and the book's has size {}",
-                    record.size, rules.size
-                )));
-            }
+            record.check_size(rules.size, "book").map_err(fault)?;
             let moves = record.plays(self.settings.depth);
             Board::replay(rules, &moves).map_err(|cause| fault(cause.to_string()))?;
             let (start, stones) = (self.start(), Board::replay(rules, &setup)?);
@@ -102,18 +101,13 @@ impl BatchMethod for Growth {
     fn read(job: &mut Reader, seed: u64, _: f64) -> Result<(Self, State)> {
         let rules = read_rules(job)?;
         let agent = read_agent(job, "agent", rules)?;
-        job.check(
-            "agent",
-            require(
-                "book",
+        job.require("agent.book",
                 agent.book.is_none(),
                 "a book grows from an agent that has none; to grow one further, raise the budget of its own run",
-            ),
-        )?;
+            )?;
         let lines = job.input("book.lines", Input::MAX_BYTES)?;
         let width = Width::read(job, [&Contestant::BuiltIn(agent.clone()); 2])?;
-        let lambda = (width.batch_games() / 2).clamp(128, Settings::MAX_LAMBDA);
-        let defaults = Settings { lambda, depth: 8, threshold: 0.5, deviation: 0.3, min_games: 24 };
+        let defaults = Settings::usual((width.batch_games() / 2).clamp(128, MAX_LAMBDA));
         let other_keys = [&Budgets::keys("max_generations")[..], &["lines"]].concat();
         let settings: Settings = job.section("book", to_table(&defaults), &other_keys)?;
         job.check("book", settings.check())?;
@@ -143,14 +137,7 @@ impl BatchMethod for Growth {
     fn batch(&self, state: &State) -> Vec<GameRange> {
         let (generation, lambda) = (state.generations + 1, self.settings.lambda);
         let seed = Seed::new(self.arena.seed).named("book").child(generation);
-        let opening = |pair| {
-            state.tree.draw(
-                self.start(),
-                self.horizon(),
-                &self.settings,
-                &mut seed.child(pair).rng(),
-            )
-        };
+        let opening = |pair| self.draw(&state.tree, seed.child(pair));
         let player = || ("agent".to_owned(), Contestant::BuiltIn(self.agent.clone()));
         let GameRange { games, names } =
             self.arena.games(format!("g{generation}"), 2 * lambda, [player(), player()]);

@@ -1,4 +1,4 @@
-//! What the growth of a book reports. docs/coevolution.md describes each field.
+//! What the growth of a book reports. docs/reference.md describes each field.
 
 use serde::Serialize;
 

@@ -20,7 +20,7 @@ use population::{Candidate, Member, Population, Race, Setup};
 use serde::{Deserialize, Serialize};
 use settings::Settings;
 
-use crate::common::config::{Reader, require, to_table};
+use crate::common::config::{Reader, to_table};
 use crate::common::{Estimate, Halt, Result, Seed};
 use crate::engine::games::GameName;
 use crate::engine::patterns::Mutation;
@@ -91,9 +91,10 @@ impl BatchMethod for Coevolution {
     fn read(job: &mut Reader, seed: u64, confidence: f64) -> Result<(Self, State)> {
         let rules = read_rules(job)?;
         let first = read_agent(job, "agent", rules)?;
-        job.check(
-            "agent",
-            require("mixture", first.mixture.is_empty(), "a population must start from one agent"),
+        job.require(
+            "agent.mixture",
+            first.mixture.is_empty(),
+            "a population must start from one agent",
         )?;
         let width = Width::read(job, [&Contestant::BuiltIn(first.clone()); 2])?;
         // Every stage of the halving but the first has λ/2 times `first_look` games.
@@ -106,7 +107,7 @@ impl BatchMethod for Coevolution {
         };
         let other_keys = [&Budgets::keys("max_rounds")[..], &["random_moves"]].concat();
         let settings: Settings = job.section("coevolve", to_table(&defaults), &other_keys)?;
-        let arena = Arena::read(job, Self::NAME, seed, rules, &first.clone())?;
+        let arena = Arena::read(job, Self::NAME, seed, rules, &first)?;
         job.check("coevolve", settings.check())?;
         let population =
             Population { members: vec![Member::default()], meta_game: MetaGame::new() };
@@ -131,7 +132,7 @@ impl BatchMethod for Coevolution {
 
     fn games_in(&self, rounds: u64) -> Option<u64> {
         let Settings { lambda, matrix_games, .. } = self.setup.settings;
-        let race = self.setup.halving().all_games(lambda as u64);
+        let race = self.setup.halving().games_from(lambda as u64, 0);
         let matrix = (rounds.saturating_mul(rounds + 1) / 2).saturating_mul(matrix_games);
         Some(rounds.saturating_mul(race).saturating_add(matrix))
     }

@@ -83,7 +83,7 @@ impl Setup {
 
     pub fn member(&self, population: &Population, member: usize) -> (String, Contestant) {
         let agent = self.agent(population.members[member].patterns.clone());
-        (format!("member {member}"), Contestant::BuiltIn(agent.clone()))
+        (format!("member {member}"), Contestant::BuiltIn(agent))
     }
 
     pub fn candidate(&self, population: &Population, candidate: &Candidate) -> Contestant {

@@ -7,7 +7,7 @@ use crate::common::config::{Fault, in_range};
 use crate::engine::patterns::Mutation;
 use crate::methods::stats::check_games;
 
-/// docs/coevolution.md describes each key.
+/// docs/reference.md describes each key.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {

@@ -1,4 +1,4 @@
-//! What a coevolution reports. docs/coevolution.md describes each field.
+//! What a coevolution reports. docs/reference.md describes each field.
 
 use serde::Serialize;
 

@@ -45,13 +45,17 @@ impl Solvers {
         })
     }
 
+    fn solution(&self, recipe: &Recipe) -> Option<&Solution> {
+        self.solutions.get(&series(recipe, self.settings.gap))
+    }
+
     fn has_reached_gap(&self, solution: &Solution) -> bool {
         self.source.problem.gap(solution.last().bounds) <= self.settings.gap
     }
 
     /// One that ended under a smaller budget is made again, and goes the same way further.
     fn is_done(&self, recipe: &Recipe) -> bool {
-        self.solutions.get(&series(recipe, self.settings.gap)).is_some_and(|solution| {
+        self.solution(recipe).is_some_and(|solution| {
             self.has_reached_gap(solution)
                 || solution.last().evaluations >= self.settings.max_evaluations
         })

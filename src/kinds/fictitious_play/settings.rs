@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::Result;
 use crate::common::config::values::one_or_many;
-use crate::common::config::{Fault, in_range, is_a_set, require};
+use crate::common::config::{Fault, distinct, in_range, is_a_set, require};
 use crate::methods::matrix_games::Method;
 
-/// docs/matrix-games.md describes each key.
+/// docs/reference.md describes each key.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -26,11 +26,7 @@ impl Settings {
     pub fn check(&self) -> Result<(), Fault> {
         let Self { method, lambda, .. } = self;
         require("method", is_a_set(method), "must list one method or more, each once")?;
-        require(
-            "lambda",
-            lambda.len() <= 64 && is_a_set(lambda),
-            "must list 1 to 64 values, each once",
-        )?;
+        distinct("lambda", lambda, 64, "must list 1 to 64 values, each once")?;
         lambda.iter().try_for_each(|&lambda| in_range("lambda", lambda, 1..=65_536))?;
         in_range("gap", self.gap, 0.0..=1e100)?;
         in_range("max_evaluations", self.max_evaluations, 1..=1 << 55)?;

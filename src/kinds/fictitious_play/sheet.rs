@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::records::{Fault, Record, SEPARATORS, records, separator};
+use crate::common::Result;
 use crate::common::config::Input;
-use crate::common::{Error, Result};
 
 pub const MAX_SHEET_BYTES: u64 = 128 << 20;
 
@@ -39,10 +39,7 @@ impl Sheet {
             let skip = margin
                 + usize::from(has_corner || !table.iter().any(|row| is_number(row.cell(margin))));
             let row = |row: &Record| {
-                let number = |column| {
-                    number(row.cell(column))
-                        .map_or_else(|| row.refuse(column, "is not a number"), Ok)
-                };
+                let number = |column| number_at(row, column);
                 Ok(Row {
                     line: row.line,
                     name: None,
@@ -83,8 +80,7 @@ impl Sheet {
 
     fn read_with(file: &Input, parse: impl FnOnce(&str) -> Result<Self, Fault>) -> Result<Self> {
         let (text, ..) = encoding_rs::UTF_8.decode(&file.bytes);
-        let fault = |(line, cause)| format!("{}:{line}: {cause}", file.path.display());
-        parse(&text).map_err(fault).map_err(Error::Input)
+        parse(&text).map_err(|(line, cause)| file.fault_at(line, cause))
     }
 
     fn parse(text: &str, unnamed: usize) -> Result<Self, Fault> {
@@ -172,13 +168,16 @@ fn find_header(
 }
 
 fn payoff(row: &Record, column: usize, thousands_mark: char) -> Result<f64, Fault> {
-    match number(row.cell(column)) {
-        Some(_) if may_be_thousands(row.cell(column), thousands_mark) => {
-            row.refuse(column, THOUSANDS)
-        }
-        Some(number) => Ok(number),
-        None => row.refuse(column, "is not a number"),
+    let number = number_at(row, column)?;
+    if may_be_thousands(row.cell(column), thousands_mark) {
+        row.refuse(column, THOUSANDS)
+    } else {
+        Ok(number)
     }
+}
+
+fn number_at(row: &Record, column: usize) -> Result<f64, Fault> {
+    number(row.cell(column)).map_or_else(|| row.refuse(column, "is not a number"), Ok)
 }
 
 fn name(row: &Record, column: usize, is_last: bool) -> Result<String, Fault> {

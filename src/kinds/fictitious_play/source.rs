@@ -1,4 +1,4 @@
-//! The `[matrix]` table: a file or a generator. docs/matrix-games.md describes each key.
+//! The `[matrix]` table: a file or a generator. docs/reference.md describes each key.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sheet::{MAX_SHEET_BYTES, Row, Sheet};
 use crate::common::config::values::{one_or_many, word};
-use crate::common::config::{Fault, Input, Reader, in_range, require, to_table};
+use crate::common::config::{Fault, Input, Reader, in_range, keys, require, to_table};
 use crate::common::{Error, Result, Seed, Shared};
 use crate::methods::matrix_games::{Blotto, Dense, Matrix, Problem};
 
@@ -30,12 +30,12 @@ pub struct Source {
     doubt: Option<(u64, String)>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Table {
-    #[serde(deserialize_with = "word")]
-    problem: Problem,
-    noise: f64,
+keys! {
+    pub struct Table() {
+        #[serde(deserialize_with = "word")]
+        problem: Problem = Problem::Game;
+        noise: f64 = 0.0, in 0.0..=1e100;
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,17 +49,14 @@ impl Source {
             Some(_) => (None, &["file"][..]),
             None => generate(job, seed).map(|(matrix, keys)| (Some(matrix), keys))?,
         };
-        let Table { problem, noise } =
-            job.section("matrix", to_table(&Table { problem: Problem::Game, noise: 0.0 }), keys)?;
-        job.check("matrix", in_range("noise", noise, 0.0..=1e100))?;
+        let table @ Table { problem, noise } =
+            job.section("matrix", to_table(&Table::usual()), keys)?;
+        job.check("matrix", table.check())?;
         let is_signed = matches!(generated, Some(Matrix::Blotto(_)));
-        job.check(
-            "matrix",
-            require(
-                "problem",
-                problem == Problem::Game || !is_signed,
-                "Blotto has negative payoffs, so it is no programme",
-            ),
+        job.require(
+            "matrix.problem",
+            problem == Problem::Game || !is_signed,
+            "Blotto has negative payoffs, so it is no programme",
         )?;
         let Some(file) = file else {
             let matrix = generated.expect("there is no file").into();
@@ -157,10 +154,6 @@ fn check_shape(shape: [usize; 2], keys: [&str; 2]) -> Result<(), Fault> {
     })
 }
 
-fn fault(file: &Input, row: &Row, cause: impl std::fmt::Display) -> Error {
-    Error::Input(format!("{}:{}: {cause}", file.path.display(), row.line))
-}
-
 fn rectangle(file: &Input, rows: &[Row]) -> Result<Dense> {
     let Some(widest) =
         rows.iter().rev().max_by_key(|row| row.numbers.len()).filter(|row| !row.numbers.is_empty())
@@ -172,9 +165,8 @@ fn rectangle(file: &Input, rows: &[Row]) -> Result<Dense> {
     };
     let columns = widest.numbers.len();
     if let Some(row) = rows.iter().find(|row| row.numbers.len() != columns) {
-        return Err(fault(
-            file,
-            row,
+        return Err(file.fault_at(
+            row.line,
             format!(
                 "this row has {} numbers, and line {} has {columns}",
                 row.numbers.len(),
@@ -202,9 +194,8 @@ fn programme(
         || !matches!(rest, [] | [0.0])
         || costs.iter().any(|&cost| cost < 1e-100)
     {
-        return Err(fault(
-            file,
-            &objective,
+        return Err(file.fault_at(
+            objective.line,
             format!(
                 "the first row is the objective: {variables} numbers above 0, with nothing over the limits in the last column"
             ),
@@ -213,17 +204,15 @@ fn programme(
     for row in rows.iter() {
         let (coefficients, limit) = row.numbers.split_at(variables);
         if coefficients.iter().any(|&coefficient| coefficient < 0.0) || limit[0] < 1e-100 {
-            return Err(fault(
-                file,
-                row,
+            return Err(file.fault_at(
+                row.line,
                 "a constraint has no negative number, and ends with a limit above 0",
             ));
         } else if problem == Problem::Covering
             && coefficients.iter().all(|&coefficient| coefficient == 0.0)
         {
-            return Err(fault(
-                file,
-                row,
+            return Err(file.fault_at(
+                row.line,
                 "no variable covers this constraint, so the programme is infeasible",
             ));
         }
@@ -232,9 +221,8 @@ fn programme(
         problem == Problem::Packing && rows.iter().all(|row| row.numbers[variable] == 0.0)
     };
     if let Some(variable) = (0..variables).find(is_free) {
-        return Err(fault(
-            file,
-            &objective,
+        return Err(file.fault_at(
+            objective.line,
             format!("variable {} is in no constraint, so the programme is unbounded", variable + 1),
         ));
     }

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::Solvers;
-use super::task::series;
 use crate::common::as_text;
 use crate::kinds::shared::{Lifecycle, Summarize};
 use crate::methods::matrix_games::{Matrix, Problem, Recipe, Solution};
@@ -37,27 +36,16 @@ pub struct Row {
 
 impl Solvers {
     pub(super) fn ended(&self) -> impl Iterator<Item = (Recipe, &Solution)> {
-        self.recipes().filter_map(|recipe| {
-            Some((recipe, self.solutions.get(&series(&recipe, self.settings.gap))?))
-        })
+        self.recipes().filter_map(|recipe| Some((recipe, self.solution(&recipe)?)))
     }
 
     fn rows(&self) -> Vec<Row> {
         let row = |(recipe, solution): (Recipe, &Solution)| {
             let (last, reached) = (solution.last(), self.has_reached_gap(solution));
             let [low, high] = self.source.problem.bounds(last.bounds);
-            let smallest = Recipe {
-                lambda: self
-                    .settings
-                    .lambda
-                    .iter()
-                    .fold(recipe.lambda, |least, &lambda| least.min(lambda)),
-                ..recipe
-            };
-            let base = self
-                .solutions
-                .get(&series(&smallest, self.settings.gap))
-                .filter(|base| reached && self.has_reached_gap(base));
+            let lambda = self.settings.lambda.iter().copied().fold(recipe.lambda, usize::min);
+            let base = self.solution(&Recipe { lambda, ..recipe });
+            let base = base.filter(|base| reached && self.has_reached_gap(base));
             Row {
                 method: recipe.method.name(),
                 lambda: recipe.lambda,
@@ -85,19 +73,9 @@ impl Solvers {
     fn curves(&self) -> String {
         let rows = self.ended().flat_map(|(recipe, solution)| {
             solution.curve.iter().map(move |point| {
-                let ([low, high], gap) = (
-                    self.source.problem.bounds(point.bounds),
-                    self.source.problem.gap(point.bounds),
-                );
-                (
-                    recipe.method.name(),
-                    recipe.lambda,
-                    point.rounds,
-                    point.evaluations,
-                    low,
-                    high,
-                    gap,
-                )
+                let (Recipe { method, lambda, .. }, problem) = (recipe, self.source.problem);
+                let ([low, high], gap) = (problem.bounds(point.bounds), problem.gap(point.bounds));
+                (method.name(), lambda, point.rounds, point.evaluations, low, high, gap)
             })
         });
         table(&["method", "lambda", "rounds", "evaluations", "low", "high", "gap"], rows)

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use settings::{Entrant, Schedule, Settings, read_players};
 use sprt::SprtState;
 
-use crate::common::config::{Input, Reader, require};
+use crate::common::config::{Input, Reader};
 use crate::common::{Halt, Result, Seed};
 use crate::engine::games::GameName;
 use crate::engine::play::outside::Program;
@@ -126,13 +126,10 @@ impl Kind for Match {
             width,
             if needs_openings { rules.usual_random_moves() } else { 0 },
         )?;
-        job.check(
-            "match",
-            require(
-                "sprt",
-                settings.sprt.is_none() || names.len() == 2,
-                "is a test between two players",
-            ),
+        job.require(
+            "match.sprt",
+            settings.sprt.is_none() || names.len() == 2,
+            "is a test between two players",
         )?;
 
         let place_of = |anchor: &String| {
@@ -159,13 +156,10 @@ impl Kind for Match {
         let opening_seed = Seed::new(seed).named("openings");
         job.check("match", rules.check_random_moves(settings.random_moves))?;
         let is_readable = book.is_none() || rules.board().is_some();
-        job.check(
-            "match",
-            require(
-                "openings",
-                is_readable,
-                "are SGF, which cannot hold an external game; use random_moves",
-            ),
+        job.require(
+            "match.openings",
+            is_readable,
+            "are SGF, which cannot hold an external game; use random_moves",
         )?;
         let Settings { opening_moves, random_moves, .. } = settings;
         let openings =

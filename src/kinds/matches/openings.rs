@@ -59,12 +59,7 @@ fn read(file: &Input, moves: usize, rules: Rules, is_known_to_fit: bool) -> Resu
         let fault = |cause: String| {
             Error::Input(format!("{}: game {number}: {cause}", file.path.display()))
         };
-        if record.size != rules.size {
-            return Err(fault(format!(
-                "its board has size {}, and the match's has size {}",
-                record.size, rules.size
-            )));
-        }
+        record.check_size(rules.size, "match").map_err(fault)?;
         let board = record.board(rules, moves).map_err(|cause| fault(cause.to_string()))?;
         if board.outcome().is_some() {
             return Err(fault(

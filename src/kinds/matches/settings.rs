@@ -1,4 +1,4 @@
-//! The `[match]` table and the `[[players]]`. docs/matches.md describes each key.
+//! The `[match]` table and the `[[players]]`. docs/reference.md describes each key.
 
 use std::time::Duration;
 
@@ -66,10 +66,7 @@ impl Settings {
             sprt: has_sprt.then(Sprt::default),
         };
         let settings: Self = job.section("match", to_table(&defaults), &["openings"])?;
-        job.check(
-            "match",
-            require("sprt", has_sprt == settings.sprt.is_some(), "was part of this run"),
-        )?;
+        job.require("match.sprt", has_sprt == settings.sprt.is_some(), "was part of this run")?;
         job.check("match", settings.check()).map(|()| settings)
     }
 
@@ -107,25 +104,19 @@ pub fn read_players(job: &mut Reader, ruleset: &Ruleset) -> Result<Vec<Entrant>>
     expand_directories(job, tables(job)?)?;
     let count = tables(job)?.len();
     let is_a_match = (2..=MAX_PLAYERS).contains(&count);
-    job.check(
-        "",
-        require(
-            "players",
-            is_a_match,
-            format!("a match has 2 to {MAX_PLAYERS} [[players]], not {count}"),
-        ),
+    job.require(
+        "players",
+        is_a_match,
+        format!("a match has 2 to {MAX_PLAYERS} [[players]], not {count}"),
     )?;
     let mut players: Vec<Entrant> = Vec::new();
     for index in 0..count {
         let path = format!("players.{index}");
         let name = job.value(&format!("{path}.name"), format!("player{}", index + 1))?;
-        job.check(
-            &path,
-            require(
-                "name",
-                players.iter().all(|other| other.name != name),
-                "two players have this name",
-            ),
+        job.require(
+            &format!("{path}.name"),
+            players.iter().all(|other| other.name != name),
+            "two players have this name",
         )?;
         let player = if job.has(&format!("{path}.command")) {
             Contestant::Outside(read_program(job, &path, &name)?)

@@ -35,6 +35,12 @@ pub struct SprtState {
     pub accepted: Option<String>,
 }
 
+impl SprtState {
+    pub fn text(&self) -> String {
+        format!("LLR {:.2} ({:.2}, {:.2})", self.llr, self.lower, self.upper)
+    }
+}
+
 impl Sprt {
     /// For a paragraph of method.
     pub fn text(&self) -> String {

@@ -93,15 +93,13 @@ impl Summarize for Match {
 
     fn progress(&self) -> Progress {
         let state = match &self.state.sprt {
-            Some(status) => {
-                format!("LLR {:.2} ({:.2}, {:.2})", status.llr, status.lower, status.upper)
-            }
+            Some(status) => status.text(),
             None => {
                 format!("{} scores {:.1}%", self.names[0], 100.0 * totals(self)[0].pairs.mean())
             }
         };
         Progress {
-            games: games(self),
+            games: self.state.pairings.iter().map(|pairing| self.counted(pairing)).sum(),
             most_games: Some(self.settings.games * self.state.pairings.len() as u64),
             most_time: None,
             state,
@@ -179,10 +177,7 @@ impl Summarize for Match {
                 .accepted
                 .as_ref()
                 .map_or("is undecided".to_owned(), |hypothesis| format!("accepts {hypothesis}"));
-            format!(
-                "the SPRT {verdict}: LLR {:.2} ({:.2}, {:.2})",
-                status.llr, status.lower, status.upper
-            )
+            format!("the SPRT {verdict}: {}", status.text())
         }));
 
         let width = self.names.iter().map(|name| name.chars().count()).fold(6, usize::max);
@@ -211,12 +206,8 @@ impl Summarize for Match {
             total.forfeits
         )
     });
-        let is_cut = self.state.sprt.is_none()
-            && self
-                .state
-                .pairings
-                .iter()
-                .any(|pairing| pairing.results.in_order() > self.settings.games);
+        let has_more = |pairing: &Pairing| pairing.results.in_order() > self.settings.games;
+        let is_cut = self.state.sprt.is_none() && self.state.pairings.iter().any(has_more);
         let cut = is_cut.then(|| {
             "the log has more games than match.games, and those past it do not count".to_owned()
         });
@@ -313,10 +304,6 @@ pub(super) fn rater(event: &Match) -> impl Fn(usize, Option<usize>) -> [f64; 3] 
             [score, low, high].map(|score| elo(score) / if anchor.is_some() { 1.0 } else { 2.0 })
         }
     }
-}
-
-fn games(event: &Match) -> u64 {
-    event.state.pairings.iter().map(|pairing| event.counted(pairing)).sum()
 }
 
 fn disputes(event: &Match) -> usize {

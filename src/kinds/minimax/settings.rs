@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::Result;
 use crate::common::config::values::{one_or_many, word};
-use crate::common::config::{Fault, in_range, is_a_set, require};
+use crate::common::config::{Fault, distinct, in_range, is_a_set, require};
 use crate::engine::search::minimax::{MAX_DEPTH, Order};
 
-/// docs/exact-search.md describes each key.
+/// docs/reference.md describes each key.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -35,18 +35,14 @@ pub enum Scoring {
 impl Settings {
     pub fn check(&self) -> Result<(), Fault> {
         let Self { depth, order, threads, keys, runs, .. } = self;
-        require("depth", depth.len() <= 64 && is_a_set(depth), "must list one or more, each once")?;
+        distinct("depth", depth, 64, "must list one or more, each once")?;
         require("order", is_a_set(order), "must list one or more, each once")?;
         require(
             "order",
             self.scoring == Scoring::Cpu || order.contains(&Order::BreadthFirst),
             "must have \"breadth-first\", the only order that can score on a GPU",
         )?;
-        require(
-            "threads",
-            threads.len() <= 64 && is_a_set(threads),
-            "must list 1 to 64, each once",
-        )?;
+        distinct("threads", threads, 64, "must list 1 to 64, each once")?;
         require(
             "keys",
             keys.is_empty() || (keys.len() <= 64 && is_a_set(keys)),

@@ -1,4 +1,4 @@
-//! What the timings report. docs/exact-search.md describes each field.
+//! What the timings report. docs/reference.md describes each field.
 
 use serde::Serialize;
 

@@ -1,4 +1,4 @@
-//! The `[scaling]` table. docs/parallel-search.md describes each key.
+//! The `[scaling]` table. docs/reference.md describes each key.
 
 use std::fmt::{self, Display};
 use std::time::Duration;
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::common::Result;
 use crate::common::config::values::{Time, Written, none, one_or_many, word};
-use crate::common::config::{Fault, Reader, in_range, is_a_set, require, to_table};
+use crate::common::config::{Fault, Reader, distinct, in_range, is_a_set, require, to_table};
 use crate::engine::play::Agent;
 use crate::engine::search::mcts::{Budget, MAX_VISITS, Period, Scheme};
 use crate::methods::stats::check_games;
@@ -119,13 +119,10 @@ impl Settings {
         let is_one_worker = agent.spread.ranks == 1
             && !agent.spread.emulate
             && (agent.spread.threads == Some(1) || workers_are == Workers::Ranks);
-        job.check(
-            "",
-            require(
-                "agent",
-                is_one_worker,
-                "is one worker; give the threads or ranks as scaling.workers",
-            ),
+        job.require(
+            "agent",
+            is_one_worker,
+            "is one worker; give the threads or ranks as scaling.workers",
         )?;
         Ok(settings)
     }
@@ -137,25 +134,12 @@ impl Settings {
             (1..=64).contains(&workers.len()) && workers.is_sorted_by(|a, b| a < b),
             "must list 1 to 64 numbers, each above the last",
         )?;
-        workers.iter().try_for_each(|&count| {
-            in_range(
-                "workers",
-                count,
-                1..=if self.workers_are == Workers::Ranks { 4096 } else { 1024 },
-            )
-        })?;
+        let most = if self.workers_are == Workers::Ranks { 4096 } else { 1024 };
+        workers.iter().try_for_each(|&count| in_range("workers", count, 1..=most))?;
         require("scheme", is_a_set(&self.scheme), "must list one or more, each once")?;
         require("against", is_a_set(&self.against), "must list one or more, each once")?;
-        require(
-            "merge_period",
-            merge_period.len() <= 16 && is_a_set(merge_period),
-            "must list 1 to 16, each once",
-        )?;
-        require(
-            "share_depth",
-            share_depth.len() <= 16 && is_a_set(share_depth),
-            "must list 1 to 16, each once",
-        )?;
+        distinct("merge_period", merge_period, 16, "must list 1 to 16, each once")?;
+        distinct("share_depth", share_depth, 16, "must list 1 to 16, each once")?;
         if self.games > 0 {
             check_games("games", self.games)?;
         }

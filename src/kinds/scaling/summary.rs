@@ -18,7 +18,7 @@ pub struct Summary {
     pub rows: Vec<Row>,
 }
 
-/// One setup with one number of workers. docs/parallel-search.md describes each field.
+/// One setup with one number of workers. docs/reference.md describes each field.
 #[derive(Serialize)]
 pub struct Row {
     pub setup: String,

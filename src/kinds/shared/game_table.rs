@@ -100,5 +100,5 @@ pub fn read_rules(job: &mut Reader) -> Result<Rules> {
     let defaults = to_table(&SizeTable { size: Written(rules.size) });
     rules.size = job.section::<SizeTable>("game", defaults, &other_keys)?.size.0;
     rules.check_size().map_err(|cause| job.error("game.size", cause))?;
-    job.check("game", (about.check)(&rules)).map(|()| rules)
+    job.check("game", rules.check_keys()).map(|()| rules)
 }

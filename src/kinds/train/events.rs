@@ -1,4 +1,4 @@
-//! The decisions of a training job, as the log has them. docs/models.md describes their fields.
+//! The decisions of a training job, as the log has them. docs/reference.md describes their fields.
 
 use serde::{Deserialize, Serialize};
 

@@ -88,12 +88,9 @@ fn studied(record: &Record, rules: Rules) -> Result<(StudiedGame, bool), String>
     };
     if record.grid != rules.grid() || GameName::BUILT_IN.iter().any(is_named) {
         return Err(format!("it is not a game of {}", rules.game.about().title));
-    } else if record.size != rules.size {
-        return Err(format!(
-            "its board has size {}, and the job's has size {}",
-            record.size, rules.size
-        ));
-    } else if record.moves().next().is_none() {
+    }
+    record.check_size(rules.size, "job")?;
+    if record.moves().next().is_none() {
         return Err("it has no move".into());
     }
     let mut board = record.board(rules, usize::MAX).map_err(|cause| cause.to_string())?;

@@ -1,4 +1,4 @@
-//! The `[train]` table. docs/models.md describes each key.
+//! The `[train]` table. docs/reference.md describes each key.
 
 use serde::{Deserialize, Serialize};
 
@@ -51,7 +51,7 @@ impl Settings {
         let is_plain = agent.is_reproducible()
             && agent.spread.parallelism(1).width() == 1
             && agent.book.is_none();
-        job.check("", require("agent", is_plain, cause))?;
+        job.require("agent", is_plain, cause)?;
 
         let games = job.get("train.games")?.unwrap_or(games);
         let usual = UsualLimit::Games(32 * games.min(MOST_GAMES));
@@ -72,10 +72,7 @@ impl Settings {
         let settings: Self = job.section("train", to_table(&defaults), &other_keys)?;
         let has_its_layers =
             agent.model.as_ref().is_none_or(|model| model.layers() == settings.layers);
-        job.check(
-            "train",
-            require("layers", has_its_layers, "must be those of the agent's model"),
-        )?;
+        job.require("train.layers", has_its_layers, "must be those of the agent's model")?;
         job.check("train", settings.check(rules))?;
         Ok((Self { budgets, records, ..settings }, agent))
     }

@@ -1,4 +1,4 @@
-//! What training reports. docs/models.md describes each field.
+//! What training reports. docs/reference.md describes each field.
 
 use serde::Serialize;
 

@@ -1,4 +1,4 @@
-//! The decisions of a tuning job, as the log has them. docs/tuning.md describes each.
+//! The decisions of a tuning job, as the log has them. docs/reference.md describes each.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

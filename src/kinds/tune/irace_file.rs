@@ -17,10 +17,6 @@ pub struct IraceFile {
     pub forbidden: Vec<(usize, String)>,
 }
 
-pub fn fault_in(file: &Input, line: usize, cause: &str) -> Error {
-    Error::Input(format!("{}:{line}: {cause}", file.path.display()))
-}
-
 impl IraceFile {
     pub fn read(file: &Input) -> Result<Self> {
         let (mut read, mut section, mut digits) = (Self::default(), String::new(), DIGITS);
@@ -28,7 +24,7 @@ impl IraceFile {
         for (number, line) in (1..).zip(lines.flat_map(|line| line.split('\r'))) {
             // As in irace, a comment may start even between quotes.
             let line = line.split('#').next().unwrap_or_default().trim();
-            let fault = |cause: String| fault_in(file, number, &cause);
+            let fault = |cause: String| file.fault_at(number, cause);
             match (line.to_lowercase().as_str(), section.as_str()) {
                 ("", _) => {}
                 (name @ ("[forbidden]" | "[global]"), _) => section = name.into(),

@@ -10,7 +10,7 @@ const MOST_VALUES: usize = 1000;
 /// The parts of a range among which its effect is measured.
 const LEVELS: usize = 5;
 
-/// docs/tuning.md describes each key.
+/// docs/reference.md describes each key.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Parameter {

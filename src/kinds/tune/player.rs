@@ -33,7 +33,7 @@ impl TunedPlayer {
 
     pub fn contestant(self) -> Contestant {
         match self {
-            Self::BuiltIn(agent, _) => Contestant::BuiltIn(agent.clone()),
+            Self::BuiltIn(agent, _) => Contestant::BuiltIn(agent),
             Self::Outside(program) => Contestant::Outside(program),
         }
     }

@@ -1,4 +1,4 @@
-//! The `[tune]` table. docs/tuning.md describes each key.
+//! The `[tune]` table. docs/reference.md describes each key.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use super::space::Space;
 use super::spsa::Spsa;
 use crate::common::Result;
 use crate::common::config::values::{auto, word};
-use crate::common::config::{Fault, Reader, in_range, require, to_table};
+use crate::common::config::{Fault, Reader, in_range, to_table};
 use crate::engine::play::Games;
 use crate::kinds::shared::{Arena, Budgets, Width, read_random_moves, read_ruleset};
 use crate::methods::evolution::{EvolutionStrategy, Function, Gaussian, Rule};
@@ -107,13 +107,10 @@ impl Settings {
         let function = job.choice("tune.objective", &names)?.and_then(|index| FUNCTIONS.get(index));
         let name = method_of(job)?;
         if let Some(&(_, function)) = function {
-            job.check(
-                "tune",
-                require(
-                    "method",
-                    !["race", "spsa"].contains(&name),
-                    "a test function is for an evolution strategy",
-                ),
+            job.require(
+                "tune.method",
+                !["race", "spsa"].contains(&name),
+                "a test function is for an evolution strategy",
             )?;
             let (objective, mean) = read_function(job, function)?;
             let (method, sigma) =
@@ -128,10 +125,7 @@ impl Settings {
         let budget = budget.map(|games| games as u64).or(usual_games(job)?).unwrap_or(0);
         let keys = [&Space::KEYS[..], &["games", "random_moves"]].concat();
         let cause = "values with no order, dependent ranges and forbidden combinations need `method = \"race\"`";
-        job.check(
-            "tune",
-            require("method", name == "race" || !objective.space.needs_racing(), cause),
-        )?;
+        job.require("tune.method", name == "race" || !objective.space.needs_racing(), cause)?;
         let (method, sigma) = match name {
             "race" => {
                 (read_race(job, &mut objective, (width, budget), 1.0 - confidence, &keys)?, 0.0)
@@ -157,13 +151,10 @@ fn read_games(job: &mut Reader, usual: u64) -> Result<u64> {
 }
 
 fn check_size(job: &Reader, lambda: usize, dimension: usize, most: usize) -> Result<()> {
-    job.check(
-        "tune",
-        require(
-            "lambda",
-            lambda * dimension <= most,
-            format!("times the dimension may be {most} at most"),
-        ),
+    job.require(
+        "tune.lambda",
+        lambda * dimension <= most,
+        format!("times the dimension may be {most} at most"),
     )
 }
 
@@ -231,13 +222,10 @@ fn read_spsa(
         r_end: f64,
         planned_games: u64,
     }
-    job.check(
-        "",
-        require(
-            "opponent",
-            !job.has("opponent"),
-            "in SPSA the player meets only its own perturbations",
-        ),
+    job.require(
+        "opponent",
+        !job.has("opponent"),
+        "in SPSA the player meets only its own perturbations",
     )?;
     // Where the budget allows, each perturbation fills the vector lanes.
     let lanes = Games::natural_count_for([&objective.opponent; 2]);
@@ -276,17 +264,14 @@ fn read_match(job: &mut Reader, seed: u64) -> Result<MatchObjective> {
 
 fn read_function(job: &mut Reader, function: Function) -> Result<(Objective, Vec<f64>)> {
     for table in ["game", "agent", "opponent", "width"] {
-        job.check("", require(table, !job.has(table), "a test function plays no games"))?;
+        job.require(table, !job.has(table), "a test function plays no games")?;
     }
     let is_limited_by_games =
         job.get::<toml::Value>("tune.max_games")?.is_some_and(|limit| limit.is_integer());
-    job.check(
-        "tune",
-        require(
-            "max_games",
-            !is_limited_by_games,
-            "a test function plays no games; use max_generations",
-        ),
+    job.require(
+        "tune.max_games",
+        !is_limited_by_games,
+        "a test function plays no games; use max_generations",
     )?;
     let (dimension, start) = (job.value("tune.dimension", 10)?, job.value("tune.start", 1.0)?);
     let noise = job.value("tune.noise", 0.0)?;

@@ -1,4 +1,4 @@
-//! What tuning reports. docs/tuning.md describes each field.
+//! What tuning reports. docs/reference.md describes each field.
 
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -71,6 +71,13 @@ impl State {
     }
 }
 
+impl Batched<Tuning> {
+    /// With the best settings so far.
+    fn player(&self) -> Option<TunedPlayer> {
+        Some(self.method.in_match()?.space.player(&self.method.tuned(self.own_state())))
+    }
+}
+
 impl Summarize for Batched<Tuning> {
     type Summary = Summary;
 
@@ -92,12 +99,10 @@ impl Summarize for Batched<Tuning> {
             Objective::Match(objective) => Tuned::Player {
                 parameters: values_of(self.method.tuned(self.own_state())),
                 start: values_of(objective.space.starting_settings()).into(),
-                command: objective
-                    .space
-                    .player(&self.method.tuned(self.own_state()))
-                    .contestant()
-                    .program()
-                    .map(|program| program.command),
+                command: self
+                    .player()
+                    .and_then(|own| own.contestant().program())
+                    .map(|own| own.command),
                 importance: self.own_state().importance(&objective.space),
                 elites: self.own_state().elites(&objective.space),
             },
@@ -126,12 +131,7 @@ impl Summarize for Batched<Tuning> {
     }
 
     fn files(&self) -> Vec<(String, String)> {
-        let agent = self.method.in_match().and_then(|objective| {
-            match objective.space.player(&self.method.tuned(self.own_state())) {
-                TunedPlayer::BuiltIn(agent, game) => Some(("agent.toml".into(), agent.text(game))),
-                TunedPlayer::Outside(_) => None,
-            }
-        });
-        agent.into_iter().collect()
+        let Some(TunedPlayer::BuiltIn(agent, game)) = self.player() else { return Vec::new() };
+        vec![("agent.toml".into(), agent.text(game))]
     }
 }

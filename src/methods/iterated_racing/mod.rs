@@ -80,7 +80,7 @@ fn is_unplayed(counts: &Tally) -> bool {
     counts.samples() == 0
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RaceState {
     model: Vec<Marginal>,
     /// The best is first.
@@ -135,26 +135,10 @@ pub struct Stage {
 
 impl RaceState {
     pub fn new(domain: &dyn Domain, start: Vec<f64>) -> Self {
-        let (racing, waiting, centre, fallen, stages, iterations) = Default::default();
-        let (weights, games_of_few, remembered) = Default::default();
         let elites =
             vec![Configuration { number: 0, point: start.clone(), counts: Tally::default() }];
         let model = domain.choices().into_iter().map(Marginal::new).collect();
-        Self {
-            model,
-            elites,
-            racing,
-            waiting,
-            centre,
-            fallen,
-            stages,
-            iterations,
-            drawn: 1,
-            weights,
-            games_of_few,
-            remembered,
-            result: start,
-        }
+        Self { model, elites, drawn: 1, result: start, ..Self::default() }
     }
 
     /// The mean spread of the model's numbers, as a share of their ranges.

@@ -137,9 +137,7 @@ mod tests {
                 !(estimate.low..=estimate.high).contains(&0.5)
             })
         };
-        for sequence in [Estimate::at_any_stop] {
-            assert!((0..400).filter(|&seed| ever_misses(sequence, seed)).count() <= 20);
-        }
+        assert!((0..400).filter(|&seed| ever_misses(Estimate::at_any_stop, seed)).count() <= 20);
         assert!((0..400).filter(|&seed| ever_misses(Estimate::of_pairs, seed)).count() > 100);
     }
 

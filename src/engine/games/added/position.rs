@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::game::{AnyGame, PlayoutEnd, PlayoutStart};
 use crate::engine::games::{
-    Color, MOVES_A_POINT, Move, Outcome, Playout, PlayoutPolicy, PointSet, Points, Position, Rules,
-    Size, Slot, Start,
+    Color, MOVES_A_POINT, Move, Outcome, Playout, PlayoutPolicy, PointSet, Points, Position, Size,
+    Slot, Start, Variant,
 };
 use crate::engine::lanes::Simd;
 
@@ -47,10 +47,10 @@ impl Eq for AddedPosition {}
 impl Position for AddedPosition {
     type Points = AllPoints;
 
-    fn new(rules: &Rules) -> Self {
-        let start = rules.game.about().start.expect("an added game has a start");
-        rules.check_size().unwrap_or_else(|cause| panic!("{cause}"));
-        Self::of(start(rules.size), rules.size, Color::Black)
+    fn start(Variant { about, size, .. }: Variant) -> Self {
+        let start = about.start.expect("an added game has a start");
+        (about.check_size)(size).unwrap_or_else(|cause| panic!("{cause}"));
+        Self::of(start(size), size, Color::Black)
     }
 
     fn to_move(&self) -> Color {

@@ -8,12 +8,11 @@ mod tests;
 
 pub use position::Connect4;
 
-use super::about::About;
+use super::about::{About, Variant};
 use super::cell::PlayoutPolicy;
 use super::notation::{Color, Outcome};
 use super::points::{PointSet, Points, Slot};
-use super::position::{Playout, Position, Start, WithGame, failures_to_block};
-use super::rules::Rules;
+use super::position::{Playout, Position, Start, WithGame, failures_to_block, read_fields};
 use crate::engine::lanes::Simd;
 
 pub const ABOUT: About = About {
@@ -37,27 +36,19 @@ impl<const N: usize, const W: usize> Position for Connect4<N, W> {
     type Points = Points<N, W>;
     const MOVES_ARE_DROPS: bool = true;
 
-    fn new(rules: &Rules) -> Self {
-        Self { stones: [Points::EMPTY; 2], empty: rules.points(), turn: Color::Black, winner: None }
+    fn start(variant: Variant) -> Self {
+        Self {
+            stones: [Points::EMPTY; 2],
+            empty: variant.points(),
+            turn: Color::Black,
+            winner: None,
+        }
     }
 
-    #[inline(always)]
-    fn to_move(&self) -> Color {
-        self.turn
-    }
+    read_fields!();
 
     fn with_turn(self, turn: Color) -> Self {
         Self { turn, ..self }
-    }
-
-    #[inline(always)]
-    fn stones(&self, color: Color) -> Self::Points {
-        self.stones[color]
-    }
-
-    #[inline(always)]
-    fn empty(&self) -> Self::Points {
-        self.empty
     }
 
     #[inline(always)]

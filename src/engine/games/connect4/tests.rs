@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 
 use super::*;
 use crate::common::Seed;
-use crate::engine::games::{Board, GameName, random_game};
-use crate::testing::reference_lines;
+use crate::engine::games::{GameName, Rules, light_playouts, random_game};
+use crate::testing::{after_columns, reference_lines};
 
 type UsualConnect4 = Connect4<7, 1>;
 
@@ -51,14 +51,10 @@ fn negamax(position: UsualConnect4, mut alpha: i32, beta: i32) -> i32 {
 fn reference_positions_are_legal_and_the_endgames_have_their_scores() {
     for file in ["L3_R1", "L2_R1", "L2_R2", "L1_R1"] {
         for line in reference_lines(&format!("connect4/Test_{file}.txt")) {
-            let ((columns, score), mut board) =
-                (line.split_once(' ').unwrap(), Board::new(rules()));
-            let mut position = UsualConnect4::new(&rules());
-            for column in columns.chars() {
-                let mv = board.parse_move(&column.to_string()).unwrap();
-                board.play(board.to_move(), mv).unwrap();
-                position = position.after(Points::<7, 1>::slot_of(mv).unwrap());
-            }
+            let (columns, score) = line.split_once(' ').unwrap();
+            let board = after_columns(columns);
+            let slots = board.moves().iter().map(|&(_, mv)| Points::<7, 1>::slot_of(mv).unwrap());
+            let position = slots.fold(UsualConnect4::new(&rules()), |last, slot| last.after(slot));
             assert_eq!(board.outcome(), None);
             if file == "L3_R1" {
                 assert_eq!(negamax(position, -22, 22).to_string(), score, "{columns}");
@@ -70,10 +66,7 @@ fn reference_positions_are_legal_and_the_endgames_have_their_scores() {
 #[test]
 fn playouts_end_as_the_rules_say_and_as_often_as_scalar_random_games_do() {
     const GAMES: u64 = 100_000;
-    let (position, mut playouts) = (UsualConnect4::new(&rules()), Vec::new());
-    let starts: Vec<_> =
-        (0..GAMES).map(|i| Start { position, first: None, seed: Seed::new(i) }).collect();
-    UsualConnect4::play_out(Simd::best(), PlayoutPolicy::Light, &starts, &mut playouts);
+    let playouts = light_playouts(&UsualConnect4::new(&rules()), (0..GAMES).map(Seed::new));
     for Playout { outcome, played } in &playouts {
         let has_four = played.map(UsualConnect4::has_four);
         assert_eq!(

@@ -18,13 +18,12 @@ pub use position::Go;
 use handicap::fixed_handicap;
 use policies::play_to_the_end;
 
-use super::about::{About, Baseline, Costs, Key, PatternScale};
+use super::about::{About, Baseline, Costs, Key, MAX_KOMI, PatternScale, Variant};
 use super::cell::{Cell, PlayoutPolicy};
 use super::guide::PlayoutPattern;
-use super::notation::{Color, Outcome};
+use super::notation::{Color, Ko, Outcome};
 use super::points::{PointSet, Points, Slot};
-use super::position::{Playout, Position, Start, Status, WithGame};
-use super::rules::{Ko, Rules};
+use super::position::{Playout, Position, Start, Status, WithGame, read_fields};
 use crate::common::config::{in_range, require};
 use crate::engine::lanes::Simd;
 
@@ -34,9 +33,10 @@ pub const ABOUT: About = About {
     sgf_name: |_| Some("Chinese"),
     usual_size: (9, 9),
     keys: &[Key::Komi, Key::Ko, Key::Handicap],
-    check: |rules| {
-        in_range("komi", rules.komi, -Rules::MAX_KOMI..=Rules::MAX_KOMI)?;
-        let has_room = rules.handicap == 0 || fixed_handicap(rules.size, rules.handicap).is_some();
+    check: |variant| {
+        in_range("komi", variant.komi, -MAX_KOMI..=MAX_KOMI)?;
+        let has_room =
+            variant.handicap == 0 || fixed_handicap(variant.size, variant.handicap).is_some();
         require(
             "handicap",
             has_room,
@@ -84,39 +84,26 @@ pub fn with_side<C: WithGame>(side: u8, code: C) -> C::Output {
 impl<const N: usize, const W: usize> Position for Go<N, W> {
     type Points = Points<N, W>;
 
-    fn new(rules: &Rules) -> Self {
+    fn start(variant: Variant) -> Self {
         let none = Points::EMPTY;
         Self {
             stones: [none; 2],
-            empty: rules.points(),
+            empty: variant.points(),
             in_atari: none,
             barred: none,
             last_move: none,
-            komi: (100.0 * rules.komi).round() as i32,
+            komi: (100.0 * variant.komi).round() as i32,
             passes: 0,
             turn: Color::Black,
         }
     }
 
-    #[inline(always)]
-    fn to_move(&self) -> Color {
-        self.turn
-    }
+    read_fields!();
 
     /// GTP lets play go on after two passes, to settle a dispute.
     fn with_turn(self, turn: Color) -> Self {
         let barred = if turn == self.turn { self.barred } else { Points::EMPTY };
         Self { turn, barred, passes: self.passes.min(1), ..self }
-    }
-
-    #[inline(always)]
-    fn stones(&self, color: Color) -> Self::Points {
-        self.stones[color]
-    }
-
-    #[inline(always)]
-    fn empty(&self) -> Self::Points {
-        self.empty
     }
 
     #[inline(always)]

@@ -5,8 +5,8 @@ use super::playout::{End, Playouts};
 use super::policies::play_to_the_end;
 use super::*;
 use crate::common::Seed;
-use crate::engine::games::{Board, GameName, History, Move, Size, random_game};
-use crate::testing::{reference, seeded, sorted_moves};
+use crate::engine::games::{Board, GameName, History, Move, Rules, Size, random_game};
+use crate::testing::{color, go_notation, number, reference, seeded, sorted_moves};
 
 type Small = Go<9, 2>;
 
@@ -23,16 +23,11 @@ fn points_only(mut moves: Vec<Move>) -> Vec<Move> {
 fn reference_games_agree_under_every_ko_rule() {
     for case in [reference("go/random_9x9.jsonl"), reference("go/random_19x19.jsonl")].concat() {
         for ko in [Ko::Simple, Ko::Positional, Ko::Situational] {
-            let rules = Rules {
-                ko,
-                komi: case["komi"].as_f64().unwrap(),
-                ..rules(case["size"].as_u64().unwrap())
-            };
-            let moves =
-                crate::testing::go_notation().parse_game(case["moves"].as_str().unwrap()).unwrap();
+            let rules =
+                Rules { ko, komi: case["komi"].as_f64().unwrap(), ..rules(number(&case["size"])) };
+            let moves = go_notation().parse_game(case["moves"].as_str().unwrap()).unwrap();
             for check in case["checks"].as_array().unwrap() {
-                let board = Board::replay(rules, &moves[..check["ply"].as_u64().unwrap() as usize])
-                    .unwrap();
+                let board = Board::replay(rules, &moves[..number(&check["ply"])]).unwrap();
                 assert_eq!(
                     points_only(board.legal_moves(board.to_move())),
                     sorted_moves(&check["legal"])
@@ -53,14 +48,11 @@ fn reference_games_agree_under_every_ko_rule() {
 #[test]
 fn reference_superko_positions_agree() {
     for case in reference("go/superko.jsonl") {
-        let moves =
-            crate::testing::go_notation().parse_game(case["moves"].as_str().unwrap()).unwrap();
-        let mut history = History::<Small>::new(&Rules {
-            ko: Ko::Simple,
-            ..rules(case["size"].as_u64().unwrap())
-        });
+        let moves = go_notation().parse_game(case["moves"].as_str().unwrap()).unwrap();
+        let mut history =
+            History::<Small>::new(&Rules { ko: Ko::Simple, ..rules(number(&case["size"])) });
         history.follow(&moves);
-        let color = case["to_move"].as_str().unwrap().parse().unwrap();
+        let color = color(&case["to_move"]);
         for (ko, key) in [
             (Ko::Simple, "legal_simple_ko"),
             (Ko::Positional, "legal_positional"),
@@ -156,9 +148,8 @@ fn heavy_playouts_are_the_same_in_the_lanes_and_one_at_a_time() {
 #[test]
 fn light_playouts_have_the_known_length_and_winner() {
     let position = Small::new(&Rules { komi: 6.5, ..rules(9) });
-    let starts: Vec<_> = (0..100_000)
-        .map(|i| Start { position, first: None, seed: Seed::new(7).child(i) })
-        .collect();
+    let starts =
+        Vec::from_iter(Start::each(&position, (0..100_000).map(|i| Seed::new(7).child(i))));
     let ends = play_to_the_end(Simd::best(), PlayoutPolicy::Light, &[], &starts);
     let moves = f64::from(ends.iter().map(|end| end.moves).sum::<u32>()) / 1e5;
     let wins = ends.iter().filter(|end| end.position.margin() > Some(0.0)).count() as f64 / 1e5;
@@ -189,8 +180,7 @@ fn position(rows: &[&str]) -> Small {
 /// The share of playouts in which Black is the first to play on `point`.
 fn black_gets(position: Small, policy: PlayoutPolicy, point: &str) -> f64 {
     let slot = Points::<9, 2>::slot_of(point.parse().unwrap()).unwrap();
-    let starts: Vec<_> =
-        (0..1000).map(|i| Start { position, first: None, seed: Seed::new(i) }).collect();
+    let starts = Vec::from_iter(Start::each(&position, (0..1000).map(Seed::new)));
     play_to_the_end(Simd::best(), policy, &[], &starts)
         .iter()
         .filter(|end| end.played[0].contains(slot))
@@ -252,5 +242,5 @@ fn playouts_tell_dead_stones_from_live_ones() {
         ".XXO...",
         "..XO.O.",
     ]);
-    assert_eq!(crate::testing::go_notation().move_list(position.stones_with_status(Status::Dead).moves()), "F5 B6");
+    assert_eq!(go_notation().move_list(position.stones_with_status(Status::Dead).moves()), "F5 B6");
 }

@@ -12,29 +12,24 @@ mod tests;
 
 pub use position::Hex;
 
-use super::about::{About, Baseline, Key, PatternScale};
+use super::about::{About, Baseline, Key, PatternScale, Variant};
 use super::cell::PlayoutPolicy;
 use super::grid::Grid;
 use super::notation::{Color, Outcome};
 use super::points::{PointSet, Points, Slot};
-use super::position::{Playout, Position, Start, WithGame, failures_to_block};
-use super::rules::Rules;
+use super::position::{Playout, Position, Start, WithGame, failures_to_block, read_fields};
 use crate::common::config::require;
 use crate::engine::lanes::Simd;
 
 pub const ABOUT: About = About {
     name: "hex",
     title: "Hex",
-    sgf_name: |rules| rules.swap.then_some("Hex with swap"),
+    sgf_name: |variant| variant.swap.then_some("Hex with swap"),
     grid: Grid::Hexagonal,
     usual_size: (11, 11),
     keys: &[Key::Swap],
-    check: |rules| {
-        require(
-            "swap",
-            !rules.swap || rules.size.rows() == rules.size.columns(),
-            "needs a square board",
-        )
+    check: |Variant { swap, size, .. }| {
+        require("swap", !swap || size.rows() == size.columns(), "needs a square board")
     },
     symmetries: &[0, 3, 4, 7],
     baseline: Baseline { exploration: 0.0, rave: 3000.0, rave_prior: 8, ..About::PLAIN.baseline },
@@ -57,29 +52,16 @@ impl<const N: usize, const W: usize> Position for Hex<N, W> {
     type Points = Points<N, W>;
     const STONES_STAY: bool = true;
 
-    fn new(rules: &Rules) -> Self {
-        let (size, stones) = (rules.size, [Points::EMPTY; 2]);
-        let has_swap = rules.swap && size.rows() == size.columns();
-        Self { stones, empty: rules.points(), size, turn: Color::Black, winner: None, has_swap }
+    fn start(variant: Variant) -> Self {
+        let (size, stones) = (variant.size, [Points::EMPTY; 2]);
+        let has_swap = variant.swap && size.rows() == size.columns();
+        Self { stones, empty: variant.points(), size, turn: Color::Black, winner: None, has_swap }
     }
 
-    #[inline(always)]
-    fn to_move(&self) -> Color {
-        self.turn
-    }
+    read_fields!();
 
     fn with_turn(self, turn: Color) -> Self {
         Self { turn, ..self }
-    }
-
-    #[inline(always)]
-    fn stones(&self, color: Color) -> Self::Points {
-        self.stones[color]
-    }
-
-    #[inline(always)]
-    fn empty(&self) -> Self::Points {
-        self.empty
     }
 
     #[inline(always)]

@@ -2,8 +2,8 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::common::Seed;
-use crate::engine::games::{Board, GameName, Size, random_game};
-use crate::testing::{reference, seeded};
+use crate::engine::games::{GameName, Rules, Size, light_playouts, random_game};
+use crate::testing::{color, reference, replay, seeded};
 
 type UsualHex = Hex<11, 3>;
 
@@ -11,44 +11,27 @@ fn rules(size: &str) -> Rules {
     Rules::new(GameName::Hex, size.parse().unwrap())
 }
 
-fn play_out(starts: &[Start<UsualHex>]) -> Vec<Playout<Points<11, 3>>> {
-    let mut results = Vec::new();
-    UsualHex::play_out(Simd::best(), PlayoutPolicy::Light, starts, &mut results);
-    results
-}
-
 #[test]
 fn every_reference_game_ends_on_its_last_move_with_its_winner() {
     for game in reference("hex/random_11x11.jsonl") {
         let rules = rules("11");
         // A board refuses any move after the end.
-        let board =
-            Board::replay(rules, &rules.parse_game(game["moves"].as_str().unwrap()).unwrap())
-                .unwrap();
-        assert_eq!(
-            board.outcome(),
-            Some(Outcome::Win(game["winner"].as_str().unwrap().parse().unwrap()))
-        );
+        let board = replay(rules, game["moves"].as_str().unwrap()).unwrap();
+        assert_eq!(board.outcome(), Some(Outcome::Win(color(&game["winner"]))));
         assert_eq!(rules.game_text(board.moves()), game["moves"]);
     }
 }
 
 #[test]
 fn the_first_player_wins_its_true_share_of_random_games() {
-    let position = UsualHex::new(&rules("11"));
-    let starts: Vec<_> =
-        (0..1_000_000).map(|i| Start { position, first: None, seed: Seed::new(i) }).collect();
-    let wins = play_out(&starts)
-        .iter()
-        .filter(|playout| playout.outcome == Outcome::Win(Color::Black))
-        .count();
+    let playouts = light_playouts(&UsualHex::new(&rules("11")), (0..1_000_000).map(Seed::new));
+    let wins = playouts.iter().filter(|end| end.outcome == Outcome::Win(Color::Black)).count();
     assert!((521_000..525_000).contains(&wins), "{wins}");
 }
 
 #[test]
 fn a_swap_mirrors_blacks_stone_once_and_only_under_the_rule() {
     let with_swap = Rules { swap: true, ..rules("5") };
-    let replay = |rules: Rules, moves| Board::replay(rules, &rules.parse_game(moves).unwrap());
     let board = replay(with_swap, "d1 swap-pieces").unwrap();
     assert_eq!(with_swap.move_list(board.stones(Color::White)), "a4");
     assert_eq!((board.stones(Color::Black).len(), board.to_move()), (0, Color::Black));
@@ -68,7 +51,9 @@ proptest! {
         let game = random_game::<UsualHex>(&Rules::new(GameName::Hex, Size::new(rows, columns).unwrap()), Seed::new(seed));
         let start = |(&position, i): (&UsualHex, u64)| Start { position, first: position.legal(position.turn).first(), seed: Seed::new(seed).child(i) };
         let starts: Vec<_> = game.iter().zip(0..).step_by(3).map(start).collect();
-        for (start, playout) in starts.iter().zip(play_out(&starts)) {
+        let mut playouts = Vec::new();
+        UsualHex::play_out(Simd::best(), PlayoutPolicy::Light, &starts, &mut playouts);
+        for (start, playout) in starts.iter().zip(playouts) {
             let (mut position, mut left) = (start.position, playout.played);
             prop_assert_eq!(left[position.turn].len(), position.empty.len().div_ceil(2));
             while position.winner.is_none() {

@@ -10,13 +10,12 @@ mod tests;
 
 pub use position::NoGo;
 
-use super::about::{About, Baseline, Key, PatternScale};
+use super::about::{About, Baseline, Key, PatternScale, Variant};
 use super::cell::{Cell, PlayoutPolicy};
 use super::guide::PlayoutPattern;
 use super::notation::{Color, Outcome};
 use super::points::{PointSet, Points, Slot};
-use super::position::{Playout, Position, Start, WithGame, moves_that_end_in};
-use super::rules::Rules;
+use super::position::{Playout, Position, Start, WithGame, moves_that_end_in, read_fields};
 use crate::common::config::require;
 use crate::engine::gpu::Gpu;
 use crate::engine::lanes::Simd;
@@ -27,17 +26,17 @@ const HOLES: [(u8, u8); 8] = [(4, 1), (4, 2), (4, 6), (4, 7), (1, 4), (2, 4), (6
 pub const ABOUT: About = About {
     name: "nogo",
     title: "NoGo",
-    sgf_name: |rules| rules.hollow.then_some("Hollow NoGo"),
+    sgf_name: |variant| variant.hollow.then_some("Hollow NoGo"),
     usual_size: (9, 9),
     keys: &[Key::Hollow],
-    check: |rules| {
+    check: |Variant { hollow, size, .. }| {
         require(
             "hollow",
-            !rules.hollow || rules.size == rules.game.usual_size(),
+            !hollow || (size.rows(), size.columns()) == (9, 9),
             "the hollow board is 9x9",
         )
     },
-    holes: |rules| if rules.hollow { &HOLES } else { &[] },
+    holes: |variant| if variant.hollow { &HOLES } else { &[] },
     symmetries: About::EVERY_SYMMETRY,
     playouts_see: |cell, _| {
         !matches!(cell, Cell::OwnWithTwoLiberties | Cell::OpponentWithTwoLiberties | Cell::LastMove)
@@ -61,29 +60,16 @@ impl<const N: usize, const W: usize> Position for NoGo<N, W> {
     type Points = Points<N, W>;
     const STONES_STAY: bool = true;
 
-    fn new(rules: &Rules) -> Self {
-        let (none, empty) = (Points::EMPTY, rules.points());
+    fn start(variant: Variant) -> Self {
+        let (none, empty) = (Points::EMPTY, variant.points());
         Self { stones: [none; 2], empty, in_atari: none, legal: [none; 2], turn: Color::Black }
             .with_legal_moves()
     }
 
-    #[inline(always)]
-    fn to_move(&self) -> Color {
-        self.turn
-    }
+    read_fields!();
 
     fn with_turn(self, turn: Color) -> Self {
         Self { turn, ..self }
-    }
-
-    #[inline(always)]
-    fn stones(&self, color: Color) -> Self::Points {
-        self.stones[color]
-    }
-
-    #[inline(always)]
-    fn empty(&self) -> Self::Points {
-        self.empty
     }
 
     #[inline(always)]

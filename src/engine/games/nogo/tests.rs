@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::*;
 use crate::common::Seed;
-use crate::engine::games::{Board, GameName, Move, Size, WithGame};
-use crate::testing::{moves, reference, seeded, sorted_moves};
+use crate::engine::games::{Board, GameName, Move, Rules, Size, WithGame, light_playouts};
+use crate::testing::{color, moves, number, reference, seeded, sorted_moves};
 
 fn rules(rows: u8, columns: u8) -> Rules {
     Rules::new(GameName::NoGo, Size::new(rows, columns).unwrap())
@@ -47,8 +47,7 @@ impl Naive {
     }
 
     fn legal(&self, color: Color) -> Vec<Move> {
-        (0..self.size.rows())
-            .flat_map(|row| (0..self.size.columns()).map(move |column| Move::Place { row, column }))
+        Move::between((0, 0), (self.size.rows() - 1, self.size.columns() - 1))
             .filter(|&mv| self.with(color, mv).is_some_and(|next| next.all_breathe()))
             .collect()
     }
@@ -61,14 +60,7 @@ impl WithGame for PlayoutEndsLegally {
     type Output = ();
 
     fn call<G: Position>(self) {
-        let mut results = Vec::new();
-        G::play_out(
-            Simd::best(),
-            PlayoutPolicy::Light,
-            &[Start { position: G::new(&self.0), first: None, seed: self.1 }],
-            &mut results,
-        );
-        let Playout { outcome, played } = results[0];
+        let Playout { outcome, played } = light_playouts(&G::new(&self.0), [self.1].into_iter())[0];
         let mut naive = Naive { size: self.0.size, stones: BTreeMap::new() };
         for color in [Color::Black, Color::White] {
             naive = played[color]
@@ -111,12 +103,8 @@ proptest! {
 
 /// Mean length, and Black's share of wins, of 400,000 playouts: to ±0.003 and ±0.08% (one σ).
 fn playout_statistics<G: Position>(side: u8) -> (f64, f64) {
-    let position = G::new(&rules(side, side));
-    let starts: Vec<_> = (0..400_000)
-        .map(|i| Start { position: position.clone(), first: None, seed: Seed::new(7).child(i) })
-        .collect();
-    let mut results = Vec::new();
-    G::play_out(Simd::best(), PlayoutPolicy::Light, &starts, &mut results);
+    let seeds = (0..400_000).map(|i| Seed::new(7).child(i));
+    let results = light_playouts(&G::new(&rules(side, side)), seeds);
     let moves: u32 = results.iter().map(|result| (result.played[0] | result.played[1]).len()).sum();
     let wins = results.iter().filter(|result| result.outcome == Outcome::Win(Color::Black)).count();
     (f64::from(moves) / 4e5, wins as f64 / 4e5)
@@ -138,10 +126,7 @@ fn playouts_have_the_known_length_and_winner() {
 type SmallNoGo = NoGo<19, 6>;
 
 fn empty_board(case: &Value) -> SmallNoGo {
-    SmallNoGo::new(&rules(
-        case["rows"].as_u64().unwrap() as u8,
-        case["cols"].as_u64().unwrap() as u8,
-    ))
+    SmallNoGo::new(&rules(number(&case["rows"]), number(&case["cols"])))
 }
 
 fn after(position: SmallNoGo, mv: Move) -> SmallNoGo {
@@ -196,15 +181,9 @@ fn reference_games_agree() {
         }
         assert_eq!(case["legal_counts"], Value::from_iter(legal.iter().map(Vec::len)));
         for check in case["checks"].as_array().unwrap() {
-            assert_eq!(
-                legal[check["ply"].as_u64().unwrap() as usize],
-                sorted_moves(&check["legal"])
-            );
+            assert_eq!(legal[number::<usize>(&check["ply"])], sorted_moves(&check["legal"]));
         }
-        assert_eq!(
-            board.outcome(),
-            Some(Outcome::Win(case["winner"].as_str().unwrap().parse().unwrap()))
-        );
+        assert_eq!(board.outcome(), Some(Outcome::Win(color(&case["winner"]))));
     }
 }
 

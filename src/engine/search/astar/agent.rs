@@ -55,7 +55,7 @@ impl FromStr for Method {
     }
 }
 
-/// The details in which a search may follow Halme's. docs/exact-search.md describes each.
+/// The details in which a search may follow Halme's. docs/reference.md describes each.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Variant {
     /// The most nodes of equal cost that an agent chooses among.

@@ -5,9 +5,8 @@ use super::bounds::{BoundTable, Bounds};
 use super::solver::{Solvable, Solver};
 use crate::common::Seed;
 use crate::engine::games::{
-    Board, Color, History, Move, Outcome, PlayoutPolicy, PointSet, Position, Slot, Start, WithGame,
+    Board, Color, History, Move, Outcome, PointSet, Position, Slot, WithGame, light_playouts,
 };
-use crate::engine::lanes::Simd;
 
 /// A key is the points that are open at the root as digits in base 3, and 3^40 fits in 64 bits.
 pub const MAX_OPEN_POINTS: usize = 40;
@@ -80,22 +79,11 @@ impl<G: Position> Stones<'_, G> {
 
     /// By slot: how many more random games the mover won than lost with a stone there.
     fn promise(&self) -> Vec<i32> {
-        let (mut promise, mover, mut playouts) =
-            (vec![0; self.digits.len()], self.position.to_move(), Vec::new());
+        let (mut promise, mover) = (vec![0; self.digits.len()], self.position.to_move());
         // Each further move makes the search below much longer, and so the order more valuable.
         let count = 16 << (self.moves().len() - MOVES_FOR_PLAYOUTS).min(16).div_ceil(2);
-        let start = |number| Start {
-            position: self.position.clone(),
-            first: None,
-            seed: Seed::new(self.key).child(number),
-        };
-        G::play_out(
-            Simd::chosen(),
-            PlayoutPolicy::Light,
-            &Vec::from_iter((0..count).map(start)),
-            &mut playouts,
-        );
-        for playout in playouts {
+        let seeds = (0..count).map(|number| Seed::new(self.key).child(number));
+        for playout in light_playouts(&self.position, seeds) {
             let lead = playout.outcome.half_points(mover) as i32 - 1;
             playout.played[mover].slots().for_each(|slot| promise[slot.index()] += lead);
             playout.played[!mover].slots().for_each(|slot| promise[slot.index()] -= lead);

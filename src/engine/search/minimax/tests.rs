@@ -10,20 +10,12 @@ use crate::engine::games::{Board, Color, GameName, Move, Outcome, Rules};
 use crate::engine::play::{Agent, Player};
 use crate::engine::search::mcts::Budget;
 use crate::engine::search::on_threads;
-use crate::testing::{reference, reference_lines, sorted_moves};
+use crate::testing::{after_columns, reference, reference_lines, sorted_moves};
 
 const ORDERS: [Order; 2] = [Order::BreadthFirst, Order::DepthFirst];
 
 fn board(game: GameName, size: &str) -> Board {
     Board::new(Rules::new(game, size.parse().unwrap()))
-}
-
-fn after_columns(columns: &str) -> Board {
-    let mut board = board(GameName::Connect4, "6x7");
-    for column in columns.chars() {
-        board.play(board.to_move(), board.parse_move(&column.to_string()).unwrap()).unwrap();
-    }
-    board
 }
 
 /// A random game, stopped at its end or after `moves`.

@@ -8,7 +8,7 @@ use crate::common::{Error, Result};
 use crate::engine::play::Ruleset;
 use crate::kinds::shared::record_files;
 use crate::kinds::tune::condition::Condition;
-use crate::kinds::tune::irace_file::{IraceFile, fault_in};
+use crate::kinds::tune::irace_file::IraceFile;
 use crate::kinds::tune::parameter::{Parameter, text_of};
 use crate::kinds::tune::player::TunedPlayer;
 
@@ -27,12 +27,12 @@ impl Source<'_> {
             Self::Key(path) if key.is_empty() => job.error(path, cause),
             Self::Key(path) => job.fault(path, (key, cause)),
             Self::Line(file, line) if ["", "key", "when"].contains(&key.as_str()) => {
-                fault_in(file, *line, &cause)
+                file.fault_at(line, cause)
             }
             Self::Line(file, line) if key == "start" => {
-                fault_in(file, *line, &format!("its start {cause}; give one in tune.start"))
+                file.fault_at(line, format!("its start {cause}; give one in tune.start"))
             }
-            Self::Line(file, line) => fault_in(file, *line, &format!("{key}: {cause}")),
+            Self::Line(file, line) => file.fault_at(line, format!("{key}: {cause}")),
         }
     }
 }
@@ -56,10 +56,7 @@ impl Space {
             .chain(from_file.parameters.into_iter().map(|(line, one)| (one, in_file(line))))
             .unzip();
         let cause = "list 1 to 1000 [[tune.parameters]], each with a key, a min and a max; or name a parameters_file";
-        job.check(
-            "tune",
-            require("parameters", (1..=MOST_PARAMETERS).contains(&parameters.len()), cause),
-        )?;
+        job.require("tune.parameters", (1..=MOST_PARAMETERS).contains(&parameters.len()), cause)?;
 
         let starts = give_starts(job, &mut parameters)?;
         // An agent starts from its own values.
@@ -100,13 +97,10 @@ impl Space {
         let texts: Vec<_> = texts
             .chain(from_file.forbidden.into_iter().map(|(line, text)| (text, in_file(line))))
             .collect();
-        job.check(
-            "tune",
-            require(
-                "forbidden",
-                texts.len() <= MOST_FORBIDDEN,
-                format!("the limit is {MOST_FORBIDDEN} conditions"),
-            ),
+        job.require(
+            "tune.forbidden",
+            texts.len() <= MOST_FORBIDDEN,
+            format!("the limit is {MOST_FORBIDDEN} conditions"),
         )?;
         let parse = |(text, source): &(String, Source)| {
             Condition::parse(text, &names)
