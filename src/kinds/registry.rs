@@ -1,5 +1,6 @@
 //! The list of job kinds: those that are built in, and those that a program has added.
 
+use std::any::TypeId;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use super::{
@@ -7,12 +8,13 @@ use super::{
 };
 use crate::common::{Error, Halt, Process, is_a_name};
 use crate::kinds::added::{AddedKind, JobKind};
-use crate::kinds::shared::{Batched, Kinds};
+use crate::kinds::shared::{Batched, Managed, Report};
+use crate::reports::Kinds;
 use crate::runner::cluster::Local;
 use crate::runner::{COMMON_KEYS, Ending, Run};
 
-static KINDS: LazyLock<RwLock<Kinds>> = LazyLock::new(|| {
-    let mut kinds = Kinds::default();
+static KINDS: LazyLock<RwLock<Registry>> = LazyLock::new(|| {
+    let mut kinds = Registry::default();
     kinds.add::<rbgp::Campaign>();
     kinds.add::<matches::Match>();
     kinds.add::<fictitious_play::Solvers>();
@@ -27,8 +29,28 @@ static KINDS: LazyLock<RwLock<Kinds>> = LazyLock::new(|| {
     RwLock::new(kinds)
 });
 
+#[derive(Default)]
+struct Registry {
+    kinds: Kinds,
+    /// That of each kind.
+    types: Vec<TypeId>,
+}
+
+impl Registry {
+    /// Returns false if another kind has its name.
+    fn add<K: Report>(&mut self) -> bool {
+        if let Some(index) = self.kinds.entries.iter().position(|entry| entry.name == K::NAME) {
+            return self.types[index] == TypeId::of::<K>();
+        }
+        self.kinds.entries.push(Managed::<K>::ENTRY);
+        self.kinds.analysable.push(Managed::<K>::ANALYSABLE);
+        self.types.push(TypeId::of::<K>());
+        true
+    }
+}
+
 pub fn all_kinds() -> Kinds {
-    KINDS.read().unwrap_or_else(PoisonError::into_inner).clone()
+    KINDS.read().unwrap_or_else(PoisonError::into_inner).kinds.clone()
 }
 
 /// Adds a kind of job to this program.

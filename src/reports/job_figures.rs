@@ -15,10 +15,10 @@ pub fn job_figures(jobs: &[JobStatus], cores: &[(f64, usize)]) -> Vec<Figure> {
         ..18_000.0 => ("Minutes", 60.0),
         _ => ("Hours", 3600.0),
     };
-    let points =
-        cores.iter().map(|&(at, cores)| (String::new(), at / seconds, Spread::exact(cores as f64)));
+    let points = cores.iter().map(|&(at, cores)| (at / seconds, Spread::exact(cores as f64)));
     let counted = Axis { scale: Scale::Count, ..Axis::from_zero("Cores") };
-    let lines = Lines::new(Axis::from_zero(format!("{unit} with a coordinator")), counted, points);
+    let lines =
+        Lines::single(Axis::from_zero(format!("{unit} with a coordinator")), counted, points);
     let rows = jobs.iter().map(|job| {
         json!({
             "Job": job.name, "Cores": job.cores, "Joined (UTC)": job.joined.split('.').next().map(|time| time.replace('T', " ")),

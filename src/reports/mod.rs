@@ -1,5 +1,7 @@
 //! What is made of a run's log: `gridrace report` and `gridrace export`. It writes to no run.
 
+mod analysable;
+mod counted_games;
 mod export;
 mod game_numbers;
 mod job_figures;
@@ -11,6 +13,7 @@ mod tidy;
 mod timeline;
 mod watching;
 
+pub use analysable::{Analysable, Kinds};
 pub use export::export;
 pub use game_numbers::GameNumbers;
 pub use reporting::Reporting;

@@ -1,18 +1,19 @@
 //! A run as its log tells it, whether it is finished, killed or still going.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::analysable::{Analysable, Kinds};
 use super::job_figures::job_figures;
 use super::pages::Section;
-use super::sources::Source;
 use super::timeline::{LoggedEvent, Moment, Timeline};
 use crate::common::{Result, Seed};
 use crate::engine::play::Effort;
-use crate::kinds::shared::{Analysable, Kinds};
-use crate::runner::{JobStatus, Join, RUNNER_EVENTS, RunState, Start, Stop};
+use crate::runner::store::Line;
+use crate::runner::{Join, RUNNER_EVENTS, RunState, Start, Stop};
 
 pub struct ParsedLog {
     pub job: toml::Table,
@@ -20,19 +21,13 @@ pub struct ParsedLog {
     pub inputs: BTreeMap<String, Seed>,
     /// As summary.json would have it now.
     pub summary: Value,
-    pub warnings: Vec<String>,
-    /// The other files that it would write now.
-    pub files: Vec<(String, String)>,
     /// Each with the reason of its clean stop, if it had one.
     pub starts: Vec<(Start, Option<String>)>,
-    /// The jobs that joined it, and their cores from each second on.
-    pub jobs: Vec<JobStatus>,
-    pub cores: Vec<(f64, usize)>,
-    pub kind: &'static str,
-    pub games: u64,
+    /// The cores of the jobs that joined it, from each second on.
+    cores: Vec<(f64, usize)>,
     pub timeline: Timeline,
     pub end: Moment,
-    state: RunState,
+    pub state: RunState<dyn Analysable>,
 }
 
 /// The part of a result of games that says what they cost.
@@ -42,10 +37,20 @@ struct Cost {
 }
 
 impl ParsedLog {
-    pub fn read(source: &Source, kinds: &Kinds) -> Result<Self> {
+    pub fn read(directory: &Path, kinds: &Kinds) -> Result<Self> {
+        Self::read_showing(directory, kinds, &mut |_, _| Ok(()))
+    }
+
+    /// Shows `before` each line, with the state before it.
+    pub fn read_showing(
+        directory: &Path,
+        kinds: &Kinds,
+        before: &mut dyn FnMut(&Line, &RunState<dyn Analysable>) -> Result<(), String>,
+    ) -> Result<Self> {
         let (mut starts, mut events) = (Vec::<(Start, _)>::new(), Vec::new());
         let (mut cores, mut cpu) = (vec![(0.0, 0)], 0_u64);
-        let mut state = RunState::replay(&source.directory, &kinds.entries, &mut |line, state| {
+        let mut state = RunState::replay(directory, &kinds.analysable, &mut |line, state| {
+            before(line, state)?;
             if cores.last().is_some_and(|&(_, last)| last != state.history.jobs.cores) {
                 cores.push((state.history.elapsed().as_secs_f64(), state.history.jobs.cores));
             }
@@ -54,8 +59,7 @@ impl ParsedLog {
             {
                 cpu = effort.iter().fold(cpu, |sum, own| sum.saturating_add(own.cpu_microseconds));
             }
-            let is_measurement =
-                line.event == "result" && kinds.analyse(&*state.experiment).logs_measurements();
+            let is_measurement = line.event == "result" && state.experiment.logs_measurements();
             if is_measurement || !RUNNER_EVENTS.contains(&line.event) {
                 events.push(LoggedEvent {
                     name: line.event.into(),
@@ -83,13 +87,8 @@ impl ParsedLog {
                 (name.clone(), Seed::new(0).named(&String::from_utf8_lossy(&input.bytes)))
             })),
             summary: state.summary(finish_reason.or(last_stop).as_deref(), is_finished),
-            warnings: state.warnings(),
-            files: state.experiment.files(),
             starts,
-            jobs: state.history.jobs.statuses(),
             cores,
-            kind: state.experiment.kind(),
-            games: state.experiment.progress().games,
             timeline: Timeline { events, games_played, is_finished },
             end: Moment::of(&state, state.history.latest.seconds, cpu),
             state,
@@ -125,14 +124,10 @@ impl ParsedLog {
         identity
     }
 
-    pub fn kind(&self, kinds: &Kinds) -> &dyn Analysable {
-        kinds.analyse(&*self.state.experiment)
-    }
-
     /// What its kind has to say of it.
-    pub fn section(&self, kinds: &Kinds) -> Section {
-        let mut section = self.kind(kinds).section(&self.timeline);
-        section.figures.extend(job_figures(&self.jobs, &self.cores));
+    pub fn section(&self) -> Section {
+        let mut section = self.state.experiment.section(&self.timeline);
+        section.figures.extend(job_figures(&self.state.history.jobs.statuses(), &self.cores));
         section.figures.retain(|figure| !figure.plot.is_empty());
         section
     }

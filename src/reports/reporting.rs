@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use serde_json::json;
 
+use super::analysable::Kinds;
 use super::pages::{Chapter, Page, listed};
 use super::parsed_log::ParsedLog;
 use super::sources::Source;
 use super::watching::live_state;
 use crate::common::config::hide_env;
 use crate::common::{Error, Result};
-use crate::kinds::shared::Kinds;
 use crate::runner::{Start, plays_alike};
 
 const MOST_JOB_BYTES: usize = 20_000;
@@ -74,11 +74,11 @@ impl Reporting<'_> {
                 source.name = source.directory.display().to_string();
             }
         }
-        let read = |source| {
-            let run = ParsedLog::read(source, self.kinds)?;
+        let read = |source: &Source| {
+            let run = ParsedLog::read(&source.directory, self.kinds)?;
             let signatures =
                 Vec::from_iter(run.starts.iter().map(|(start, _)| start.signature.clone()));
-            Ok((self.rated(chapter(source, run, self.kinds))?, signatures))
+            Ok((self.rated(chapter(source, &run))?, signatures))
         };
         let runs = sources.par_iter().with_min_len(sources.len().div_ceil(4)).map(read);
         let chapters = told_apart_by_search(runs.collect::<Result<_>>()?);
@@ -90,9 +90,7 @@ impl Reporting<'_> {
     fn rated(&self, mut run: Chapter) -> Result<Chapter> {
         let Some(ratings) = &mut run.ratings else { return Ok(run) };
         if let Some(name) = self.anchor {
-            let names = listed(&Vec::from_iter(
-                ratings.players.iter().map(|player| format!("“{}”", player.name)),
-            ));
+            let names = listed(ratings.players.iter().map(|player| format!("“{}”", player.name)));
             let absent = || {
                 Error::Input(format!("--anchor {name}: the players of {} are {names}", run.name))
             };
@@ -150,25 +148,27 @@ fn check_anchor(name: &str, runs: &[Chapter]) -> Result<()> {
     Ok(())
 }
 
-fn chapter(source: &Source, run: ParsedLog, kinds: &Kinds) -> Chapter {
+fn chapter(source: &Source, run: &ParsedLog) -> Chapter {
+    let experiment = &run.state.experiment;
+    let (games, restarts) = (experiment.progress().games, run.starts.len().saturating_sub(1));
     let hosts =
         |start: &Start| BTreeSet::from_iter(start.ranks.iter().map(|rank| rank.host.clone()));
-    let listed = |names: BTreeSet<String>| match names.len() {
+    let brief = |names: BTreeSet<String>| match names.len() {
         ..=3 => Vec::from_iter(names).join(", "),
         count => format!("{} and {} more", names.first().map_or("", String::as_str), count - 1),
     };
     let starts = run.starts.iter().map(|(start, stop)| {
             json!({
                 "Start (UTC)": start.time.replace('T', " ").replace('Z', ""), "Version": start.version, "Build": start.build,
-                "Signature": start.signature, "Kernels": start.simd, "Hosts": listed(hosts(start)), "Ranks": start.ranks.len(),
+                "Signature": start.signature, "Kernels": start.simd, "Hosts": brief(hosts(start)), "Ranks": start.ranks.len(),
                 "Threads": start.ranks.iter().map(|rank| rank.threads).sum::<usize>(), "End": stop.as_deref().unwrap_or("killed, or running"),
             })
         });
     let provenance = json!({
-        "Run": source.name, "Finished": if run.timeline.is_finished { "yes" } else { "no" }, "Games": run.games,
-        "Core-hours": run.end.core_hours, "Restarts": run.starts.len().saturating_sub(1),
-        "Builds": listed(run.starts.iter().map(|(start, _)| start.build.clone()).collect()),
-        "Hosts": listed(run.starts.iter().flat_map(|(start, _)| hosts(start)).collect()),
+        "Run": source.name, "Finished": if run.timeline.is_finished { "yes" } else { "no" }, "Games": games,
+        "Core-hours": run.end.core_hours, "Restarts": restarts,
+        "Builds": brief(run.starts.iter().map(|(start, _)| start.build.clone()).collect()),
+        "Hosts": brief(run.starts.iter().flat_map(|(start, _)| hosts(start)).collect()),
     });
     let mut public = run.job.clone().into();
     hide_env(&mut public);
@@ -178,31 +178,31 @@ fn chapter(source: &Source, run: ParsedLog, kinds: &Kinds) -> Chapter {
     if let Some((cut, _)) = job.char_indices().nth(MOST_JOB_BYTES) {
         job.replace_range(cut.., "\n# The run's job.toml has the rest.");
     }
-    let mut ratings = run.kind(kinds).ratings();
+    let mut ratings = experiment.ratings();
     for (place, player) in ratings.iter_mut().flat_map(|own| &mut own.players).enumerate() {
         player.identity = run.identity(place, &player.name);
     }
     Chapter {
         experiment: (unseeded_job, run.contents()),
-        kind: run.kind.into(),
+        kind: experiment.kind().into(),
         is_finished: run.timeline.is_finished,
-        section: run.section(kinds),
+        section: run.section(),
         ratings,
-        method: run.kind(kinds).method(),
+        method: experiment.method(),
         builds: run
             .starts
             .iter()
             .map(|(start, _)| format!("{} (build {})", start.version, start.build))
             .collect(),
-        restarts: run.starts.len().saturating_sub(1),
+        restarts,
         starts: starts.collect(),
         core_hours: run.end.core_hours,
         name: source.name.clone(),
         is_in_a_sweep: !source.values.is_empty(),
         settings: source.settings(),
-        warnings: run.warnings,
+        warnings: run.state.warnings(),
         seed,
-        games: run.games,
+        games,
         job,
         provenance,
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::pages::plain;
+use super::pages::{name_of, plain};
 use crate::common::{Error, Result};
 use crate::runner::store::{SweepIndex, stored_job};
 
@@ -25,8 +25,7 @@ impl Source {
 
     /// The run in `directory`; or the runs of its sweep that have begun, and how many have not.
     pub fn all_in(directory: &Path) -> Result<(Vec<Self>, usize)> {
-        let whole = std::path::absolute(directory).unwrap_or_default();
-        let name = whole.file_name().unwrap_or_default().display().to_string();
+        let name = name_of(directory);
         let Some(index) = SweepIndex::read(directory)? else {
             return Ok((
                 vec![Self { name, directory: directory.into(), values: BTreeMap::new() }],

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
+use super::analysable::Kinds;
 use super::pages::{Output, Table};
 use super::parsed_log::ParsedLog;
 use super::sources::Source;
 use crate::common::Result;
-use crate::kinds::shared::Kinds;
 
 /// Lists of a fixed length, which become columns where they hold plain values.
 const TUPLES: [&str; 5] = ["counts", "players", "playouts_per_move", "shape", "support"];
@@ -19,28 +19,27 @@ type Row = Map<String, Value>;
 #[derive(Default)]
 pub struct Tables(BTreeMap<String, Table>);
 
-/// Writes the tables alone, and returns their number.
+/// Writes the tables of all the runs of a sweep together, and returns their number.
 pub fn export_tables(directory: &Path, out: &Path, kinds: &Kinds) -> Result<usize> {
-    let (tables, output) = (tables(directory, kinds)?, Output::open(out, "export", &[])?);
+    let mut tables = Tables::default();
+    for source in Source::all_in(directory)?.0 {
+        let sweep = source.values.iter().map(|(key, value)| (format!("sweep.{key}"), json!(value)));
+        tables.add_run(&ParsedLog::read(&source.directory, kinds)?, &sweep.collect());
+    }
+    let output = Output::open(out, "export", &[])?;
     let count = tables.write(&output)?;
     output.finish().map(|()| count)
 }
 
-/// Those of a run, or of all the runs of a sweep together.
-pub fn tables(directory: &Path, kinds: &Kinds) -> Result<Tables> {
-    let mut tables = Tables::default();
-    for source in Source::all_in(directory)?.0 {
-        let log = ParsedLog::read(&source, kinds)?;
-        let sweep: Row = source
-            .values
-            .iter()
-            .map(|(key, value)| (format!("sweep.{key}"), json!(value)))
-            .collect();
-        tables.add("summary", &sweep, log.summary.clone());
+impl Tables {
+    /// `sweep` has the values that set the run apart in its sweep.
+    pub fn add_run(&mut self, log: &ParsedLog, sweep: &Row) {
+        self.add("summary", sweep, log.summary.clone());
         // One run's own files are copied as they are.
-        for (name, text) in log.files.iter().filter(|_| !sweep.is_empty()) {
+        let files = if sweep.is_empty() { Vec::new() } else { log.state.experiment.files() };
+        for (name, text) in files {
             if let Some(name) = name.strip_suffix(".csv") {
-                tables.add_csv(name, &sweep, text);
+                self.add_csv(name, sweep, &text);
             }
         }
         for (number, event) in log.timeline.events.iter().enumerate() {
@@ -53,13 +52,10 @@ pub fn tables(directory: &Path, kinds: &Kinds) -> Result<Tables> {
                     .insert("run_seconds".into(), ((1e3 * event.at.seconds).round() / 1e3).into());
                 fields.insert("run_core_hours".into(), event.at.core_hours.into());
             }
-            tables.add(&format!("log_{}", event.name), &keys, fields);
+            self.add(&format!("log_{}", event.name), &keys, fields);
         }
     }
-    Ok(tables)
-}
 
-impl Tables {
     /// Returns their number.
     pub fn write(&self, output: &Output) -> Result<usize> {
         for (name, table) in &self.0 {

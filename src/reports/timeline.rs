@@ -39,7 +39,7 @@ impl LoggedEvent {
 
 impl Moment {
     /// At `seconds` into the latest start.
-    pub fn of(state: &RunState, seconds: f64, cpu_microseconds: u64) -> Self {
+    pub fn of<E: ?Sized>(state: &RunState<E>, seconds: f64, cpu_microseconds: u64) -> Self {
         let history = &state.history;
         Self {
             seconds: history.elapsed().as_secs_f64() - history.latest.seconds + seconds,

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::analysable::Kinds;
 use super::pages::Live;
 use crate::common::Result;
-use crate::kinds::shared::Kinds;
 use crate::runner::{RunStatus, Status};
 
 pub fn live_state(directories: &[PathBuf], kinds: &Kinds, period: Duration) -> Result<Live> {

@@ -1,6 +1,5 @@
 //! What the runner asks of a job. Tasks are bytes to it, and results and decisions are lines of JSON.
 
-use std::any::Any;
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
@@ -12,16 +11,16 @@ use crate::common::config::Reader;
 use crate::common::{Checkpoint, Estimate, Halt, Parcel, Result, WorkerContext};
 use crate::runner::store::Line;
 
-/// A kind of job, as the runner finds it by a job file's `kind`.
-#[derive(Clone, Copy)]
-pub struct KindEntry {
+/// A kind of job, as the runner finds it by a job file's `kind`. A reader that asks more of a job than
+/// the runner does has its own `E`.
+pub struct KindEntry<E: ?Sized = dyn Experiment> {
     pub name: &'static str,
     /// The tables of its job file. The last is its own.
     pub tables: &'static [&'static str],
     /// The keys of that table that may change when a run resumes.
     pub budgets: &'static [&'static str],
     /// Takes the job and its seed.
-    pub read: fn(&mut Reader, u64) -> Result<Box<dyn Experiment>>,
+    pub read: fn(&mut Reader, u64) -> Result<Box<E>>,
     pub perform: Perform,
     /// Only for a kind whose tasks are all games. Such a kind takes a `width`.
     pub simulate: Option<Simulate>,
@@ -29,6 +28,15 @@ pub struct KindEntry {
     pub follow: fn(&WorkerContext) -> Result<()>,
     /// This rank's answer to a probe's question, or `None` if it lacks what is asked about.
     pub answer: fn(&[u8]) -> Option<String>,
+}
+
+// A derived copy would need one of `E`.
+impl<E: ?Sized> Copy for KindEntry<E> {}
+
+impl<E: ?Sized> Clone for KindEntry<E> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
 /// A question that every rank of a job that joins must answer as the coordinator does.
@@ -61,7 +69,7 @@ pub struct Simulated {
 ///
 /// Only [`apply`](Self::apply) acts on a decision. A resumed run applies the logged ones, and so
 /// keeps them even if a later release would have decided otherwise.
-pub trait Experiment: Any {
+pub trait Experiment {
     fn kind(&self) -> &'static str;
     fn needs(&self) -> Needs;
     /// Hashes that two builds share if they give the same results, joined by `-`.

@@ -311,6 +311,23 @@ fn a_replay_with_the_logged_winners_but_other_moves_or_work_is_not_exported() {
 }
 
 #[test]
+fn the_games_that_new_players_played_again_are_exported_and_the_forgotten_ones_are_not() {
+    let desk = Desk::new(SMALL_MATCH);
+    desk.succeed("gridrace run job.toml");
+    desk.succeed("gridrace run job.toml --set seed=99 --out runs/other");
+    desk.succeed("gridrace export runs/job --out straight");
+    let [own, other] =
+        ["job", "other"].map(|run| desk.read(&format!("runs/{run}/events/0001.jsonl")));
+    let forgotten = other.split_inclusive('\n').filter(|line| !line.contains(r#""event":"stop""#));
+    let again = own.replacen('{', r#"{"has_new_players":true,"#, 1);
+    desk.write("runs/job/events/0001.jsonl", String::from_iter(forgotten) + &again);
+    desk.succeed("gridrace export runs/job --out again");
+    for file in ["games.csv", "game-000000.sgf", "game-000063.sgf"] {
+        assert_eq!(desk.read(&format!("again/{file}")), desk.read(&format!("straight/{file}")));
+    }
+}
+
+#[test]
 fn an_export_into_a_run_does_not_take_the_runs_files_for_its_own() {
     let desk = stored_runs();
     let strategies = desk.read("runs/fictitious-play/strategies.csv");

@@ -2,10 +2,9 @@
 
 use super::Ablation;
 use super::summary::Summary;
-
 use crate::kinds::shared::{PATTERN_KEY, Report, agent_text, game_text, pattern_picture};
 use crate::reports::Timeline;
-use crate::reports::pages::{Axis, Bars, Figure, Scale, Section, Spread, counted, percent};
+use crate::reports::pages::{Axis, Bars, Figure, Section, Spread, counted, percent};
 
 impl Report for Ablation {
     fn report(&self, Summary { patterns }: &Summary, _: &Timeline) -> Section {
@@ -20,11 +19,7 @@ impl Report for Ablation {
             "leaving a pattern out clearly changes the agent's strength for {clear} of {}",
             counted(rows.len() as f64, "pattern")
         );
-        let bars = Bars {
-            axis: Axis::new("Score of the whole agent (%)", Scale::Linear),
-            origin: 50.0,
-            rows,
-        };
+        let bars = Bars::new(Axis::linear("Score of the whole agent (%)"), 50.0, rows);
         let mut by_worth = Vec::from_iter(patterns);
         by_worth.sort_by(|a, b| b.estimate.score.total_cmp(&a.estimate.score));
         let pictures = by_worth.into_iter().map(|row| {
@@ -35,13 +30,16 @@ impl Report for Ablation {
             };
             pattern_picture(self.arena.rules, &row.pattern, score)
         });
+        let caption = format!(
+            "The agent's patterns in the same order, with those scores and their weights. {PATTERN_KEY}"
+        );
         let figures = vec![
             Figure::new(
                 "worth",
                 "The whole agent against itself without each pattern. Each interval holds alone, not all together.",
                 bars,
             ),
-            Figure::new("patterns", format!("The agent's patterns in the same order, with those scores and their weights. {PATTERN_KEY}"), Vec::from_iter(pictures)).under("Patterns"),
+            Figure::new("patterns", caption, Vec::from_iter(pictures)).under("Patterns"),
         ];
         Section { sentence, headline: None, figures }
     }

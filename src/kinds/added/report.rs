@@ -3,9 +3,8 @@
 use super::job_kind::JobKind;
 use super::summary::Summary;
 use super::{AddedKind, Event, VALIDATED};
-
 use crate::kinds::shared::{BatchStep, Batched, Report, agent_text, game_text, validated_section};
-use crate::reports::pages::{Axis, Curve, Figure, Lines, Scale, Section, Spread, counted};
+use crate::reports::pages::{Axis, Curve, Figure, Lines, Section, Spread, counted};
 use crate::reports::{LoggedEvent, Timeline};
 
 const MOST_MEASURES: usize = 12;
@@ -28,8 +27,7 @@ impl<J: JobKind> Report for Batched<AddedKind<J>> {
     }
 
     fn method(&self) -> String {
-        let (game, agent) =
-            (game_text(self.method.arena.rules), agent_text(&self.method.agent.clone()));
+        let (game, agent) = (game_text(self.method.arena.rules), agent_text(&self.method.agent));
         format!(
             "An agent for {game} was improved by the method “{}”. It began as {agent}.",
             J::NAME
@@ -39,10 +37,9 @@ impl<J: JobKind> Report for Batched<AddedKind<J>> {
 
 /// A figure for each name.
 fn curves(points: Vec<(String, f64, Spread)>) -> Vec<Figure> {
-    let all = Lines::new(Axis::new("Step", Scale::Count), Axis::new("", Scale::Linear), points);
+    let all = Lines::new(Axis::count("Step"), Axis::linear(""), points);
     let figure = |(place, Curve { label, points, .. }): (usize, Curve)| {
-        let points = points.into_iter().map(|(step, value)| (String::new(), step, value));
-        let lines = Lines::new(all.x.clone(), Axis::new(&label, Scale::Linear), points);
+        let lines = Lines::single(all.x.clone(), Axis::linear(&label), points);
         Figure::new(format!("measure-{place}"), format!("After each step: {label}."), lines)
     };
     all.curves.into_iter().take(MOST_MEASURES).enumerate().map(figure).collect()

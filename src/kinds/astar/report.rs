@@ -1,14 +1,14 @@
 //! Cooperative A*, as Halme plots it.
 
 use super::Comparison;
-use super::summary::Summary;
+use super::summary::{Row, Summary};
 use super::task::{Measured, Searches};
 use crate::engine::search::astar::{Method, Queue};
 use crate::kinds::shared::Report;
 use crate::methods::stats::median;
 use crate::reports::Timeline;
 use crate::reports::pages::{
-    Axis, Figure, Lines, Scale, Section, Shape, Spread, counted, figures, listed, percent,
+    Axis, Figure, Lines, Section, Shape, Spread, counted, figures, listed, percent,
 };
 
 impl Report for Comparison {
@@ -16,13 +16,9 @@ impl Report for Comparison {
 
     fn report(&self, Summary { ratios, groups, .. }: &Summary, _: &Timeline) -> Section {
         let most = ratios.iter().map(|row| row.agents).max().unwrap_or(0);
-        let by_agents = ratios.iter().map(|row| {
-            (
-                row.algorithm.to_string(),
-                row.agents as f64,
-                Spread::between(row.typical_ratio, row.low, row.high),
-            )
-        });
+        let typical = |row: &Row| Spread::between(row.typical_ratio, row.low, row.high);
+        let by_agents =
+            ratios.iter().map(|row| (row.algorithm.to_string(), row.agents as f64, typical(row)));
         let by_length = groups.iter().filter(|row| row.agents == most);
         let by_length = by_length
             .map(|row| (row.algorithm.to_string(), row.length.into(), Spread::exact(row.ratio)));
@@ -32,13 +28,12 @@ impl Report for Comparison {
             Figure::new(
                 "by-agents",
                 "The winning agent on a typical puzzle: the geometric mean.",
-                Lines::new(Axis::new("Agents", Scale::Doubling), share(), by_agents)
-                    .with_level(1.0, "A*"),
+                Lines::new(Axis::doubling("Agents"), share(), by_agents).with_level(1.0, "A*"),
             ),
             Figure::new(
                 "by-length",
                 format!("The means of each length, with {agents}."),
-                Lines::new(Axis::new("Optimal length (moves)", Scale::Count), share(), by_length)
+                Lines::new(Axis::count("Optimal length (moves)"), share(), by_length)
                     .with_level(1.0, "A*"),
             ),
             Figure::new(
@@ -59,28 +54,22 @@ impl Report for Comparison {
         });
         let cooperative =
             ratios.iter().find(|row| (row.algorithm, row.agents) == (Method::Cooperative, most));
-        let headline = cooperative.map(|row| {
-            (
-                "Share of nodes with the most agents cooperating".into(),
-                Spread::between(row.typical_ratio, row.low, row.high),
-            )
-        });
+        let headline = cooperative
+            .map(|row| ("Share of nodes with the most agents cooperating".into(), typical(row)));
         Section { sentence: sentence.unwrap_or_default(), headline, figures: plots }
     }
 
     fn method(&self) -> String {
         let settings = &self.settings;
-        let (shortest, longest) = (
-            settings.lengths.iter().min().unwrap_or(&0),
-            settings.lengths.iter().max().unwrap_or(&0),
-        );
+        let shortest = settings.lengths.iter().min().unwrap_or(&0);
+        let longest = settings.lengths.iter().max().unwrap_or(&0);
         format!(
             "Random 15-puzzles, {} of each of {} from {shortest} to {longest} moves, were solved by A*, and by Halme's A? and A! with {} agents on {}. \
              The heuristic was a 6-6-3 pattern database (Felner and others, 2004){}. Open nodes were kept in {}, and closed nodes were {}reopened. \
              Each count is the median over {} of the nodes that the winning agent opened. Its ratio to A*'s is averaged geometrically, with Student's {} interval.",
             settings.instances,
             counted(settings.lengths.len() as f64, "optimal length"),
-            listed(&Vec::from_iter(settings.agents.iter().map(usize::to_string))),
+            listed(&settings.agents),
             counted(settings.threads as f64, "thread"),
             if settings.reflection { ", also looked up for the reflected puzzle" } else { "" },
             if settings.queue == Queue::Buckets {
@@ -106,10 +95,8 @@ impl Comparison {
                 (own.method.to_string(), opened(&searches[0]), Spread::exact(opened(own)))
             })
         });
-        let (x, y) = (
-            Axis::new("Nodes opened by A*", Scale::Log),
-            Axis::new("Nodes opened by the winning agent", Scale::Log),
-        );
+        let (x, y) =
+            (Axis::log("Nodes opened by A*"), Axis::log("Nodes opened by the winning agent"));
         Lines { shape: Shape::Dots, has_diagonal: true, ..Lines::new(x, y, points) }
     }
 }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::Growth;
 use super::summary::Summary;
-
 use crate::engine::games::Rules;
 use crate::engine::play::{BookMove, BookPosition};
 use crate::kinds::shared::{
@@ -43,7 +42,7 @@ impl Report for Batched<Growth> {
              Each generation drew {} from the book by Thompson (1933) sampling, and played a pair of games from each.",
             game_text(arena.rules),
             counted(settings.depth as f64, "move"),
-            agent_text(&agent.clone()),
+            agent_text(agent),
             counted(settings.lambda as f64, "opening")
         )
     }

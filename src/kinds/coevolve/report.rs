@@ -9,9 +9,7 @@ use crate::kinds::shared::{
     Batched, PATTERN_KEY, Report, agent_text, game_text, pattern_picture, validated_section,
 };
 use crate::reports::Timeline;
-use crate::reports::pages::{
-    Axis, Bars, Figure, Heat, Lines, Scale, Section, Spread, counted, score,
-};
+use crate::reports::pages::{Axis, Bars, Figure, Heat, Lines, Section, Spread, counted, score};
 
 impl Report for Batched<Coevolution> {
     fn report(&self, summary: &Summary, _: &Timeline) -> Section {
@@ -27,19 +25,11 @@ impl Report for Batched<Coevolution> {
         let shares = summary.mixture.iter().zip(&members);
         let shares = shares
             .map(|(share, member)| (format!("member {member}"), Spread::exact(100.0 * share)));
-        let mixture = Bars {
-            axis: Axis::from_zero("Share of the mixture (%)"),
-            origin: 0.0,
-            rows: shares.collect(),
-        };
-        let edges = summary
-            .edges
-            .iter()
-            .zip(1..)
-            .map(|(edge, round)| (String::new(), f64::from(round), Spread::percent(edge)));
-        let edges = Lines::new(
-            Axis::new("Round", Scale::Count),
-            Axis::new("Score against the mixture (%)", Scale::Linear),
+        let mixture = Bars::new(Axis::from_zero("Share of the mixture (%)"), 0.0, shares);
+        let edges = (1_u32..).map(f64::from).zip(summary.edges.iter().map(Spread::percent));
+        let edges = Lines::single(
+            Axis::count("Round"),
+            Axis::linear("Score against the mixture (%)"),
             edges,
         );
         let added = summary.members.iter().enumerate().filter_map(|(number, member)| {
@@ -81,20 +71,17 @@ impl Report for Batched<Coevolution> {
 
     fn method(&self) -> String {
         let Setup { settings, arena, first, .. } = &self.method.setup;
-        let assessment = format!(
-            " At the end, a best response to the mixture, and one to its heaviest member, was sought in the same way among new candidates \
-                 and all members, and measured on {}.",
-            counted(self.method.assessment_games as f64, "fresh game")
-        );
         format!(
             "A population of agents for {} was grown by policy-space response oracles (Lanctot and others, 2017), starting from {}. \
              Each round chose a best response to the Nash mixture among λ = {} candidates, each a member with one more pattern, \
-             by successive halving (Karnin and others, 2013). Each entry of the payoff matrix had {}.{}",
+             by successive halving (Karnin and others, 2013). Each entry of the payoff matrix had {}. \
+             At the end, a best response to the mixture, and one to its heaviest member, was sought in the same way among new candidates \
+             and all members, and measured on {}.",
             game_text(arena.rules),
-            agent_text(&first.clone()),
+            agent_text(first),
             settings.lambda,
             counted(settings.matrix_games as f64, "game"),
-            assessment
+            counted(self.method.assessment_games as f64, "fresh game")
         )
     }
 }
@@ -104,10 +91,12 @@ fn assessed(
     summary: &Summary,
     Findings { mixture_validation, exploitability }: &Findings,
 ) -> [Figure; 2] {
-    let bars = |axis: &str, scores: [Spread; 2]| Bars {
-        axis: Axis::new(axis, Scale::Linear),
-        origin: 50.0,
-        rows: ["mixture", "heaviest member"].map(String::from).into_iter().zip(scores).collect(),
+    let bars = |axis: &str, scores: [Spread; 2]| {
+        Bars::new(
+            Axis::linear(axis),
+            50.0,
+            ["mixture", "heaviest member"].map(String::from).into_iter().zip(scores),
+        )
     };
     let score = |measured: &Measured| Spread::percent(&measured.estimate);
     let heaviest = summary

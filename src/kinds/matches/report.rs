@@ -12,8 +12,8 @@ use crate::kinds::shared::{Lifecycle, Report, Summarize, player_text, ruleset_te
 use crate::methods::stats::{Sample, Tally};
 use crate::reports::Timeline;
 use crate::reports::pages::{
-    Axis, Figure, Heat, Lines, RatedPlayer, Ratings, Scale, Section, Spread, Table, counted,
-    figures, listed, percent, score,
+    Axis, Figure, Heat, Lines, RatedPlayer, Ratings, Section, Spread, Table, counted, figures,
+    listed, percent, score,
 };
 
 impl Report for Match {
@@ -34,28 +34,15 @@ impl Report for Match {
             &summary.pairings,
             ranking.iter().map(|rating| rating.name.clone()).collect(),
         );
-        let mut figures = vec![
-            Figure::new("cross-table", "The score of each row against each column, in %.", table)
-                .under("Scores"),
-        ];
-        figures.extend(
-            summary
-                .sprt
-                .as_ref()
-                .and_then(|end| self.sprt_path(end))
-                .map(|path| path.under("Scores")),
-        );
-        figures
-            .push(Figure::new("players", "The players.", Table::from_iter(costs)).under("Scores"));
-        let headline = (
-            "Score of the first player (%)".into(),
-            Spread::percent(&summary.players[0].score.estimate),
-        );
-        Section {
-            sentence: self.sentence(summary, games, ranking[0]),
-            headline: Some(headline),
-            figures,
-        }
+        let table =
+            Figure::new("cross-table", "The score of each row against each column, in %.", table);
+        let path = summary.sprt.as_ref().and_then(|end| self.sprt_path(end));
+        let players = Figure::new("players", "The players.", Table::from_iter(costs));
+        let figures = [table].into_iter().chain(path).chain([players]);
+        let figures = figures.map(|figure| figure.under("Scores")).collect();
+        let first = Spread::percent(&summary.players[0].score.estimate);
+        let headline = Some(("Score of the first player (%)".into(), first));
+        Section { sentence: self.sentence(summary, games, ranking[0]), headline, figures }
     }
 
     fn method(&self) -> String {
@@ -99,7 +86,6 @@ impl Report for Match {
         };
         let interval = match settings.sprt {
             None => "normal intervals over the pairs, after adding one won and one lost pair",
-
             _ => {
                 "confidence sequences by betting (Waudby-Smith and Ramdas, 2024), which hold at any stop"
             }
@@ -228,25 +214,18 @@ impl Match {
     fn sprt_path(&self, end: &SprtState) -> Option<Figure> {
         let (sprt, results) = (self.settings.sprt.as_ref()?, &self.state.pairings.first()?.results);
         let (mut counts, mut points) = (Tally::default(), Vec::new());
-        let point = |state: &SprtState| {
-            (String::new(), 2.0 * state.counts.samples() as f64, Spread::exact(state.llr))
-        };
+        let point =
+            |state: &SprtState| (2.0 * state.counts.samples() as f64, Spread::exact(state.llr));
         while counts.samples() < end.counts.samples().min(results.in_order() / 2) {
             points.push(point(&sprt.status(counts)));
             let pairs = counts.samples();
             counts += results.tally(2 * pairs..2 * (pairs + 1 + pairs / 100), Sample::Pair);
         }
         points.push(point(end));
-        let lines = Lines::new(
-            Axis::from_zero("Games"),
-            Axis::new("Log-likelihood ratio", Scale::Linear),
-            points,
-        );
+        let lines =
+            Lines::single(Axis::from_zero("Games"), Axis::linear("Log-likelihood ratio"), points);
         let caption = "The sequential test, which stops when its path crosses a bound.";
-        Some(Figure::new(
-            "sprt",
-            caption,
-            lines.with_level(end.upper, "H1").with_level(end.lower, "H0"),
-        ))
+        let lines = lines.with_level(end.upper, "H1").with_level(end.lower, "H0");
+        Some(Figure::new("sprt", caption, lines))
     }
 }

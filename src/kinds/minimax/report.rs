@@ -4,11 +4,10 @@ use serde_json::json;
 
 use super::Timings;
 use super::summary::{SearchRow, Summary, TableRow};
-
 use crate::kinds::shared::Report;
 use crate::reports::Timeline;
 use crate::reports::pages::{
-    Axis, Figure, Lines, Scale, Section, Spread, Table, counted, figures, listed,
+    Axis, Figure, Lines, Section, Spread, Table, counted, figures, listed,
 };
 
 impl Report for Timings {
@@ -19,7 +18,7 @@ impl Report for Timings {
         let at_depth = searches.iter().filter(|row| row.depth == deepest);
         let times = searches.iter().map(|row| {
             (
-                format!("{}, {}", row.method(), threads(row.threads)),
+                on_threads(row.method(), row.threads),
                 row.depth.into(),
                 Spread::exact(1e3 * row.seconds),
             )
@@ -28,15 +27,14 @@ impl Report for Timings {
             let points = at_depth
                 .clone()
                 .map(|row| (row.method().into(), row.threads as f64, Spread::exact(value(row))));
-            Lines::new(Axis::new("Threads", Scale::Doubling), y, points)
+            Lines::new(Axis::doubling("Threads"), y, points)
         };
-        let speed_up = by_threads(Axis::new("Speed-up", Scale::Doubling), |row| {
-            row.speed_up.unwrap_or(f64::NAN)
-        });
-        let repeated = by_threads(
-            Axis { reaches: vec![0.0], ..Axis::new("Repeated states", Scale::Count) },
-            |row| row.repeated,
-        );
+        let speed_up =
+            by_threads(Axis::doubling("Speed-up"), |row| row.speed_up.unwrap_or(f64::NAN));
+        let repeated =
+            by_threads(Axis { reaches: vec![0.0], ..Axis::count("Repeated states") }, |row| {
+                row.repeated
+            });
         let table = searches.iter().map(|row| {
             json!({
                 "Order": row.order, "Scoring": row.scoring, "Depth": row.depth, "Threads": row.threads, "States": row.states,
@@ -47,16 +45,12 @@ impl Report for Timings {
             Figure::new(
                 "time",
                 "The median time of a search.",
-                Lines::new(
-                    Axis::new("Depth (plies)", Scale::Count),
-                    Axis::new("Time (ms)", Scale::Log),
-                    times,
-                ),
+                Lines::new(Axis::count("Depth (plies)"), Axis::log("Time (ms)"), times),
             ),
             Figure::new(
                 "speed-up",
                 format!("At depth {deepest}. The grey line is a perfect speed-up."),
-                Lines { has_diagonal: true, ..speed_up },
+                speed_up.with_diagonal(),
             ),
             Figure::new(
                 "repeated",
@@ -76,7 +70,7 @@ impl Report for Timings {
                 "depth {deepest} has {states}, and takes {} ms at best: {} on {}",
                 figures(time),
                 quickest.method(),
-                threads(quickest.threads)
+                counted(quickest.threads as f64, "thread")
             ),
             headline: Some(("Best time of the deepest search (ms)".into(), Spread::exact(time))),
             figures: plots,
@@ -84,33 +78,28 @@ impl Report for Timings {
     }
 
     fn method(&self) -> String {
-        let (depths, threads) = (self.settings.depth.iter(), self.settings.threads.iter());
         format!(
             "The empty Connect Four board was searched by minimax without pruning, as by Chen and Ji (2017), to depth {}, \
              on {} threads that share a lock-free hash table. Each time is the median of {}.",
-            listed(&Vec::from_iter(depths.map(u32::to_string))),
-            listed(&Vec::from_iter(threads.map(usize::to_string))),
+            listed(&self.settings.depth),
+            listed(&self.settings.threads),
             counted(self.settings.runs as f64, "run")
         )
     }
 }
 
-fn threads(count: usize) -> String {
-    counted(count as f64, "thread")
+/// The label of a curve.
+fn on_threads(name: &str, threads: usize) -> String {
+    format!("{name}, {}", counted(threads as f64, "thread"))
 }
 
 fn inserts(tables: &[TableRow]) -> Lines {
     let points = tables.iter().flat_map(|row| {
-        [("lock-free", row.lock_free_seconds), ("locked map", row.locked_seconds)].map(
-            |(name, seconds)| {
-                let keys = row.keys as f64;
-                (
-                    format!("{name}, {}", threads(row.threads)),
-                    keys,
-                    Spread::exact(keys / seconds / 1e6),
-                )
-            },
-        )
+        let keys = row.keys as f64;
+        let point = |name, seconds: f64| {
+            (on_threads(name, row.threads), keys, Spread::exact(keys / seconds / 1e6))
+        };
+        [point("lock-free", row.lock_free_seconds), point("locked map", row.locked_seconds)]
     });
-    Lines::new(Axis::new("Keys", Scale::Log), Axis::from_zero("Million keys a second"), points)
+    Lines::new(Axis::log("Keys"), Axis::from_zero("Million keys a second"), points)
 }

@@ -4,13 +4,11 @@ use serde_json::json;
 
 use super::Scaling;
 use super::summary::{Phases, Row, Strength, Summary};
-
 use crate::kinds::shared::{Report, agent_text, game_text};
 use crate::methods::stats::Crossing;
 use crate::reports::Timeline;
 use crate::reports::pages::{
-    Axis, Figure, Heat, Lines, Scale, Section, Spread, Table, counted, listed, percent, plain,
-    score,
+    Axis, Figure, Heat, Lines, Section, Spread, Table, counted, listed, percent, plain, score,
 };
 
 impl Report for Scaling {
@@ -24,14 +22,14 @@ impl Report for Scaling {
             let points = rows
                 .iter()
                 .filter_map(|row| Some((row.setup.clone(), row.workers as f64, value(row)?)));
-            Lines::new(Axis::new(&x, Scale::Doubling), y, points)
+            Lines::new(Axis::doubling(&x), y, points)
         };
         let strength = |of: fn(&Row) -> &Option<Strength>| {
             let score = |row: &Row| Some(Spread::percent(&of(row).as_ref()?.estimate));
-            by_workers(Axis::new("Score (%)", Scale::Linear), &score).with_level(50.0, "even")
+            by_workers(Axis::linear("Score (%)"), &score).with_level(50.0, "even")
         };
-        let speed = by_workers(Axis::new("Playout speed-up", Scale::Doubling), &speed_up);
-        let worth = by_workers(Axis::new("Worth, in workers", Scale::Doubling), &|row| {
+        let speed = by_workers(Axis::doubling("Playout speed-up"), &speed_up);
+        let worth = by_workers(Axis::doubling("Worth, in workers"), &|row| {
             let Crossing { value, low, high } = row.worth?;
             let (low, high) = (low.unwrap_or(f64::NEG_INFINITY), high.unwrap_or(f64::INFINITY));
             let is_held = value == low || value == high;
@@ -50,12 +48,12 @@ impl Report for Scaling {
             Figure::new(
                 "worth",
                 "The sequential search that the workers equal, as a multiple of one worker's budget. The grey line is perfect scaling. An arrow marks an interval that goes on past the searches that were played.",
-                Lines { has_diagonal: true, ..worth },
+                worth.with_diagonal(),
             ).under("Strength"),
             Figure::new(
                 "playout-speed-up",
                 "Playouts a second, over those of the fewest workers. The grey line is a perfect speed-up.",
-                Lines { has_diagonal: true, ..speed },
+                speed.with_diagonal(),
             ).under("Speed"),
             Figure::new(
                 "against-fewer",
@@ -91,7 +89,7 @@ impl Report for Scaling {
         format!(
             "Parallel search of {} was measured with {} workers ({}). One worker was {}.{}{}",
             game_text(self.arena.rules),
-            listed(&Vec::from_iter(settings.workers.iter().map(usize::to_string))),
+            listed(&settings.workers),
             plain(&json!(settings.workers_are)),
             agent_text(&self.agent),
             matches.unwrap_or_default(),

@@ -1,4 +1,4 @@
-//! A job kind under its [`Lifecycle`], as the runner sees it.
+//! A job kind under its [`Lifecycle`], as the runner and the reports see it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
@@ -8,14 +8,17 @@ use serde_json::{Value, json};
 
 use super::GameRange;
 use super::evidence::Evidence;
-use super::kind::Summarize;
+use super::kind::{Report, Summarize};
 use super::lifecycle::{Lifecycle, Optimizer, Phase, Validation};
 use super::probes::{answer, probes};
 use super::task::Task;
+use crate::common::config::Reader;
 use crate::common::{Checkpoint, Halt, Parcel, Result, WorkerContext};
 use crate::engine::lanes::Simd;
 use crate::engine::play::outside::Program;
 use crate::engine::play::{Games, signature};
+use crate::reports::pages::{Ratings, Section};
+use crate::reports::{Analysable, Timeline};
 use crate::runner::store::Line;
 use crate::runner::{
     Bounds, Counted, EncodedTask, Experiment, KindEntry, Needs, Probe, Progress, TaskId,
@@ -32,19 +35,24 @@ impl<K: Summarize> Managed<K> {
         Self { kind, lifecycle: Lifecycle::default(), evidence: Evidence::default() }
     }
 
-    pub const ENTRY: KindEntry = KindEntry {
-        name: K::NAME,
-        tables: K::TABLES,
-        budgets: K::BUDGETS,
-        read: |job, seed| Ok(Box::new(Self::new(K::read(job, seed)?))),
-        perform: perform::<K::Task>,
-        simulate: K::Task::SIMULATE,
-        follow: K::Task::follow,
-        answer,
-    };
+    pub const ENTRY: KindEntry =
+        Self::entry::<dyn Experiment>(|job, seed| Ok(Box::new(Self::new(K::read(job, seed)?))));
+
+    const fn entry<E: ?Sized>(read: fn(&mut Reader, u64) -> Result<Box<E>>) -> KindEntry<E> {
+        KindEntry {
+            name: K::NAME,
+            tables: K::TABLES,
+            budgets: K::BUDGETS,
+            read,
+            perform: perform::<K::Task>,
+            simulate: K::Task::SIMULATE,
+            follow: K::Task::follow,
+            answer,
+        }
+    }
 
     /// The games that are yet to be validated, while the search is stopped.
-    pub fn validating(&self) -> Option<(&dyn Optimizer, &[GameRange])> {
+    fn validating(&self) -> Option<(&dyn Optimizer, &[GameRange])> {
         let optimizer = self
             .kind
             .optimizer()
@@ -52,7 +60,7 @@ impl<K: Summarize> Managed<K> {
         Some((optimizer, self.lifecycle.pending(optimizer)))
     }
 
-    pub fn is_a_phase(&self, line: &Line) -> bool {
+    fn is_a_phase(&self, line: &Line) -> bool {
         self.kind.optimizer().is_some() && Phase::EVENTS.contains(&line.event)
     }
 }
@@ -244,5 +252,39 @@ impl<K: Summarize> Experiment for Managed<K> {
 
     fn warnings(&self) -> Vec<String> {
         self.kind.warnings().into_iter().chain(self.evidence.warning()).collect()
+    }
+}
+
+impl<K: Report> Managed<K> {
+    pub const ANALYSABLE: KindEntry<dyn Analysable> =
+        Self::entry::<dyn Analysable>(|job, seed| Ok(Box::new(Self::new(K::read(job, seed)?))));
+}
+
+impl<K: Report> Analysable for Managed<K> {
+    fn logs_measurements(&self) -> bool {
+        K::LOGS_MEASUREMENTS
+    }
+
+    fn games_counted(&self, decision: Option<&Line>) -> Result<Vec<GameRange>, String> {
+        let Some(line) = decision.filter(|line| self.is_a_phase(line)) else {
+            return Ok(self.kind.games_counted(decision.map(Line::parse).transpose()?.as_ref()));
+        };
+        let next = self.validating().and_then(|(_, pending)| pending.first());
+        Ok(match line.parse()? {
+            Phase::Validation(_) => Vec::from_iter(next.cloned()),
+            _ => Vec::new(),
+        })
+    }
+
+    fn section(&self, timeline: &Timeline) -> Section {
+        self.kind.report(&self.kind.summary(&self.lifecycle), timeline)
+    }
+
+    fn method(&self) -> String {
+        self.kind.method() + &self.lifecycle.method()
+    }
+
+    fn ratings(&self) -> Option<Ratings> {
+        self.kind.ratings()
     }
 }

@@ -5,13 +5,11 @@ mod budgets;
 mod evidence;
 mod game_table;
 mod kind;
-mod kinds;
 mod lifecycle;
 mod managed;
 mod pictures;
 mod players;
 mod probes;
-
 mod series;
 mod task;
 mod width;
@@ -21,18 +19,16 @@ pub use batched::{BatchMethod, BatchStep, Batched, Results, SearchSummary};
 pub use budgets::{Budgets, UsualLimit};
 pub use game_table::{read_rules, read_ruleset};
 pub use kind::{Kind, Never, Report, Summarize};
-pub use kinds::{Analysable, Kinds};
 pub use lifecycle::{Lifecycle, Optimizer, Phase, Validation, validated_section};
-#[cfg(test)]
 pub use managed::Managed;
 pub use pictures::{PATTERN_KEY, line_picture, pattern_picture, pattern_pictures};
 pub use players::{
     Arena, NAMING_KEYS, STORED_GAMES, agents_rules, quick_agent, read_agent, read_minimax,
     read_program, read_random_moves, record_files,
 };
-
 pub use series::Series;
-pub use task::GameRange;
 pub use task::{Task, draw_results, needs_of};
 pub use width::Width;
 pub use wording::{agent_text, game_text, player_text, ruleset_text};
+
+pub use crate::engine::play::GameRange;

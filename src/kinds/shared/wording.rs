@@ -48,7 +48,7 @@ pub fn agent_text(agent: &Agent) -> String {
         ),
         count(agent.spread.ranks, "rank"),
     ];
-    format!("Monte Carlo tree search with {}", listed(&Vec::from_iter(parts.into_iter().flatten())))
+    format!("Monte Carlo tree search with {}", listed(parts.into_iter().flatten()))
 }
 
 pub fn player_text(player: &Contestant) -> String {

@@ -4,11 +4,10 @@ use super::Training;
 use super::events::{Event, Generation, LessonRecord};
 use super::summary::{ModelRow, Summary};
 use super::validation::VALIDATED;
-
 use crate::kinds::shared::{Report, agent_text, game_text, validated_section};
 use crate::methods::racing::Verdict;
 use crate::reports::Timeline;
-use crate::reports::pages::{Axis, Figure, Lines, Scale, Section, Spread, counted};
+use crate::reports::pages::{Axis, Figure, Lines, Section, Spread, counted};
 
 impl Report for Training {
     fn report(&self, summary: &Summary, timeline: &Timeline) -> Section {
@@ -23,34 +22,25 @@ impl Report for Training {
         let by_hours = accepted.map(|(_, at)| at.core_hours).collect();
         let by_games = summary.models.iter().map(|model| model.search_games as f64).collect();
         let strength = |name: &str, x: Axis, spent: Vec<f64>| {
-            let rating = |&ModelRow { elo, elo_low, elo_high, .. }: &ModelRow| Spread {
-                value: elo,
-                low: elo_low,
-                high: elo_high,
-            };
+            let rating = |row: &ModelRow| Spread::from([row.elo, row.elo_low, row.elo_high]);
             let points = [(0.0, Spread::exact(0.0))]
                 .into_iter()
                 .chain(spent.into_iter().zip(summary.models.iter().map(rating)));
-            let y = Axis::new("Elo over the starting agent", Scale::Linear);
-            let lines = Lines::new(x, y, points.map(|(x, y)| (String::new(), x, y)));
+            let lines = Lines::single(x, Axis::linear("Elo over the starting agent"), points);
             let caption = format!(
                 "Strength by {name}: the sum of each model's gain over the one before, in games that no race has seen. The first gain is over the starting agent as self-play has it, whose CPU time may be less. Such a sum is larger than the gain against other opponents."
             );
             Figure::new(format!("strength-by-{name}"), caption, lines).under("Strength")
         };
         let loss = |head: &str, loss: fn(&LessonRecord) -> f64| {
-            let point = |(one, _): &(Generation, _)| {
-                Some((
-                    String::new(),
-                    one.generation as f64,
-                    Spread::exact(loss(one.lesson.as_ref()?)),
-                ))
-            };
-            let axes = (
-                Axis::new("Generation", Scale::Count),
-                Axis::new("Cross-entropy (nats)", Scale::Linear),
+            let points = generations.iter().filter_map(|(one, _)| {
+                Some((one.generation as f64, Spread::exact(loss(one.lesson.as_ref()?))))
+            });
+            let lines = Lines::single(
+                Axis::count("Generation"),
+                Axis::linear("Cross-entropy (nats)"),
+                points,
             );
-            let lines = Lines::new(axes.0, axes.1, generations.iter().filter_map(point));
             Figure::new(format!("{head}-loss"), format!("The loss of the {head}."), lines)
                 .under("Learning")
         };

@@ -11,9 +11,7 @@ use crate::kinds::shared::{
 };
 use crate::methods::evolution::Rule;
 use crate::methods::stats::Tally;
-use crate::reports::pages::{
-    Axis, Bars, Figure, Lines, Scale, Section, Spread, Table, counted, figures,
-};
+use crate::reports::pages::{Axis, Bars, Figure, Lines, Section, Spread, Table, counted, figures};
 use crate::reports::{LoggedEvent, Timeline};
 
 const MOST_PARAMETERS: usize = 12;
@@ -59,28 +57,24 @@ impl Report for Batched<Tuning> {
         let steps: Vec<_> =
             steps.filter_map(|logged| Step::of(logged.step, &self.method.method)).collect();
         let curve = |y: Axis, value: &dyn Fn(&Step) -> Option<f64>| {
-            let point = |step: &Step| {
-                Some((String::new(), step.generation as f64, Spread::exact(value(step)?)))
-            };
-            Lines::new(Axis::new("Generation", Scale::Count), y, steps.iter().filter_map(point))
+            let point = |step: &Step| Some((step.generation as f64, Spread::exact(value(step)?)));
+            Lines::single(Axis::count("Generation"), y, steps.iter().filter_map(point))
         };
         let mut plots = vec![
             Figure::new(
                 "value",
                 "The function at the mean, without noise.",
-                curve(Axis::new("Value", Scale::Log), &|step| step.value),
+                curve(Axis::log("Value"), &|step| step.value),
             ),
             Figure::new(
                 "score",
                 "The mean score of each generation's candidates.",
-                curve(Axis::new("Score against the opponent (%)", Scale::Linear), &|step| {
-                    step.score
-                }),
+                curve(Axis::linear("Score against the opponent (%)"), &|step| step.score),
             ),
             Figure::new(
                 "step-size",
                 "The step size. A fall while the result stands still is premature convergence.",
-                curve(Axis::new("σ", Scale::Log), &|step| step.sigma),
+                curve(Axis::log("σ"), &|step| step.sigma),
             ),
         ];
         plots.iter_mut().for_each(|plot| plot.heading = "By generation");
@@ -101,43 +95,24 @@ impl Report for Batched<Tuning> {
                 let sizes = importance.iter().take(MOST_BARS);
                 let rows = sizes
                     .filter_map(|(key, size)| Some((key.clone(), Spread::exact(size.as_f64()?))));
-                let bars = Bars {
-                    axis: Axis::from_zero("Main effect (points of score)"),
-                    origin: 0.0,
-                    rows: rows.collect(),
-                };
+                let bars = Bars::new(Axis::from_zero("Main effect (points of score)"), 0.0, rows);
                 let caption = "Which parameters mattered: how much the score varied with each, among the settings that were tried.";
                 let values = parameters.as_object().into_iter().flatten();
                 let table = Table::from_iter(
                     values.clone().map(|(key, value)| json!({ "parameter": key, "value": value })),
                 );
-                plots.splice(
-                    0..0,
-                    [
-                        Figure::new("importance", caption, bars),
-                        Figure::new("settings", "The tuned settings.", table),
-                    ],
-                );
+                let settings = Figure::new("settings", "The tuned settings.", table);
+                plots.splice(0..0, [Figure::new("importance", caption, bars), settings]);
                 let names = values.map(|(key, _)| key);
                 for (place, name) in names.take(MOST_PARAMETERS).enumerate() {
-                    let lines = curve(Axis::new(name, Scale::Linear), &|step| {
-                        step.parameters.as_ref()?[name].as_f64()
-                    });
-                    plots.push(
-                        Figure::new(
-                            format!("parameter-{place}"),
-                            format!("The mean of {name}."),
-                            lines,
-                        )
-                        .under("Each parameter"),
-                    );
+                    let lines =
+                        curve(Axis::linear(name), &|step| step.parameters.as_ref()?[name].as_f64());
+                    let caption = format!("The mean of {name}.");
+                    let figure = Figure::new(format!("parameter-{place}"), caption, lines);
+                    plots.push(figure.under("Each parameter"));
                 }
-                validated_section(
-                    summary.search.validation.as_ref(),
-                    format!("tuning ran for {generations}"),
-                    VALIDATED,
-                    plots,
-                )
+                let search = format!("tuning ran for {generations}");
+                validated_section(summary.search.validation.as_ref(), search, VALIDATED, plots)
             }
         }
     }

@@ -43,6 +43,11 @@ pub struct Chapter {
 }
 
 impl Chapter {
+    /// Its value for a key of its sweep.
+    pub fn setting(&self, key: &str) -> Option<&String> {
+        self.settings.iter().find(|(other, _)| other == key).map(|(_, value)| value)
+    }
+
     /// The name of its sweep, or its own.
     pub fn source(&self) -> &str {
         if self.is_in_a_sweep {

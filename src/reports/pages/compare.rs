@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::chapter::Chapter;
-use super::figure::{Axis, Bars, Curve, Figure, Lines, Plot, Scale, Shape, Spread};
+use super::figure::{Axis, Bars, Curve, Figure, Lines, Plot, Shape, Spread};
 use super::groups::{Group, groups};
 use super::numbers::{counted, figures};
 use super::ratings_across::ratings_across;
@@ -67,11 +67,7 @@ fn headlines(groups: &[Group]) -> Option<(String, Vec<Figure>)> {
     });
     let table = Figure::new("results-table", caption, Table::from_iter(table));
     let origin = if axis.ends_with("(%)") { 50.0 } else { 0.0 };
-    let bars = Figure::new(
-        "results",
-        caption,
-        Bars { axis: Axis::new(axis, Scale::Linear), origin, rows: medians },
-    );
+    let bars = Figure::new("results", caption, Bars::new(Axis::linear(axis), origin, medians));
     let mut plots = seeds::figures(&jobs, axis, origin);
     plots.push(if plots.is_empty() {
         bars
@@ -102,6 +98,7 @@ fn panels(groups: &[Group], name: &str) -> Vec<Figure> {
         // Dots make no curve, and a median of the other seeds would pass for that of all.
         let is_whole = own.iter().all(|(_, lines, _)| lines.shape != Shape::Dots);
         let Some(&(figure, first, _)) = own.first().filter(|_| is_whole) else { continue };
+        let are_finished = own.iter().all(|(.., is_finished)| *is_finished);
         let merged = first.curves.iter().map(|curve| {
             let seeds: Vec<_> = own
                 .iter()
@@ -111,15 +108,7 @@ fn panels(groups: &[Group], name: &str) -> Vec<Figure> {
                 .collect();
             let label =
                 if curve.label.is_empty() { group.label.clone() } else { curve.label.clone() };
-            Curve {
-                label,
-                points: merge(
-                    &seeds,
-                    first.shape,
-                    own.iter().all(|(.., is_finished)| *is_finished),
-                ),
-                is_faint: false,
-            }
+            Curve { label, points: merge(&seeds, first.shape, are_finished), is_faint: false }
         });
         let title = if first.curves.iter().all(|curve| curve.label.is_empty()) {
             group.panel.clone()
@@ -137,20 +126,10 @@ fn panels(groups: &[Group], name: &str) -> Vec<Figure> {
         }
     }
     // Panels share their axes, so that they can be compared by eye.
-    let points: Vec<_> = panels
-        .iter()
-        .flat_map(|(.., lines)| &lines.curves)
-        .flat_map(|curve| curve.points.clone())
-        .collect();
-    let ends = |values: Vec<f64>| {
-        [f64::min, f64::max].map(|pick| {
-            values.iter().copied().filter(|value| value.is_finite()).fold(f64::NAN, pick)
-        })
-    };
-    let (xs, ys) = (
-        ends(points.iter().map(|(at, _)| *at).collect()),
-        ends(points.iter().flat_map(|(_, y)| [y.value, y.low, y.high]).collect()),
-    );
+    let curves = panels.iter().flat_map(|(.., lines)| &lines.curves);
+    let points = curves.flat_map(|curve| &curve.points);
+    let xs = ends(points.clone().map(|(at, _)| *at).filter(|at| at.is_finite()));
+    let ys = ends(points.flat_map(|(_, y)| [y.value, y.low, y.high]).filter(|y| y.is_finite()));
     let left_out = if panels.len() > MOST_PANELS {
         format!(" Only {MOST_PANELS} of {} panels are drawn.", panels.len())
     } else {
@@ -201,13 +180,18 @@ fn merge(seeds: &[&Curve], shape: Shape, are_finished: bool) -> Vec<(f64, Spread
         .collect()
 }
 
+/// The least and the most, or NaN if there are none.
+fn ends(values: impl Iterator<Item = f64> + Clone) -> [f64; 2] {
+    [f64::min, f64::max].map(|pick| values.clone().fold(f64::NAN, pick))
+}
+
 /// The median and the range. If most are shut-outs, it is the median of their bounds.
 fn across(seeds: &[Spread]) -> Spread {
     let middle = |part: fn(&Spread) -> f64| median(seeds.iter().map(part)).unwrap_or(f64::NAN);
     let value = middle(|seed| seed.value);
     let values = seeds.iter().map(|seed| seed.value).filter(|_| seeds.len() > 1);
     let [low, high] = match value.is_finite() {
-        true => [f64::min, f64::max].map(|pick| values.clone().fold(f64::NAN, pick)),
+        true => ends(values),
         false => [middle(|seed| seed.low), middle(|seed| seed.high)],
     };
     Spread { value, low, high }

@@ -263,8 +263,24 @@ impl Axis {
         Self { label: label.into(), scale, reaches: Vec::new(), units: &[] }
     }
 
+    pub fn linear(label: impl Into<String>) -> Self {
+        Self::new(label, Scale::Linear)
+    }
+
+    pub fn count(label: impl Into<String>) -> Self {
+        Self::new(label, Scale::Count)
+    }
+
+    pub fn log(label: impl Into<String>) -> Self {
+        Self::new(label, Scale::Log)
+    }
+
+    pub fn doubling(label: impl Into<String>) -> Self {
+        Self::new(label, Scale::Doubling)
+    }
+
     pub fn from_zero(label: impl Into<String>) -> Self {
-        Self { reaches: vec![0.0], ..Self::new(label, Scale::Linear) }
+        Self { reaches: vec![0.0], ..Self::linear(label) }
     }
 
     pub fn core_hours() -> Self {
@@ -361,7 +377,18 @@ impl From<[f64; 3]> for Spread {
     }
 }
 
+impl Bars {
+    pub fn new(axis: Axis, origin: f64, rows: impl IntoIterator<Item = (String, Spread)>) -> Self {
+        Self { axis, origin, rows: rows.into_iter().collect() }
+    }
+}
+
 impl Lines {
+    /// One curve, which needs no label.
+    pub fn single(x: Axis, y: Axis, points: impl IntoIterator<Item = (f64, Spread)>) -> Self {
+        Self::new(x, y, points.into_iter().map(|(at, spread)| (String::new(), at, spread)))
+    }
+
     /// A curve for each label, in the order in which they come.
     pub fn new(x: Axis, y: Axis, points: impl IntoIterator<Item = (String, f64, Spread)>) -> Self {
         Self::through(x, y, &mut points.into_iter())
@@ -387,6 +414,10 @@ impl Lines {
             has_diagonal: false,
             is_detail: false,
         }
+    }
+
+    pub fn with_diagonal(self) -> Self {
+        Self { has_diagonal: true, ..self }
     }
 
     pub fn with_level(mut self, height: f64, label: &str) -> Self {

@@ -26,8 +26,7 @@ impl Group<'_> {
 /// `runs` are of one kind.
 pub fn groups<'a>(runs: &[&'a Chapter]) -> Vec<Group<'a>> {
     let values_of = |key: &String| {
-        let settings = runs.iter().flat_map(|run| &run.settings).filter(|(other, _)| other == key);
-        HashSet::<_>::from_iter(settings).len()
+        HashSet::<_>::from_iter(runs.iter().filter_map(|run| run.setting(key))).len()
     };
     // Keys that move together would give every job a panel of its own.
     let jobs = HashSet::<_>::from_iter(runs.iter().map(|run| &run.settings)).len();

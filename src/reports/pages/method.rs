@@ -28,18 +28,8 @@ fn paragraph(runs: &[&Chapter]) -> String {
     };
     let first = runs[0];
     let swept = Vec::from_iter(first.settings.iter().map(|(key, _)| {
-        let values = each_once(&|run| {
-            run.settings
-                .iter()
-                .filter(|(other, _)| other == key)
-                .map(|(_, value)| value.clone())
-                .collect()
-        });
-        format!(
-            "{key} took the value{} {}",
-            if values.len() == 1 { "" } else { "s" },
-            listed(&values)
-        )
+        let values = each_once(&|run| Vec::from_iter(run.setting(key).cloned()));
+        format!("{key} took {}", the("value", &values))
     }));
     let sweep = if swept.is_empty() {
         String::new()
@@ -47,7 +37,7 @@ fn paragraph(runs: &[&Chapter]) -> String {
         format!("In a sweep, {}. The first of its jobs was as follows. ", swept.join("; "))
     };
     let seeds = each_once(&|run| Vec::from_iter(run.seed.as_ref().map(toml::Value::to_string)));
-    let seeds = format!("the seed{} {}", if seeds.len() == 1 { "" } else { "s" }, listed(&seeds));
+    let seeds = the("seed", &seeds);
     let games = counted(runs.iter().map(|run| run.games as f64).sum(), "game");
     let played = if first.experiment.0.contains_key("game") {
         format!(", played {games} that count,")
@@ -77,4 +67,9 @@ fn paragraph(runs: &[&Chapter]) -> String {
         "{sweep}{} {who} had {seeds}{played} and took {time}{whole}.{program}{unfinished}",
         first.method
     )
+}
+
+/// As in "the seeds 1 and 2".
+fn the(thing: &str, items: &[String]) -> String {
+    format!("the {thing}{} {}", if items.len() == 1 { "" } else { "s" }, listed(items))
 }

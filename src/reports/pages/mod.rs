@@ -27,6 +27,6 @@ pub use figure::{
 };
 pub use numbers::{counted, figures, listed, percent, plain, score};
 pub use output::Output;
-pub use page::{Live, Page};
+pub use page::{Live, Page, name_of};
 pub use ratings::{RatedPlayer, Ratings};
 pub use table::{Table, csv_file};

@@ -54,9 +54,10 @@ pub fn duration(seconds: f64, prefix: &str) -> String {
 }
 
 /// As in "a, b and c". Past a dozen, the rest are only counted.
-pub fn listed(items: &[String]) -> String {
+pub fn listed(items: impl IntoIterator<Item: ToString>) -> String {
     const MOST: usize = 12;
-    match items {
+    let items = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
+    match &items[..] {
         _ if items.len() > MOST => {
             format!("{} and {} more", items[..MOST - 2].join(", "), items.len() + 2 - MOST)
         }

@@ -81,13 +81,7 @@ impl Page<'_> {
 
     fn title(&self) -> String {
         const MOST_NAMES: usize = 5;
-        let paths = self
-            .directories
-            .iter()
-            .map(|directory| std::path::absolute(directory).unwrap_or_default());
-        let names = paths
-            .take(MOST_NAMES)
-            .map(|path| path.file_name().unwrap_or_default().display().to_string());
+        let names = self.directories.iter().take(MOST_NAMES).map(|directory| name_of(directory));
         match (Vec::from_iter(names).join(", "), self.directories.len().saturating_sub(MOST_NAMES))
         {
             (names, 0) => names,
@@ -166,6 +160,12 @@ impl Page<'_> {
         };
         Ok((lead, parts))
     }
+}
+
+/// Its last part, even if it is given as `.`.
+pub fn name_of(directory: &Path) -> String {
+    let whole = std::path::absolute(directory).unwrap_or_default();
+    whole.file_name().unwrap_or_default().display().to_string()
 }
 
 fn sentence(words: &str) -> String {

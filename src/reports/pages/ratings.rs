@@ -1,6 +1,6 @@
 //! The Elo ratings of one run's players, over their mean or over any one of them.
 
-use super::figure::{Axis, Bars, Figure, Lines, Scale, Spread};
+use super::figure::{Axis, Bars, Figure, Lines, Spread};
 use super::numbers::percent;
 use super::seeds::{self, Repeated};
 
@@ -64,11 +64,7 @@ impl Ratings {
             (None, count) if count % order.len() == 0 => "They average 0".into(),
             (None, _) => "Those that are finite average 0".into(),
         };
-        let bars = Bars {
-            axis: Axis::new("Elo", Scale::Linear),
-            origin: 0.0,
-            rows: order.into_iter().map(rated).collect(),
-        };
+        let bars = Bars::new(Axis::linear("Elo"), 0.0, order.into_iter().map(rated));
         let caption = format!("Ratings with their {} intervals. {zero}.", percent(self.confidence));
         let mut figures = vec![Figure::new("elo", caption, bars)];
         figures.extend(self.by_budget(&axis));
@@ -136,9 +132,9 @@ fn common_name(names: &[&str]) -> String {
 pub fn strength_by_budget(points: Vec<(String, &RatedPlayer, Spread)>, axis: &str) -> Figure {
     let has_playouts = points.iter().all(|(_, player, _)| player.playouts.is_some());
     let (x, budget) = if has_playouts {
-        (Axis::new("Playouts a move", Scale::Log), "its playouts")
+        (Axis::log("Playouts a move"), "its playouts")
     } else {
-        (Axis::new("Milliseconds a move", Scale::Log), "the wall time that it took")
+        (Axis::log("Milliseconds a move"), "the wall time that it took")
     };
     let has_bounds = points.iter().any(|(.., rating)| rating.value.is_infinite());
     let arrows =
@@ -147,7 +143,7 @@ pub fn strength_by_budget(points: Vec<(String, &RatedPlayer, Spread)>, axis: &st
         let playouts = player.playouts.filter(|_| has_playouts);
         (label, playouts.map_or(1e3 * player.seconds_a_move, f64::from), rating)
     });
-    let lines = Lines::new(x, Axis::new(axis, Scale::Linear), points);
+    let lines = Lines::new(x, Axis::linear(axis), points);
     Figure::new(
         "strength-by-budget",
         format!("Each player's strength against {budget}.{arrows}"),

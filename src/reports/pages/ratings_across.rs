@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::figure::{Axis, Bars, Figure, Scale, Spread};
+use super::figure::{Axis, Bars, Figure, Spread};
 use super::groups::Group;
 use super::ratings::{RatedPlayer, Ratings, strength_by_budget};
 use super::seeds::Repeated;
@@ -25,7 +25,7 @@ pub fn ratings_across(groups: &[Group]) -> Vec<Figure> {
     let bars = Figure::new(
         "elo",
         "Each job's players. A rating with several seeds is their mean, with Student's 95% interval.",
-        Bars { axis: Axis::new(&axis, Scale::Linear), origin: 0.0, rows: rows.collect() },
+        Bars::new(Axis::linear(&axis), 0.0, rows),
     );
     let figures = match curves(&entries) {
         points if points.is_empty() => vec![bars],
@@ -92,11 +92,8 @@ fn curves<'a>(entries: &[Entry<'a>]) -> Vec<(String, &'a RatedPlayer, Spread)> {
         let own = Vec::from_iter(entries.iter().filter(|entry| entry.player.name == *name));
         let budgets = HashSet::<_>::from_iter(own.iter().map(|entry| entry.player.budget())).len();
         let sets_the_budget = |(key, _): &&(String, String)| {
-            let value = |entry: &Entry| {
-                entry.group.runs[0].settings.iter().find(|(other, _)| other == key).cloned()
-            };
             let pairs = HashSet::<_>::from_iter(
-                own.iter().map(|entry| (value(entry), entry.player.budget())),
+                own.iter().map(|entry| (entry.group.runs[0].setting(key), entry.player.budget())),
             );
             let values = HashSet::<_>::from_iter(pairs.iter().map(|(value, _)| value)).len();
             pairs.len() == budgets && values == budgets

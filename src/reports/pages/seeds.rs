@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::figure::{Axis, Bars, Figure, Scale, Spread};
+use super::figure::{Axis, Bars, Figure, Spread};
 use super::numbers::figures as number;
 use super::table::Table;
 use crate::methods::stats::{Difference, holm, mean, mean_interval};
@@ -57,11 +57,11 @@ pub fn figures(settings: &[Repeated], axis: &str, origin: f64) -> Vec<Figure> {
     if settings.iter().all(|setting| setting.results.len() < 2) {
         return Vec::new();
     }
-    let rows = settings.iter().map(|setting| (setting.name.clone(), setting.mean())).collect();
+    let rows = settings.iter().map(|setting| (setting.name.clone(), setting.mean()));
     let means = Figure::new(
         MEANS,
         "The mean over each setting's seeds, with its 95% interval by Student's t.",
-        Bars { axis: Axis::new(axis, Scale::Linear), origin, rows },
+        Bars::new(Axis::linear(axis), origin, rows),
     );
     let caption = "The first mean less the second, by Welch's t-test over the seeds. Each interval holds alone. \
         Holm's method adjusts p for the number of pairs, and a difference is clear if that is under 0.05.";
