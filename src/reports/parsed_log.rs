@@ -37,12 +37,8 @@ struct Cost {
 }
 
 impl ParsedLog {
-    pub fn read(directory: &Path, kinds: &Kinds) -> Result<Self> {
-        Self::read_showing(directory, kinds, &mut |_, _| Ok(()))
-    }
-
     /// Shows `before` each line, with the state before it.
-    pub fn read_showing(
+    pub fn read(
         directory: &Path,
         kinds: &Kinds,
         before: &mut dyn FnMut(&Line, &RunState<dyn Analysable>) -> Result<(), String>,

@@ -39,6 +39,13 @@ pub struct Games {
     pub store_below: u64,
 }
 
+/// Consecutive games of a series, with the names of their players.
+#[derive(Clone)]
+pub struct GameRange {
+    pub games: Games,
+    pub names: [String; 2],
+}
+
 /// [`Games`] under way.
 #[derive(Default, Serialize, Deserialize)]
 struct Saved {

@@ -31,7 +31,7 @@ pub use book::{Book, BookFile, BookMove, BookPosition};
 pub use clock::{Clock, TimeControl};
 pub use contestant::Contestant;
 pub use follower::serve_searches;
-pub use games::Games;
+pub use games::{GameRange, Games};
 pub use mixture::Member;
 pub use opening::Opening;
 pub use player::Player;

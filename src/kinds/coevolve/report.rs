@@ -92,11 +92,8 @@ fn assessed(
     Findings { mixture_validation, exploitability }: &Findings,
 ) -> [Figure; 2] {
     let bars = |axis: &str, scores: [Spread; 2]| {
-        Bars::new(
-            Axis::linear(axis),
-            50.0,
-            ["mixture", "heaviest member"].map(String::from).into_iter().zip(scores),
-        )
+        let names = ["mixture", "heaviest member"].map(String::from);
+        Bars::new(Axis::linear(axis), 50.0, names.into_iter().zip(scores))
     };
     let score = |measured: &Measured| Spread::percent(&measured.estimate);
     let heaviest = summary

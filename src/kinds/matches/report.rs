@@ -12,8 +12,8 @@ use crate::kinds::shared::{Lifecycle, Report, Summarize, player_text, ruleset_te
 use crate::methods::stats::{Sample, Tally};
 use crate::reports::Timeline;
 use crate::reports::pages::{
-    Axis, Figure, Heat, Lines, RatedPlayer, Ratings, Section, Spread, Table, counted, figures,
-    listed, percent, score,
+    Axis, Figure, Heat, Lines, RatedPlayer, Ratings, Section, Spread, Table, counted, each_once,
+    figures, grouped, listed, percent, score,
 };
 
 impl Report for Match {
@@ -164,22 +164,15 @@ fn cross_table(pairings: &[PairingRow], names: Vec<String>) -> Heat {
 impl Match {
     /// Those of one description go together, and a group goes by its own name.
     fn players_text(&self) -> String {
-        let mut sorts = Vec::<(String, Vec<String>, usize)>::new();
-        for ((name, group), player) in self.names.iter().zip(&self.groups).zip(&self.players) {
-            let name = group
+        let names = self.names.iter().zip(&self.groups).map(|(name, group)| {
+            group
                 .as_ref()
-                .map_or(format!("“{name}”"), |group| format!("the players of “{group}”"));
-            let text = player_text(player);
-            match sorts.iter_mut().find(|(other, ..)| *other == text) {
-                Some((_, names, count)) => {
-                    *count += 1;
-                    names.extend(Some(name).filter(|name| !names.contains(name)));
-                }
-                None => sorts.push((text, vec![name], 1)),
-            }
-        }
-        let clause = |(text, names, count): &(String, Vec<String>, usize)| {
-            format!("{} {} {text}", listed(names), if *count == 1 { "was" } else { "were" })
+                .map_or(format!("“{name}”"), |group| format!("the players of “{group}”"))
+        });
+        let sorts = grouped(self.players.iter().map(player_text).zip(names));
+        let clause = |(text, names): &(String, Vec<String>)| {
+            let verb = if names.len() == 1 { "was" } else { "were" };
+            format!("{} {verb} {text}", listed(each_once(names)))
         };
         format!("Of these, {}", Vec::from_iter(sorts.iter().map(clause)).join("; "))
     }

@@ -102,13 +102,6 @@ pub fn draw_results(Games { series, numbers, job_seed, .. }: &Games) -> Played {
     Played { series: series.clone(), first: numbers.start, results, ..Played::default() }
 }
 
-/// Consecutive games of a series, with the names of their players.
-#[derive(Clone)]
-pub struct GameRange {
-    pub games: Games,
-    pub names: [String; 2],
-}
-
 /// What a task takes in which any of `players` may play.
 pub fn needs_of<'a>(players: impl IntoIterator<Item = &'a Contestant>) -> Needs {
     let needs = players.into_iter().map(|player| match player {

@@ -6,6 +6,7 @@ use super::chapter::Chapter;
 use super::figure::{Axis, Bars, Curve, Figure, Lines, Plot, Shape, Spread};
 use super::groups::{Group, groups};
 use super::numbers::{counted, figures};
+use super::order::each_once;
 use super::ratings_across::ratings_across;
 use super::seeds::{self, Repeated};
 use super::table::Table;
@@ -19,14 +20,9 @@ const GRID: usize = 200;
 /// Their result in a sentence, and the figures that compare them.
 pub fn compare(runs: &[&Chapter]) -> (String, Vec<Figure>) {
     let groups = groups(runs);
-    let mut names = Vec::new();
-    for figure in runs.iter().flat_map(|run| &run.section.figures) {
-        if matches!(&figure.plot, Plot::Lines(lines) if !lines.is_detail && lines.shape != Shape::Dots)
-            && !names.contains(&&figure.name)
-        {
-            names.push(&figure.name);
-        }
-    }
+    let is_merged = |figure: &&Figure| matches!(&figure.plot, Plot::Lines(lines) if !lines.is_detail && lines.shape != Shape::Dots);
+    let merged = runs.iter().flat_map(|run| &run.section.figures).filter(is_merged);
+    let names = each_once(merged.map(|figure| &figure.name));
     let (sentence, mut plots) = headlines(&groups).unwrap_or_else(|| {
         let verb = if runs.len() == 1 { "is" } else { "are" };
         let runs = counted(runs.len() as f64, &format!("{} run", runs[0].kind));

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::numbers::figures;
+use super::order::grouped;
 use super::table::Table;
 use crate::common::Estimate;
 
@@ -395,21 +396,18 @@ impl Lines {
     }
 
     fn through(x: Axis, y: Axis, points: &mut dyn Iterator<Item = (String, f64, Spread)>) -> Self {
-        let mut curves = Vec::<Curve>::new();
-        for (label, at, spread) in points.filter(|(_, at, spread)| {
-            at.is_finite() && (spread.value.is_finite() || spread.has_interval())
-        }) {
-            match curves.iter_mut().find(|curve| curve.label == label) {
-                Some(curve) => curve.points.push((at, spread)),
-                None => curves.push(Curve { label, points: vec![(at, spread)], is_faint: false }),
-            }
-        }
-        curves.iter_mut().for_each(|curve| curve.points.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        let drawn =
+            points.filter(|(_, at, y)| at.is_finite() && (y.value.is_finite() || y.has_interval()));
+        let curve = |(label, mut points): (String, Vec<(f64, Spread)>)| {
+            points.sort_by(|a, b| a.0.total_cmp(&b.0));
+            Curve { label, points, is_faint: false }
+        };
+        let curves = grouped(drawn.map(|(label, at, y)| (label, (at, y))));
         Self {
             x,
             y,
             shape: Shape::Line,
-            curves,
+            curves: curves.into_iter().map(curve).collect(),
             levels: Vec::new(),
             has_diagonal: false,
             is_detail: false,

@@ -1,7 +1,10 @@
 //! How the runs were made, as paragraphs that a paper can cite.
 
+use std::fmt::Display;
+
 use super::chapter::Chapter;
 use super::numbers::{counted, duration, listed};
+use super::order::each_once;
 
 /// One for each sweep, and for each other job.
 pub fn method_paragraphs(chapters: &[Chapter]) -> Vec<String> {
@@ -20,15 +23,9 @@ pub fn method_paragraphs(chapters: &[Chapter]) -> Vec<String> {
 }
 
 fn paragraph(runs: &[&Chapter]) -> String {
-    let each_once = |items: &dyn Fn(&Chapter) -> Vec<String>| {
-        let mut seen = std::collections::HashSet::new();
-        Vec::from_iter(
-            runs.iter().flat_map(|run| items(run)).filter(|item| seen.insert(item.clone())),
-        )
-    };
     let first = runs[0];
     let swept = Vec::from_iter(first.settings.iter().map(|(key, _)| {
-        let values = each_once(&|run| Vec::from_iter(run.setting(key).cloned()));
+        let values = each_once(runs.iter().filter_map(|run| run.setting(key)));
         format!("{key} took {}", the("value", &values))
     }));
     let sweep = if swept.is_empty() {
@@ -36,8 +33,8 @@ fn paragraph(runs: &[&Chapter]) -> String {
     } else {
         format!("In a sweep, {}. The first of its jobs was as follows. ", swept.join("; "))
     };
-    let seeds = each_once(&|run| Vec::from_iter(run.seed.as_ref().map(toml::Value::to_string)));
-    let seeds = the("seed", &seeds);
+    let seeds = runs.iter().filter_map(|run| run.seed.as_ref().map(toml::Value::to_string));
+    let seeds = the("seed", &each_once(seeds));
     let games = counted(runs.iter().map(|run| run.games as f64).sum(), "game");
     let played = if first.experiment.0.contains_key("game") {
         format!(", played {games} that count,")
@@ -50,7 +47,7 @@ fn paragraph(runs: &[&Chapter]) -> String {
     } else {
         (format!("The {} runs", runs.len()), " in all")
     };
-    let builds = each_once(&|run| run.builds.clone());
+    let builds = each_once(runs.iter().flat_map(|run| &run.builds));
     let program = if builds.is_empty() {
         String::new()
     } else {
@@ -70,6 +67,6 @@ fn paragraph(runs: &[&Chapter]) -> String {
 }
 
 /// As in "the seeds 1 and 2".
-fn the(thing: &str, items: &[String]) -> String {
+fn the(thing: &str, items: &[impl Display]) -> String {
     format!("the {thing}{} {}", if items.len() == 1 { "" } else { "s" }, listed(items))
 }

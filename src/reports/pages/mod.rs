@@ -11,6 +11,7 @@ mod figure;
 mod groups;
 mod method;
 mod numbers;
+mod order;
 mod output;
 mod page;
 mod printer;
@@ -26,6 +27,7 @@ pub use figure::{
     Shape, Spread,
 };
 pub use numbers::{counted, figures, listed, percent, plain, score};
+pub use order::{each_once, grouped};
 pub use output::Output;
 pub use page::{Live, Page, name_of};
 pub use ratings::{RatedPlayer, Ratings};

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::draw::{Medium, draw, draw_board, in_the_font, pdf_of, svg_of};
 use super::figure::{BoardPicture, Figure, Plot};
+use super::order::grouped;
 use super::output::Output;
 use super::typeset::{latex_table, markdown_table};
 use crate::common::Result;
@@ -30,7 +31,7 @@ impl<'a> Printer<'a> {
 
     /// The figures by their headings. `prefix` begins the names of their files.
     pub fn parts(&mut self, prefix: &str, figures: &[Figure]) -> Result<Vec<Part>> {
-        let mut parts = Vec::<(&str, Vec<Markup>)>::new();
+        let mut set = Vec::new();
         for figure in figures {
             let is_its_own = |other: &Figure, view: &Figure| {
                 view.view_of.as_ref().is_some_and(|(name, _)| *name == other.name)
@@ -39,16 +40,12 @@ impl<'a> Printer<'a> {
                 continue;
             }
             let views = Vec::from_iter(figures.iter().filter(|view| is_its_own(figure, view)));
-            let set = self.figure(prefix, figure, &views)?;
-            match parts.iter_mut().find(|(heading, _)| *heading == figure.heading) {
-                Some((_, figures)) => figures.push(set),
-                None => parts.push((figure.heading, vec![set])),
-            }
+            set.push((figure.heading, self.figure(prefix, figure, &views)?));
         }
         let part = |(heading, figures): (&str, Vec<Markup>)| {
             (heading.into(), html! { div.figures { @for figure in figures { (figure) } } })
         };
-        Ok(parts.into_iter().map(part).collect())
+        Ok(grouped(set).into_iter().map(part).collect())
     }
 
     /// With links to its other `views`.

@@ -2,6 +2,7 @@
 
 use super::figure::{Axis, Bars, Figure, Lines, Spread};
 use super::numbers::percent;
+use super::order::grouped;
 use super::seeds::{self, Repeated};
 
 pub struct Ratings {
@@ -79,21 +80,10 @@ impl Ratings {
         let anchor = self.anchor.map(|anchor| self.players[anchor].over_mean);
         let anchor = anchor.filter(|anchor| anchor.value.is_finite() && anchor.has_interval());
         let shared_error = anchor.map_or(0.0, |anchor| (anchor.high - anchor.low) / 2.0);
-        let mut groups = Vec::<Repeated>::new();
-        for player in &self.players {
-            let (Some(name), rating) = (&player.group, player.rating(self.anchor)) else {
-                continue;
-            };
-            match groups.iter_mut().find(|group| group.name == *name) {
-                Some(group) => group.results.push(rating),
-                None => groups.push(Repeated {
-                    name: name.clone(),
-                    results: vec![rating],
-                    shared_error,
-                }),
-            }
-        }
-        groups
+        let rated =
+            |player: &RatedPlayer| Some((player.group.clone()?, player.rating(self.anchor)));
+        let groups = grouped(self.players.iter().filter_map(rated)).into_iter();
+        groups.map(|(name, results)| Repeated { name, results, shared_error }).collect()
     }
 
     /// If some player is there with more than one budget.

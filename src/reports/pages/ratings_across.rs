@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::figure::{Axis, Bars, Figure, Spread};
 use super::groups::Group;
+use super::order::each_once;
 use super::ratings::{RatedPlayer, Ratings, strength_by_budget};
 use super::seeds::Repeated;
 use crate::common::config::settings_label;
@@ -87,8 +88,7 @@ fn entries<'a>(group: &'a Group<'a>, anchor: &str) -> Vec<Entry<'a>> {
 /// Namesakes that differ in more than their budget, or play other games, never share one.
 fn curves<'a>(entries: &[Entry<'a>]) -> Vec<(String, &'a RatedPlayer, Spread)> {
     let mut points = Vec::new();
-    let mut names = HashSet::new();
-    for name in entries.iter().map(|entry| &entry.player.name).filter(|&name| names.insert(name)) {
+    for name in each_once(entries.iter().map(|entry| &entry.player.name)) {
         let own = Vec::from_iter(entries.iter().filter(|entry| entry.player.name == *name));
         let budgets = HashSet::<_>::from_iter(own.iter().map(|entry| entry.player.budget())).len();
         let sets_the_budget = |(key, _): &&(String, String)| {

@@ -14,7 +14,7 @@ use crate::runner::store::{SweepIndex, stored_job};
 /// The keys that a job file of any kind may have.
 pub const COMMON_KEYS: [&str; 5] = ["format", "kind", "seed", "width", "sweep"];
 
-pub struct Job {
+pub struct Job<E: ?Sized = dyn Experiment> {
     pub filled: Filled,
     pub width: Option<u64>,
     /// An index in the registry.
@@ -22,12 +22,12 @@ pub struct Job {
     pub seed: u64,
     /// The keys that may change when its run resumes.
     pub budgets: Vec<String>,
-    pub experiment: Box<dyn Experiment>,
+    pub experiment: Box<E>,
 }
 
-impl Job {
+impl<E: ?Sized> Job<E> {
     /// The job of the run in `directory`.
-    pub fn stored(directory: &Path, kinds: &[KindEntry]) -> Result<Self> {
+    pub fn stored(directory: &Path, kinds: &[KindEntry<E>]) -> Result<Self> {
         let Some(document) = stored_job(directory)? else {
             let is_a_sweep = SweepIndex::read(directory)?.is_some();
             let why = if is_a_sweep {
@@ -43,7 +43,7 @@ impl Job {
         Self::read(Reader::of_stored(document), kinds)
     }
 
-    pub(in crate::runner) fn read(mut job: Reader, kinds: &[KindEntry]) -> Result<Self> {
+    pub(in crate::runner) fn read(mut job: Reader, kinds: &[KindEntry<E>]) -> Result<Self> {
         if job.has(REVISION) {
             return Err(job.error(REVISION, NO_REVISION));
         }

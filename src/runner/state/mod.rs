@@ -28,8 +28,8 @@ const CACHE: &str = "cache.json";
 /// This much of a log is read in a fraction of a second.
 const MOST_UNCACHED_BYTES: usize = 32 << 20;
 
-pub struct RunState {
-    pub experiment: Box<dyn Experiment>,
+pub struct RunState<E: ?Sized = dyn Experiment> {
+    pub experiment: Box<E>,
     pub job: Filled,
     /// The keys of that job that may change between starts.
     pub budgets: Vec<String>,
@@ -58,8 +58,8 @@ struct Cache<'a, H> {
     state: &'a RawValue,
 }
 
-impl RunState {
-    fn new(Job { experiment, filled: job, budgets, .. }: Job) -> Self {
+impl<E: Experiment + ?Sized> RunState<E> {
+    fn new(Job { experiment, filled: job, budgets, .. }: Job<E>) -> Self {
         let (history, end) = Default::default();
         Self {
             experiment,
@@ -75,7 +75,7 @@ impl RunState {
 
     /// Brings a job up to the end of the log in `directory`. It only reads,
     /// and fails once `halt` is raised.
-    pub fn load(directory: &Path, job: Job, halt: &Halt) -> Result<Self> {
+    pub fn load(directory: &Path, job: Job<E>, halt: &Halt) -> Result<Self> {
         let (mut state, log) = (Self::new(job), read_log(directory)?);
         state.restore(&std::fs::read(directory.join(CACHE)).unwrap_or_default(), &log);
         let end = log.replay(state.end, |line| {
@@ -89,7 +89,7 @@ impl RunState {
 
     pub fn replay(
         directory: &Path,
-        kinds: &[KindEntry],
+        kinds: &[KindEntry<E>],
         before: &mut dyn FnMut(&Line, &Self) -> Result<(), String>,
     ) -> Result<Self> {
         let mut state = Self::new(Job::stored(directory, kinds)?);
