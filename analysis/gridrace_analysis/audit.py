@@ -104,6 +104,8 @@ class _Campaign:
         match fields["event"]:
             case "start":
                 _expect(line, fields["job"]["rbgp"], {key: self.settings[key] for key in RULES})
+                if fields.get("has_new_players"):
+                    self._forget_games()
             case "result":
                 self._record(fields)
             case "pool" if self.overlaps:
@@ -165,6 +167,13 @@ class _Campaign:
                 difference = difference or _difference(row, wanted)
         if difference:
             raise LogError(f"{path}: {difference}")
+
+    def _forget_games(self) -> None:
+        """Two players are never pooled, so what is not decided yet starts its games again."""
+        self.games.clear()
+        self.forfeits.clear()
+        self.audition = None
+        self.race.start_again()
 
     def _record(self, result: Fields) -> None:
         known = self.games[result["series"]]

@@ -43,6 +43,12 @@ class Race:
         cap = self.settings["candidate_cap"]
         return cap if isinstance(cap, int) else None
 
+    def start_again(self) -> None:
+        """Takes the candidates that are still racing back to no games."""
+        self.candidates = [
+            Candidate(bar=each.bar) if each.verdict == "racing" else each for each in self.candidates
+        ]
+
     def may_be_next(self) -> list[int]:
         """The most promising candidates: several if only rounding parts them, and none once it is over."""
         racing = {

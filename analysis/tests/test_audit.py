@@ -79,6 +79,24 @@ def test_a_tampered_summary_or_job_fails(runs, tmp_path, capsys, file, old, new,
     assert place in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("has_new_players", "plays_again"), [(True, True), (True, False), (False, True)])
+def test_new_players_start_the_unfinished_race_again(runs, tmp_path, has_new_players, plays_again):
+    run = shutil.copytree(runs / "default", tmp_path / "run")
+    for path in [run / "summary.json", *run.glob("events/*.jsonl")]:
+        path.unlink()
+    lines = [json.loads(line) for line in (runs / "default/events/0001.jsonl").read_text().splitlines()]
+    look = next(filter(having(event="look", verdict="racing"), lines))
+    before = lines[: lines.index(look)]
+    results = filter(having(event="result"), before) if plays_again else []
+    log = [*before, look, lines[0] | {"has_new_players": has_new_players}, *results, look]
+    (run / "events/0001.jsonl").write_text("".join(json.dumps(line) + "\n" for line in log))
+    if has_new_players and plays_again:
+        assert audit(run).looks == sum(map(having(event="look"), log))
+    else:
+        with pytest.raises(LogError, match="the log lacks" if has_new_players else "not the turn"):
+            audit(run)
+
+
 def test_what_is_no_campaign_is_refused(tmp_path, fixtures, capsys):
     assert (main([str(tmp_path)]), main([str(fixtures / "match")])) == (2, 2)
     assert "no races to audit" in capsys.readouterr().err

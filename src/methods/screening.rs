@@ -25,7 +25,7 @@ pub const BLOCK: u64 = 32;
 /// The standard errors by which a new on-off factor must lead, to be kept.
 const CLEAR_LEAD: f64 = 2.5;
 
-/// The `[rbgp.screen]` table. docs/rbgp.md describes each key.
+/// The `[rbgp.screen]` table. docs/reference.md describes each key.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Screening {

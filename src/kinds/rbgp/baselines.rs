@@ -1,8 +1,7 @@
 //! The players of a campaign: its baselines, and what its candidates make of them.
 
-use super::Campaign;
+use super::campaign::{Campaign, Subject};
 use super::candidate::Candidate;
-use super::subject::Subject;
 use super::variants::Variants;
 use crate::engine::games::Rules;
 use crate::engine::patterns::Pattern;
@@ -30,9 +29,7 @@ impl Campaign {
 
     /// That agent, with all that has been accepted so far.
     pub(super) fn baseline(&self) -> Agent {
-        let mut baseline = self.first_agent().0.clone();
-        baseline.patterns = self.patterns_after(self.state.totals.steps());
-        baseline
+        Agent { patterns: self.patterns_after(self.steps()), ..self.first_agent().0.clone() }
     }
 
     /// Of a screen's baselines, only the first and the latest are kept.
@@ -48,8 +45,8 @@ impl Campaign {
     /// The first agent with other patterns, and with fewer playouts if they are charged for.
     pub(super) fn contender(&self, patterns: Vec<Pattern>) -> Agent {
         let (first, rules) = self.first_agent();
-        let (first, agent) = (first.clone(), Agent { patterns, ..first.clone() });
-        if self.settings.charge_time { agent.charged(&first, rules.game) } else { agent }
+        let agent = Agent { patterns, ..first.clone() };
+        if self.settings.charge_time { agent.charged(first, rules.game) } else { agent }
     }
 
     /// The baseline after this many acceptances, as it races: with a candidate, if one is given.
@@ -66,12 +63,8 @@ impl Campaign {
     /// The latest baseline and the first, as they are measured. Patterns cost no playouts there.
     pub(super) fn latest_and_first(&self) -> [Contestant; 2] {
         match &self.subject {
-            Subject::Agent(first, _) => {
-                [&self.baseline(), first].map(|file| Contestant::BuiltIn(file.clone()))
-            }
-            Subject::Engine(_) => {
-                [self.state.totals.steps(), 0].map(|steps| self.racer(steps, None))
-            }
+            Subject::Agent(first, _) => [self.baseline(), first.clone()].map(Contestant::BuiltIn),
+            Subject::Engine(_) => [self.steps(), 0].map(|steps| self.racer(steps, None)),
         }
     }
 

@@ -1,9 +1,9 @@
-//! The decisions of a campaign, as the log has them. docs/rbgp.md describes each.
+//! The decisions of a campaign, as the log has them. docs/reference.md describes each.
 
 use serde::{Deserialize, Serialize};
 
 use super::candidate::Candidate;
-use super::pool::Pool;
+use super::screen::Pool;
 use crate::common::Estimate;
 use crate::engine::patterns::Pattern;
 use crate::methods::Screened;

@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use super::Campaign;
+use super::campaign::{Campaign, Subject};
 use super::events::{Event, Milestone};
-use super::subject::Subject;
 use super::summary::{PatternRow, Summary};
 use super::variants::Variants;
 use crate::common::{Estimate, Shared};
@@ -80,9 +79,7 @@ impl Report for Campaign {
 
     fn method(&self) -> String {
         let (what, game, start) = match &self.subject {
-            Subject::Agent(agent, rules) => {
-                ("Patterns", game_text(*rules), agent_text(&agent.clone()))
-            }
+            Subject::Agent(agent, rules) => ("Patterns", game_text(*rules), agent_text(agent)),
             Subject::Engine(own) => (
                 "Variants of an engine",
                 ruleset_text(&own.rules),

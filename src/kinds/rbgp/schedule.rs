@@ -1,9 +1,10 @@
-//! The games of a campaign: their names, their players, and the order in which workers get them.
+//! The games that every method plays, and the order in which workers get them.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::{Campaign, State};
+use super::Campaign;
+use super::series::SeriesId;
 use crate::engine::play::{Contestant, Games};
 use crate::kinds::shared::{Optimizer, STORED_GAMES};
 use crate::methods::racing::{LookAhead, Standing, Upcoming, Verdict, forecast};
@@ -11,50 +12,42 @@ use crate::methods::stats::Sample;
 use crate::runner::TaskId;
 
 impl Campaign {
-    /// Those of the look that comes next, and then those that the forecast expects.
-    pub(super) fn race_tasks(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
-        let race = &self.state.race;
-        let Some(next) = race.select().map(|candidate| Upcoming {
-            generation: race.generation,
-            candidate,
-            games: race.games_of_next_look(candidate, &self.settings.racing),
-        }) else {
-            return Vec::new();
-        };
-        let mut tasks: Vec<_> = self.tasks(self.race_games(&next), busy).take(count).collect();
-        if tasks.len() < count && self.look_ahead.is_outdated() {
+    /// Those of a milestone, of the method's `own` games, of the next look, and then of the forecast.
+    pub(super) fn race_tasks(
+        &self,
+        own: impl IntoIterator<Item = Games>,
+        count: usize,
+        busy: &HashSet<TaskId>,
+        ahead: &mut LookAhead,
+    ) -> Vec<Games> {
+        let milestone =
+            (self.milestone_due() > 0).then(|| self.milestone_games(self.milestone_due()));
+        let certain = milestone.into_iter().chain(own).flat_map(|games| self.tasks(games, busy));
+        let mut tasks: Vec<_> = certain.take(count).collect();
+        let room = count - tasks.len();
+        let Some(next) = self.upcoming().filter(|_| room > 0) else { return tasks };
+        tasks.extend(self.tasks(self.race_games(&next), busy).take(room));
+        if tasks.len() < count && ahead.is_outdated() {
             let task_size = self.race_games(&next).natural_count();
-            self.look_ahead = self.forecast((busy.len() + count) as u64 * task_size);
+            *ahead = self.forecast((busy.len() + room) as u64 * task_size);
         }
         while tasks.len() < count
-            && let Some(mut look) = self.look_ahead.looks.pop_front()
+            && let Some(mut look) = ahead.looks.pop_front()
         {
             if !look.overlaps(&next) && self.may_race(look.generation, look.candidate) {
                 tasks.extend(self.tasks(self.race_games(&look), busy).take(count - tasks.len()));
             }
             if let Some(last) = tasks.get(count - 1) {
                 look.games.start = last.numbers.end;
-                self.look_ahead.looks.push_front(look);
+                ahead.looks.push_front(look);
             }
         }
         tasks
     }
 
-    /// Names the baseline too, since the same generation on another baseline plays other games.
-    pub(super) fn series_name(&self, generation: u64, candidate: usize) -> String {
-        format!("b{}g{generation}c{candidate}", self.state.totals.steps())
-    }
-
-    /// The generation and the candidate of a series against the current baseline.
-    pub(super) fn parse_series(&self, name: &str) -> Option<(u64, usize)> {
-        let (generation, candidate) =
-            name.strip_prefix(&format!("b{}g", self.state.totals.steps()))?.split_once('c')?;
-        generation.parse().ok().zip(candidate.parse().ok())
-    }
-
     pub(super) fn games_between(
         &self,
-        series: String,
+        series: impl ToString,
         numbers: Range<u64>,
         mut players: [Contestant; 2],
     ) -> Games {
@@ -62,45 +55,27 @@ impl Campaign {
         if let Contestant::Outside(baseline) = &mut players[1] {
             baseline.starting = None;
         }
-        let games = Games::new(series, numbers, self.seed, self.ruleset(), players);
+        let games = Games::new(series.to_string(), numbers, self.seed, self.ruleset(), players);
         // An engine's games cannot be replayed, so all are stored.
         let store_below = if self.variants().is_some() { u64::MAX } else { STORED_GAMES };
         Games { store_below, random_moves: self.random_moves, ..games }
     }
 
-    pub(super) fn challenger(&self, generation: u64, candidate: usize) -> Contestant {
-        let State { population, race, totals, .. } = &self.state;
-        let candidates = population.ahead(generation.saturating_sub(race.generation) as usize);
-        match self.bundle() {
-            Some(bundle) => Contestant::BuiltIn(self.contender(bundle.clone())),
-            None => self.racer(totals.steps(), candidates.get(candidate)),
-        }
-    }
-
     pub(super) fn race_games(&self, look: &Upcoming) -> Games {
-        let players = [
-            self.challenger(look.generation, look.candidate),
-            self.racer(self.state.totals.steps(), None),
-        ];
-        let series = self.series_name(look.generation, look.candidate);
+        let challenger = self.search().challenger(look.generation, look.candidate);
+        let players = [challenger, self.racer(self.steps(), None)];
+        let series = self.race_series(look.generation, look.candidate);
         let games = self.games_between(series, look.games.clone(), players);
         Games { paired: self.settings.racing.sample == Sample::Pair, ..games }
     }
 
-    pub(super) fn milestone_series(&self) -> String {
-        format!("m{}", self.state.totals.steps())
-    }
-
     pub(super) fn milestone_games(&self, games: u64) -> Games {
-        self.games_between(self.milestone_series(), 0..games, self.latest_and_first())
+        let series = SeriesId::Milestone { baseline: self.steps() };
+        self.games_between(series, 0..games, self.latest_and_first())
     }
 
     /// Tasks for those of `games` that are neither known nor under way.
-    pub(super) fn tasks<'a>(
-        &'a self,
-        games: Games,
-        busy: &'a HashSet<TaskId>,
-    ) -> impl Iterator<Item = Games> {
+    fn tasks<'a>(&'a self, games: Games, busy: &'a HashSet<TaskId>) -> impl Iterator<Item = Games> {
         self.series(&games.series).tasks(games, busy)
     }
 
@@ -114,28 +89,17 @@ impl Campaign {
 
     /// `games_in_flight` is as many as the workers can play at once.
     fn forecast(&self, games_in_flight: u64) -> LookAhead {
-        let State { population, race, series, .. } = &self.state;
-        let last = self.settings.budgets.max_iterations.unwrap_or(u64::MAX);
-        let later = (race.generation + 1..=last).zip(&population.reserve);
-        let later = later.zip(1..).map(|((generation, candidates), ahead)| {
-            self.race_among(generation, candidates, self.bar(ahead))
-        });
-        let races: Vec<_> = std::iter::once(race.clone()).chain(later).collect();
+        let (racing, (later, failures)) = (&self.settings.racing, self.search().outlook());
+        let races: Vec<_> = std::iter::once(self.state.race.clone()).chain(later).collect();
         let known = |look: &Upcoming| {
-            let series = series.get(&self.series_name(look.generation, look.candidate))?;
-            (series.in_order() >= look.games.end)
-                .then(|| series.tally(look.games.clone(), self.settings.racing.sample))
+            let series = self.race_series(look.generation, look.candidate);
+            Some(self.complete(series, look.games.end)?.tally(look.games.clone(), racing.sample))
         };
-        let mut look_ahead = forecast(
-            &races,
-            &self.settings.racing,
-            self.games_left(),
-            games_in_flight,
-            population.failures(),
-            known,
-        );
-        look_ahead.wants_a_generation &=
+        let mut ahead =
+            forecast(&races, racing, self.games_left(), games_in_flight, failures, known);
+        let last = self.settings.budgets.max_iterations.unwrap_or(u64::MAX);
+        ahead.wants_a_generation &=
             races.last().is_some_and(|race| race.generation < last && !race.standings.is_empty());
-        look_ahead
+        ahead
     }
 }

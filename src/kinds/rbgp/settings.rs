@@ -1,4 +1,4 @@
-//! The `[rbgp]` table. docs/rbgp.md describes each key.
+//! The `[rbgp]` table. docs/reference.md describes each key.
 
 use serde::{Deserialize, Serialize};
 

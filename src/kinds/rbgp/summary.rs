@@ -3,10 +3,9 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::Campaign;
+use super::campaign::{Campaign, Subject};
 use super::candidate::Candidate;
 use super::events::Milestone;
-use super::subject::Subject;
 use super::totals::{Acceptance, Accepted, Bundle, Totals};
 use crate::common::Estimate;
 use crate::engine::patterns::Pattern;
@@ -85,12 +84,13 @@ impl Summarize for Campaign {
     type Summary = Summary;
 
     fn stop_reason(&self) -> Option<&'static str> {
-        self.has_no_candidates().then_some("no_candidates")
+        self.search().has_no_candidates().then_some("no_candidates")
     }
 
     fn progress(&self) -> Progress {
         let totals = &self.state.totals;
-        let state = format!("generation {}, {} accepted", self.generations(), totals.steps());
+        let state =
+            format!("generation {}, {} accepted", self.search().generations(), totals.steps());
         Progress { games: totals.search_games, state, ..Progress::default() }
     }
 
@@ -105,7 +105,7 @@ impl Summarize for Campaign {
         Summary {
             search_games: totals.search_games,
             screen_games: totals.screen_games,
-            generations: self.generations(),
+            generations: self.search().generations(),
             accepted: totals.steps(),
             discarded: totals.discarded,
             undecided: totals.undecided,
@@ -138,19 +138,12 @@ impl Summarize for Campaign {
         if lifecycle.is_stopped() {
             return Vec::new();
         }
-        let names = self
-            .state
-            .population
-            .candidates
-            .iter()
-            .map(Candidate::to_string)
-            .chain(["the bundle".into()]);
-        let mut racing: Vec<_> = self.state.race.standings.iter().zip(names).collect();
+        let mut racing: Vec<_> = self.state.race.standings.iter().zip(0..).collect();
         racing.retain(|(standing, _)| standing.verdict == Verdict::Racing && standing.looks > 0);
         racing.sort_by(|(a, _), (b, _)| b.promise.total_cmp(&a.promise));
         let method = json!(self.settings.racing.bound).as_str().unwrap_or_default().to_owned();
-        let bounds = racing.into_iter().map(|(standing, name)| Bounds {
-            name,
+        let bounds = racing.into_iter().map(|(standing, candidate)| Bounds {
+            name: self.search().candidate_name(candidate),
             games: standing.games,
             estimate: Estimate {
                 score: standing.counts.mean(),

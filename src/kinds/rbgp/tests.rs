@@ -115,10 +115,8 @@ fn generations_that_are_bred_ahead_for_spare_workers_are_those_bred_in_turn() {
     };
     let mut crowded = campaign(settings(), 1);
     assert_eq!(decisions(&mut crowded, 100), decisions(&mut campaign(settings(), 1), 1));
-    assert!(
-        crowded.kind.state.race.generation > 10
-            && !crowded.kind.state.population.reserve.is_empty()
-    );
+    let MethodState::Race(population) = &crowded.kind.state.method else { unreachable!() };
+    assert!(crowded.kind.state.race.generation > 10 && !population.reserve.is_empty());
 }
 
 #[test]

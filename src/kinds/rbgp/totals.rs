@@ -33,9 +33,9 @@ pub struct Accepted {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Bundle {
-    patterns: usize,
+    pub patterns: usize,
     #[serde(flatten)]
-    acceptance: Acceptance,
+    pub acceptance: Acceptance,
 }
 
 /// The look that accepted a candidate.
@@ -56,46 +56,17 @@ impl Totals {
         self.accepted.len() + self.bundles.len()
     }
 
-    pub fn count(&mut self, look: &Look, new_games: u64, candidate: &Candidate) {
-        if let Some(acceptance) = self.count_look(look, new_games) {
-            self.accepted.push(Accepted { candidate: candidate.clone(), acceptance });
-        }
-    }
-
-    pub fn count_bundle(&mut self, look: &Look, new_games: u64, patterns: &[Pattern]) {
-        if let Some(acceptance) = self.count_look(look, new_games) {
-            self.bundles.push(Bundle { patterns: patterns.len(), acceptance });
-            self.bundle = patterns.to_vec();
-        }
-    }
-
-    pub fn count_screen(&mut self, games: u64) {
-        self.search_games += games;
-        self.screen_games += games;
-    }
-
-    pub fn count_hall_games(&mut self, games: u64) {
-        self.search_games += games;
-    }
-
-    pub fn count_milestone(&mut self, milestone: Milestone) {
-        self.search_games += milestone.games;
-        self.milestones.push(milestone);
-    }
-
-    fn count_look(&mut self, look: &Look, new_games: u64) -> Option<Acceptance> {
-        let &Look { generation, games, low, high, verdict, .. } = look;
+    pub fn count_look(&mut self, look: &Look, new_games: u64) {
         self.search_games += new_games;
-        self.discarded += u64::from(verdict == Verdict::Discarded);
-        self.undecided += u64::from(verdict == Verdict::Undecided);
+        self.discarded += u64::from(look.verdict == Verdict::Discarded);
+        self.undecided += u64::from(look.verdict == Verdict::Undecided);
+    }
+
+    /// That of a look that has just been counted, if it accepts.
+    pub fn acceptance(&self, look: &Look) -> Option<Acceptance> {
+        let &Look { generation, games, low, high, verdict, .. } = look;
         let (score, search_games) = (look.counts.mean(), self.search_games);
-        (verdict == Verdict::Accepted).then_some(Acceptance {
-            generation,
-            games,
-            score,
-            low,
-            high,
-            search_games,
-        })
+        let acceptance = Acceptance { generation, games, score, low, high, search_games };
+        (verdict == Verdict::Accepted).then_some(acceptance)
     }
 }

@@ -38,7 +38,7 @@ pub struct HallScore {
     pub least: f64,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct HallOfFame {
     /// The best that any baseline has done against the first.
     record: Option<Tally>,

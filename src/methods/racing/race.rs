@@ -115,7 +115,7 @@ impl Race {
     /// The candidate to look at next, or `None` when the race is over.
     ///
     /// Each gets a first look, and then the most promising goes first. Racing the highest upper
-    /// bound instead would spend nearly every game on section neutral candidates apart.
+    /// bound instead would spend nearly every game on telling neutral candidates apart.
     pub fn select(&self) -> Option<usize> {
         if self.standings.iter().any(|standing| standing.verdict == Verdict::Accepted) {
             return None;

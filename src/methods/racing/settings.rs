@@ -1,4 +1,4 @@
-//! The rules of a race. docs/rbgp.md describes each key.
+//! The rules of a race. docs/reference.md describes each key.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,17 +1,19 @@
-//! Who races in each generation.
+//! The state of the method: who races in each generation.
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::candidate::Candidate;
-use super::settings::Settings;
-use crate::methods::racing::{Race, Verdict};
+use crate::kinds::rbgp::candidate::Candidate;
+use crate::kinds::rbgp::events::Event;
+use crate::kinds::rbgp::settings::Settings;
+use crate::kinds::rbgp::totals::{Accepted, Totals};
+use crate::methods::racing::{HallOfFame, Look, Race, Verdict};
 
 /// How many past candidates are remembered, so as not to be drawn again.
 const MEMORY: usize = 4096;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Population {
     /// Those of the current race.
     pub candidates: Vec<Candidate>,
@@ -20,7 +22,8 @@ pub struct Population {
     /// The user's own that have no verdict yet.
     waiting: Vec<Candidate>,
     /// The latest that raced against the current baseline.
-    tried: VecDeque<Candidate>,
+    pub tried: VecDeque<Candidate>,
+    pub hall: HallOfFame,
 }
 
 impl Population {
@@ -31,7 +34,7 @@ impl Population {
                 waiting.push(candidate.clone());
             }
         }
-        Self { candidates: Vec::new(), reserve: VecDeque::new(), waiting, tried: VecDeque::new() }
+        Self { waiting, ..Self::default() }
     }
 
     /// The first of the λ candidates to follow `race`: the user's, then the best of those that an acceptance
@@ -51,9 +54,8 @@ impl Population {
         self.waiting.iter().chain(carried).take(settings.racing.lambda).cloned().collect()
     }
 
-    /// The latest that raced against the current baseline.
-    pub fn tried(&self) -> impl Iterator<Item = &Candidate> {
-        self.tried.iter()
+    pub fn first_unbred(&self, race: &Race) -> u64 {
+        race.generation + 1 + self.reserve.len() as u64
     }
 
     /// The candidates of a generation this far after the current one, if they are known.
@@ -85,19 +87,60 @@ impl Population {
         }
     }
 
-    pub fn start(&mut self, candidates: Vec<Candidate>) {
+    fn start(&mut self, candidates: Vec<Candidate>) {
         self.tried.extend(candidates.iter().cloned());
         self.tried.drain(..self.tried.len().saturating_sub(MEMORY));
         self.reserve.pop_front();
         self.candidates = candidates;
     }
 
-    /// Takes note of a candidate's verdict.
-    pub fn settle(&mut self, candidate: &Candidate, verdict: Verdict) {
-        self.waiting.retain(|waiting| waiting != candidate);
-        if verdict == Verdict::Accepted {
-            self.tried.clear();
-            self.reserve.clear();
+    /// Takes one of the method's own decisions, and returns the race that it begins.
+    pub fn apply(
+        &mut self,
+        event: Event,
+        race: &Race,
+        totals: &mut Totals,
+        own: &[Candidate],
+    ) -> Result<Option<Race>, String> {
+        match event {
+            Event::Generation { generation, candidates, bar, mutator_failures }
+                if generation == race.generation + 1 =>
+            {
+                for cause in mutator_failures {
+                    totals.mutator_failures += 1;
+                    totals.last_mutator_failure = cause;
+                }
+                self.start(candidates);
+                return Ok(Some(race_among(generation, &self.candidates, bar, own)));
+            }
+            Event::Reserve { generation, candidates } if generation == self.first_unbred(race) => {
+                self.reserve.push_back(candidates);
+            }
+            Event::HallOfFame(test) => {
+                totals.search_games += test.games;
+                self.hall.test = Some(test);
+            }
+            _ => return Err("this generation does not follow the last".into()),
         }
+        Ok(None)
     }
+
+    /// Takes note of a look, and names the candidate if it is accepted.
+    pub fn settle(&mut self, look: &Look, totals: &mut Totals) -> Option<String> {
+        let candidate = &self.candidates[look.candidate];
+        self.hall.settle(look);
+        if look.verdict != Verdict::Racing {
+            self.waiting.retain(|waiting| waiting != candidate);
+        }
+        let acceptance = totals.acceptance(look)?;
+        totals.accepted.push(Accepted { candidate: candidate.clone(), acceptance });
+        (self.tried, self.reserve) = Default::default();
+        Some(candidate.to_string())
+    }
+}
+
+/// A race in which the user's `own` candidates have no bar.
+pub fn race_among(generation: u64, all: &[Candidate], bar: Option<f64>, own: &[Candidate]) -> Race {
+    let bar = |candidate| bar.filter(|_| !own.contains(candidate)).unwrap_or(0.0);
+    Race::with_bars(generation, all.iter().map(bar))
 }

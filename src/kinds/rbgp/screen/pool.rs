@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::patterns::{MAX_WEIGHT, Pattern, Perturbation};
 use crate::engine::play::Games;
+use crate::kinds::rbgp::series::SeriesId;
 use crate::kinds::shared::Series;
 use crate::methods::{Opponent, Screened, Screening};
 
@@ -16,8 +17,21 @@ pub struct Member {
     pub age: u32,
 }
 
+/// Those for the tree, and those for playouts. A pattern with both uses becomes two.
+pub fn by_use(patterns: &[Pattern], age: u32) -> [Vec<Member>; 2] {
+    let tree = patterns.iter().filter(|pattern| pattern.weight != 0 || pattern.playout == 0);
+    let playouts = patterns.iter().filter(|pattern| pattern.playout != 0);
+    [
+        tree.map(|pattern| Member { pattern: Pattern { playout: 0, ..pattern.clone() }, age })
+            .collect(),
+        playouts
+            .map(|pattern| Member { pattern: Pattern { weight: 0, ..pattern.clone() }, age })
+            .collect(),
+    ]
+}
+
 /// The patterns of one generation.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pool {
     pub generation: u64,
     pub tree: Vec<Member>,
@@ -32,8 +46,8 @@ pub struct Pool {
 
 impl Pool {
     /// That of a round, from 0.
-    pub fn series(&self, round: u64) -> String {
-        format!("s{}r{}", self.generation, round + 1)
+    pub fn series(&self, round: u64) -> SeriesId {
+        SeriesId::Round { generation: self.generation, round: round + 1 }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -41,23 +55,21 @@ impl Pool {
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Screen {
     pub pool: Pool,
     pub latest: Screened,
-    /// The candidate, once the rounds are over.
-    pub bundle: Option<Vec<Pattern>>,
 }
 
 impl Screen {
     pub fn new(pool: Pool) -> Self {
         let weights = pool.tree.iter().map(|member| member.pattern.weight.into()).collect();
         let latest = Screened::start(pool.generation, weights, pool.trials.len());
-        Self { pool, latest, bundle: None }
+        Self { pool, latest }
     }
 
     /// That of the next round.
-    pub fn series(&self) -> String {
+    pub fn series(&self) -> SeriesId {
         self.pool.series(self.latest.round)
     }
 
@@ -74,14 +86,9 @@ impl Screen {
         shape(round) == shape(&self.latest) && round.round == self.latest.round + 1
     }
 
-    /// That of the next round, if one is left.
-    pub fn opponent(&self, settings: &Screening) -> Option<Opponent> {
-        self.latest.opponent(settings)
-    }
-
     /// The patterns and the perturbation of the side with this sign, in a game of the next round.
     pub fn side(&self, sign: i32, game: u64, settings: &Screening) -> (Vec<Pattern>, Perturbation) {
-        let playouts = self.playouts_where(&|trial, member| match self.opponent(settings) {
+        let playouts = self.playouts_where(&|trial, member| match self.latest.opponent(settings) {
             Some(Opponent::Opposite) => {
                 self.latest.is_with_first_side(trial, game, settings) == (sign > 0)
             }
@@ -126,12 +133,7 @@ impl Screen {
             let trial = self.pool.trials.iter().position(|&trial| trial == place);
             trial.is_none_or(|trial| keeps(trial, member))
         };
-        self.pool
-            .playouts
-            .iter()
-            .enumerate()
-            .filter(stays)
-            .map(|(_, member)| member.clone())
-            .collect()
+        let staying = self.pool.playouts.iter().enumerate().filter(stays);
+        staying.map(|(_, member)| member.clone()).collect()
     }
 }

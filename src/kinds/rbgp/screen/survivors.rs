@@ -1,4 +1,4 @@
-//! The patterns that have earned a place so far, while several generations are under way.
+//! The patterns that have earned a place so far.
 
 use serde::{Deserialize, Serialize};
 
