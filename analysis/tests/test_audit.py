@@ -93,7 +93,7 @@ def test_new_players_start_the_unfinished_race_again(runs, tmp_path, has_new_pla
     if has_new_players and plays_again:
         assert audit(run).looks == sum(map(having(event="look"), log))
     else:
-        with pytest.raises(LogError, match="the log lacks" if has_new_players else "not the turn"):
+        with pytest.raises(LogError, match=f"0001.jsonl:{len(log)}: "):
             audit(run)
 
 

@@ -104,9 +104,14 @@ impl Screening {
 
     /// The most trials whose effects the rounds against the opposite perturbation can tell apart.
     pub fn room_for_trials(&self) -> usize {
-        let rounds =
-            self.rounds.iter().filter(|&&round| round == Opponent::Opposite).count() as u64;
-        (rounds * self.round_games / BLOCK).checked_ilog2().map_or(0, |bits| 1 << bits)
+        let blocks = self.twin_games(self.rounds.len()) / BLOCK;
+        blocks.checked_ilog2().map_or(0, |bits| 1 << bits)
+    }
+
+    /// Those against the opposite perturbation, in this many of the first rounds.
+    fn twin_games(&self, rounds: usize) -> u64 {
+        let twins = self.rounds.iter().take(rounds).filter(|&&round| round == Opponent::Opposite);
+        twins.count() as u64 * self.round_games
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = Range<u64>> {
@@ -116,17 +121,11 @@ impl Screening {
     pub fn check(&self) -> Result<(), Fault> {
         in_range("screen.pool", self.pool, 2..=5000)?;
         in_range("screen.playout_trials", self.playout_trials, 0..=14)?;
-        require(
-            "screen.rounds",
-            (1..=1000).contains(&self.rounds.len()),
-            "must list 1 to 1,000 opponents",
-        )?;
+        let has_rounds = (1..=1000).contains(&self.rounds.len());
+        require("screen.rounds", has_rounds, "must list 1 to 1,000 opponents")?;
         in_range("screen.round_games", self.round_games, BLOCK..=1 << 20)?;
-        require(
-            "screen.round_games",
-            self.round_games.is_multiple_of(BLOCK),
-            format!("must be a multiple of {BLOCK}"),
-        )?;
+        let is_in_blocks = self.round_games.is_multiple_of(BLOCK);
+        require("screen.round_games", is_in_blocks, format!("must be a multiple of {BLOCK}"))?;
 
         in_range("screen.perturbation", self.perturbation, 1..=1000)?;
         in_range("screen.share", self.share, 0.001..=1.0)?;
@@ -153,14 +152,8 @@ pub struct Screened {
 impl Screened {
     /// Before the first round.
     pub fn start(generation: u64, weights: Vec<f64>, trials: usize) -> Self {
-        Self {
-            generation,
-            round: 0,
-            games: 0,
-            score: 0.5,
-            weights,
-            counts: vec![Tally::default(); trials],
-        }
+        let counts = vec![Tally::default(); trials];
+        Self { generation, round: 0, games: 0, score: 0.5, weights, counts }
     }
 
     /// That of the next round, if one is left.
@@ -177,12 +170,7 @@ impl Screened {
 
     /// Whether the side with w + c s has a factor that is on trial, in a game of the next round.
     pub fn is_with_first_side(&self, trial: usize, game: u64, settings: &Screening) -> bool {
-        let earlier = settings
-            .rounds
-            .iter()
-            .take(self.round as usize)
-            .filter(|&&round| round == Opponent::Opposite);
-        let block = (earlier.count() as u64 * settings.round_games + game) / BLOCK;
+        let block = (settings.twin_games(self.round as usize) + game) / BLOCK;
         ((trial as u64 + 1) & block).count_ones().is_multiple_of(2)
     }
 

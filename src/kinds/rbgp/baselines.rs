@@ -38,7 +38,7 @@ impl Campaign {
         if steps > 0 && !totals.bundles.is_empty() {
             return totals.bundle.clone();
         }
-        let accepted = totals.accepted[..steps].iter().filter_map(|one| one.candidate.pattern());
+        let accepted = totals.accepted[..steps].iter().filter_map(|(one, _)| one.pattern());
         self.first_agent().0.patterns.iter().chain(accepted).cloned().collect()
     }
 
@@ -56,7 +56,7 @@ impl Campaign {
             patterns.extend(candidate.and_then(Candidate::pattern).cloned());
             return Contestant::BuiltIn(self.contender(patterns));
         };
-        let latest = self.state.totals.accepted[..steps].last().map(|accepted| &accepted.candidate);
+        let latest = self.state.totals.accepted[..steps].last().map(|(one, _)| one);
         Contestant::Outside(variants.with(candidate.or(latest).and_then(Candidate::text)))
     }
 
@@ -70,8 +70,7 @@ impl Campaign {
 
     /// The latest baseline's.
     pub(super) fn text<'a>(&'a self, variants: &'a Variants) -> &'a str {
-        let latest =
-            self.state.totals.accepted.last().and_then(|accepted| accepted.candidate.text());
+        let latest = self.state.totals.accepted.last().and_then(|(one, _)| one.text());
         latest.unwrap_or(variants.first_text())
     }
 }

@@ -1,8 +1,6 @@
 //! Where a campaign's games go, and what it keeps, on simulated games.
 
-use rand::RngExt;
-
-use super::tests::{campaign, decisions_with, played, with_budget};
+use super::tests::{campaign, decisions_with, play_at, with_budget};
 use super::*;
 use crate::common::Seed;
 use crate::engine::patterns::Pattern;
@@ -12,12 +10,6 @@ fn patterns(games: &Games) -> [&[Pattern]; 2] {
     games.players.each_ref().map(|player| match player {
         Contestant::BuiltIn(agent) => &agent.patterns[..],
         _ => unreachable!(),
-    })
-}
-
-fn play_at(games: &Games, chance: f64) -> Played {
-    played(games, |number| {
-        Seed::new(games.job_seed).named(&games.series).child(number).rng().random_bool(chance)
     })
 }
 

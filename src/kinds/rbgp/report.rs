@@ -6,8 +6,8 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use super::campaign::{Campaign, Subject};
-use super::events::{Event, Milestone};
-use super::summary::{PatternRow, Summary};
+use super::events::Event;
+use super::summary::Summary;
 use super::variants::Variants;
 use crate::common::{Estimate, Shared};
 use crate::engine::play::Contestant;
@@ -15,8 +15,7 @@ use crate::kinds::shared::{
     PATTERN_KEY, Phase, Report, Validation, agent_text, game_text, pattern_pictures, player_text,
     ruleset_text, validated_section,
 };
-use crate::methods::Screened;
-use crate::methods::racing::{HallOfFameTest, Look, Verdict};
+use crate::methods::racing::{Look, Verdict};
 use crate::methods::stats::Bound;
 use crate::reports::pages::{
     Axis, Bars, Figure, Lines, Plot, Scale, Section, Shape, Spread, counted, percent,
@@ -42,26 +41,21 @@ struct Course {
     end: Landmark,
     /// By generation and candidate.
     looks: BTreeMap<u64, BTreeMap<usize, Vec<Look>>>,
-    screen_games: u64,
-    hall_games: u64,
-    milestone_games: u64,
-    validation_games: u64,
+    /// The games, by what they were for.
+    spent: BTreeMap<&'static str, u64>,
 }
 
 impl Report for Campaign {
     fn report(&self, summary: &Summary, timeline: &Timeline) -> Section {
         let course = Course::of(timeline);
-        let patterns = summary.patterns.iter().filter_map(|row| match row {
-            PatternRow::Raced(raced) => raced.accepted.candidate.pattern(),
-            PatternRow::Screened(pattern) => Some(pattern),
-        });
+        let totals = &self.state.totals;
+        let patterns = totals.accepted.iter().filter_map(|(one, _)| one.pattern());
+        let patterns = patterns.chain(&totals.bundle);
         let mut figures = course.strength();
         if let Subject::Agent(_, rules) = self.subject {
             let caption = format!("The accepted patterns, with their weights. {PATTERN_KEY}");
-            figures.push(
-                Figure::new("patterns", caption, pattern_pictures(rules, patterns))
-                    .under("Patterns"),
-            );
+            let pictures = pattern_pictures(rules, patterns);
+            figures.push(Figure::new("patterns", caption, pictures).under("Patterns"));
         }
         figures.extend(self.diffs().into_iter().map(|diff| diff.under("Variants")));
         let spending =
@@ -117,19 +111,15 @@ impl Report for Campaign {
 impl Campaign {
     /// Each accepted variant, against the one before it.
     fn diffs(&self) -> Vec<Figure> {
-        let accepted = self.state.totals.accepted.iter().filter_map(|one| one.candidate.text());
+        let accepted = self.state.totals.accepted.iter().filter_map(|(one, _)| one.text());
         let texts =
             Vec::from_iter(self.variants().map(Variants::first_text).into_iter().chain(accepted));
         let diff = |(pair, number): (&[&Shared<String>], u64)| {
-            let diff = TextDiff::configure()
-                .timeout(Duration::from_secs(1))
-                .diff_lines(&**pair[0], &**pair[1]);
+            let second = Duration::from_secs(1);
+            let diff = TextDiff::configure().timeout(second).diff_lines(&**pair[0], &**pair[1]);
             let caption = format!("What accepted variant {number} changed.");
-            Figure::new(
-                format!("variant-{number}"),
-                caption,
-                Plot::Diff(diff.unified_diff().to_string()),
-            )
+            let plot = Plot::Diff(diff.unified_diff().to_string());
+            Figure::new(format!("variant-{number}"), caption, plot)
         };
         texts.windows(2).zip(1..).map(diff).collect()
     }
@@ -144,7 +134,7 @@ impl Course {
             } else if let Some(Phase::Validation(Validation { games, estimate, .. })) =
                 logged.parse()
             {
-                course.validation_games += games;
+                *course.spent.entry("validation").or_default() += games;
                 course.measure(games, &estimate);
             }
         }
@@ -153,33 +143,26 @@ impl Course {
 
     fn take(&mut self, event: Event, at: Moment) {
         let is_accepted = matches!(event, Event::Look(Look { verdict: Verdict::Accepted, .. }));
-        self.end.games += match event {
+        let (purpose, games) = match event {
             Event::Look(look) => {
-                let looks = self
-                    .looks
-                    .entry(look.generation)
-                    .or_default()
-                    .entry(look.candidate)
-                    .or_default();
+                let race = self.looks.entry(look.generation).or_default();
+                let looks = race.entry(look.candidate).or_default();
+                // New players start a candidate again from its first look.
+                looks.retain(|_| look.look > 1);
                 let games = look.games - looks.last().map_or(0, |last| last.games);
                 looks.push(look);
-                games
+                ("races", games)
             }
-            Event::HallOfFame(HallOfFameTest { games, .. }) => {
-                self.hall_games += games;
-                games
-            }
-            Event::Screen(Screened { games, .. }) => {
-                self.screen_games += games;
-                games
-            }
-            Event::Milestone(Milestone { games, estimate, .. }) => {
-                self.milestone_games += games;
-                self.measure(games, &estimate);
-                games
+            Event::HallOfFame(test) => ("hall of fame", test.games),
+            Event::Screen(round) => ("screening", round.games),
+            Event::Milestone(milestone) => {
+                self.measure(milestone.games, &milestone.estimate);
+                ("milestones", milestone.games)
             }
             _ => return,
         };
+        *self.spent.entry(purpose).or_default() += games;
+        self.end.games += games;
         self.end.at = at;
         self.baselines.extend(is_accepted.then(|| self.end.clone()));
     }
@@ -196,9 +179,7 @@ impl Course {
     fn strength(&self) -> Vec<Figure> {
         let first = Landmark::default();
         let mut points = vec![(&first, Spread::exact(50.0))];
-        points.extend(
-            self.baselines.iter().filter_map(|baseline| Some((baseline, baseline.score?.1))),
-        );
+        points.extend(self.baselines.iter().filter_map(|one| Some((one, one.score?.1))));
         // Steps would pass an unmeasured baseline off as the one before it.
         let unmeasured =
             self.baselines.iter().rev().skip(1).any(|baseline| baseline.score.is_none());
@@ -208,23 +189,16 @@ impl Course {
         let figure = |name: &str, axis: Axis, x: fn(&Landmark) -> f64| {
             let points =
                 points.iter().map(|(baseline, spread)| (String::new(), x(baseline), *spread));
-            let lines = Lines::new(
-                axis,
-                Axis::new("Score against the first baseline (%)", Scale::Linear),
-                points,
-            );
-            let caption = format!(
-                "Strength by {}, measured on games that no race has seen.",
-                name.replace("wall-", "wall ").replace("cpu-", "the players' measured CPU ")
-            );
+            let score = Axis::new("Score against the first baseline (%)", Scale::Linear);
+            let lines = Lines::new(axis, score, points);
+            let by = name.replace("wall-", "wall ").replace("cpu-", "the players' measured CPU ");
+            let caption = format!("Strength by {by}, measured on games that no race has seen.");
             let shape = if unmeasured { Shape::Dots } else { Shape::Steps };
             Figure::new(format!("strength-by-{name}"), caption, Lines { shape, ..lines })
                 .under("Strength")
         };
         let mut figures = vec![
-            figure("games", Axis::from_zero("Games of the search"), |baseline| {
-                baseline.games as f64
-            }),
+            figure("games", Axis::from_zero("Games of the search"), |one| one.games as f64),
             figure("core-hours", Axis::core_hours(), |baseline| baseline.at.core_hours)
                 .another_view_of("strength-by-games", "By cores held"),
             figure("wall-time", Axis::wall_minutes(), |baseline| baseline.at.seconds / 60.0)
@@ -242,19 +216,17 @@ impl Course {
             let last_looks = self.looks.values().flat_map(last_looks);
             last_looks.filter(|look| look.verdict == verdict).map(|look| look.games).sum()
         };
+        let spent = |purpose| (purpose, self.spent.get(purpose).copied().unwrap_or(0));
         let rows = [
             ("accepted", raced(Verdict::Accepted)),
             ("discarded", raced(Verdict::Discarded)),
             ("undecided", raced(Verdict::Undecided)),
             ("race cut short", raced(Verdict::Racing)),
-            ("screening", self.screen_games),
-            ("hall of fame", self.hall_games),
-            ("milestones", self.milestone_games),
-            ("validation", self.validation_games),
-            (
-                "played ahead, unused",
-                games_played.saturating_sub(self.end.games + self.validation_games),
-            ),
+            spent("screening"),
+            spent("hall of fame"),
+            spent("milestones"),
+            spent("validation"),
+            ("played ahead, unused", games_played.saturating_sub(self.spent.values().sum())),
         ];
         let rows =
             rows.into_iter().enumerate().filter(|(place, (_, games))| *place < 3 || *games > 0);
@@ -273,22 +245,16 @@ impl Course {
         leaders.into_iter().map(|leader| self.race(leader, is_finished)).collect()
     }
 
-    fn race(
-        &self,
-        &Look { generation, candidate: leader, verdict, .. }: &Look,
-        is_finished: bool,
-    ) -> Figure {
+    fn race(&self, last: &Look, is_finished: bool) -> Figure {
+        let &Look { generation, candidate: leader, verdict, .. } = last;
         let name = |candidate| format!("candidate {candidate}");
         let shown = self.looks[&generation]
             .iter()
             .filter(|&(&candidate, _)| candidate == leader || candidate < MOST_RIVALS);
         let points = shown.flat_map(|(_, looks)| looks).map(|look| {
             let bounds = Spread { value: 0.0, low: look.low, high: look.high }.in_percent();
-            (
-                name(look.candidate),
-                look.games as f64,
-                Spread { value: 100.0 * look.counts.mean(), ..bounds },
-            )
+            let score = Spread { value: 100.0 * look.counts.mean(), ..bounds };
+            (name(look.candidate), look.games as f64, score)
         });
         let (x, y) = (Axis::new("Games", Scale::Doubling), Axis::new("Score (%)", Scale::Linear));
         let mut lines = Lines::new(x, y, points).with_level(50.0, "even");
@@ -300,11 +266,8 @@ impl Course {
             Verdict::Discarded => "discarded",
             Verdict::Undecided => "undecided",
         };
-        let among = if self.looks.len() > MOST_RACES {
-            format!(" of {}", self.looks.len())
-        } else {
-            String::new()
-        };
+        let races = self.looks.len();
+        let among = if races > MOST_RACES { format!(" of {races}") } else { String::new() };
         let rivals = match lines.curves.len() {
             ..=1 => "",
             MOST_RIVALS.. => " The first rivals are in grey.",

@@ -7,6 +7,7 @@ use rand::RngExt;
 use serde_json::Value;
 
 use super::Campaign;
+use super::tests::played;
 use crate::common::config::{Document, Input};
 use crate::common::{Halt, Seed};
 use crate::engine::play::{Games, Played};
@@ -23,18 +24,12 @@ const QUICK: u32 = 100;
 fn play(games: &Games, _: usize) -> (Played, Duration) {
     let seed = Seed::new(games.job_seed).named(&games.series);
     let truth = seed.rng().random_range(0.47..0.52);
-    let (mut results, mut seconds) = (String::new(), 0.0);
-    for mut rng in games.numbers.clone().map(|number| seed.child(number).rng()) {
-        results.push(if rng.random_bool(truth) { 'W' } else { 'L' });
-        seconds += rng.random_range(0.5..1.5);
-    }
-    let played = Played {
-        series: games.series.clone(),
-        first: games.numbers.start,
-        results,
-        ..Played::default()
+    let game = |number| {
+        let mut rng = seed.child(number).rng();
+        (rng.random_bool(truth), rng.random_range(0.5..1.5_f64))
     };
-    (played, Duration::from_secs_f64(seconds))
+    let seconds: f64 = games.numbers.clone().map(|number| game(number).1).sum();
+    (played(games, |number| game(number).0), Duration::from_secs_f64(seconds))
 }
 
 const CLUSTER: Simulation =

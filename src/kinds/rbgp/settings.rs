@@ -1,5 +1,6 @@
 //! The `[rbgp]` table. docs/reference.md describes each key.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::variants::Variants;
@@ -127,25 +128,18 @@ impl Settings {
 
     pub fn read(job: &mut Reader, game: GameName, agent: &Agent) -> Result<Self> {
         let mut defaults = Self::usual(game).of_preset(job)?;
-        if job
-            .get::<String>("rbgp.method")?
-            .is_some_and(|method| method.eq_ignore_ascii_case("screen"))
-        {
+        let method = job.get::<String>("rbgp.method")?;
+        if method.is_some_and(|method| method.eq_ignore_ascii_case("screen")) {
             defaults = defaults.screening(game);
         }
         let width = Width::read(job, [&Contestant::BuiltIn(agent.clone()); 2])?;
         let defaults = defaults.widened(width);
-        let own = to_table(&defaults);
-        let (racing, mut budgets, other_keys) =
-            defaults.read_shared(job, own.keys(), &["screen"])?;
-        let settings: Self =
-            job.section("rbgp", own, &Vec::from_iter(other_keys.iter().map(String::as_str)))?;
+        let (settings, racing, mut budgets) =
+            defaults.read_table(job, &defaults, &["screen"], &[])?;
 
         let others = settings.validation_playouts.iter().map(|&playouts| Some(playouts));
-        budgets.validation_playouts = [agent.playouts()]
-            .into_iter()
-            .chain(others.filter(|&other| other != agent.playouts()))
-            .collect();
+        let others = others.filter(|&other| other != agent.playouts());
+        budgets.validation_playouts = [agent.playouts()].into_iter().chain(others).collect();
         let settings = Self { racing, budgets, width, ..settings };
         job.check("rbgp", settings.check(game, agent.settings.policy)).map(|()| settings)
     }
@@ -163,28 +157,18 @@ impl Settings {
         let width = Width::read(job, [&Contestant::Outside(variants.engine.clone()); 2])?;
         // A variant that was made from an earlier baseline would undo the latest gain, so none is carried.
         let usual = Self { carry: 0, ..Self::for_patterns(&About::PLAIN.patterns) };
-        let defaults @ Self { target_gain, hall_of_fame_games, milestone_games, .. } =
-            &usual.of_preset(job)?.widened(width);
-        let own = to_table(&Own {
-            target_gain: *target_gain,
-            hall_of_fame_games: *hall_of_fame_games,
-            milestone_games: *milestone_games,
-        });
-        let (racing, budgets, mut other_keys) =
-            defaults.read_shared(job, own.keys(), &Variants::KEYS)?;
-        other_keys.extend(Variants::KEYS.map(String::from));
-        let Own { target_gain, hall_of_fame_games, milestone_games } =
-            job.section("rbgp", own, &Vec::from_iter(other_keys.iter().map(String::as_str)))?;
-        let (budgets, random_candidates) =
-            (Budgets { validation_playouts: vec![None], ..budgets }, variants.mutator.is_some());
+        let defaults = usual.of_preset(job)?.widened(width);
+        let Self { target_gain, hall_of_fame_games, milestone_games, .. } = defaults;
+        let own = Own { target_gain, hall_of_fame_games, milestone_games };
+        let (own, racing, budgets) = defaults.read_table(job, &own, &[], &Variants::KEYS)?;
         let settings = Self {
             racing,
-            budgets,
-            target_gain,
-            hall_of_fame_games,
-            milestone_games,
-            random_candidates,
-            ..defaults.clone()
+            budgets: Budgets { validation_playouts: vec![None], ..budgets },
+            target_gain: own.target_gain,
+            hall_of_fame_games: own.hall_of_fame_games,
+            milestone_games: own.milestone_games,
+            random_candidates: variants.mutator.is_some(),
+            ..defaults
         };
         job.check("rbgp", settings.check_race()).map(|()| settings)
     }
@@ -193,23 +177,25 @@ impl Settings {
         Ok(if Self::is_the_reports(job)? { self.report() } else { self })
     }
 
-    /// The keys of the race and of the budgets, over these defaults. Also returns their names.
-    fn read_shared(
+    /// Reads the subject's `own` keys, of which the `optional` may have no default, and those of the race
+    /// and of the budgets. The caller reads the keys `apart`.
+    fn read_table<T: Serialize + DeserializeOwned>(
         &self,
         job: &mut Reader,
-        own_keys: toml::map::Keys<String, toml::Value>,
-        more_keys: &[&str],
-    ) -> Result<(Racing, Budgets, Vec<String>)> {
+        own: &T,
+        optional: &[&str],
+        apart: &[&str],
+    ) -> Result<(T, Racing, Budgets)> {
         let usual = UsualLimit::Games(self.width.budget().max(30_000));
         let budgets = Budgets::read(job, "rbgp", "generations", usual)?;
-        let (racing, shared) = (
-            to_table(&self.racing),
-            [&Budgets::keys("max_generations")[..], &["preset", "random_moves"]].concat(),
-        );
-        let own_keys = own_keys.map(String::as_str).filter(|key| !more_keys.contains(key));
-        let other_keys: Vec<_> = own_keys.chain(more_keys.iter().chain(&shared).copied()).collect();
-        let names = racing.keys().cloned().chain(shared.iter().map(ToString::to_string)).collect();
-        Ok((job.section("rbgp", racing, &other_keys)?, budgets, names))
+        let (own, racing) = (to_table(own), to_table(&self.racing));
+        let shared = [&Budgets::keys("max_generations")[..], &["preset", "random_moves"]].concat();
+        let own_keys = own.keys().map(String::as_str).filter(|key| !optional.contains(key));
+        let not_racing = [&Vec::from_iter(own_keys)[..], optional, apart, &shared].concat();
+        let not_own =
+            [&Vec::from_iter(racing.keys().map(String::as_str))[..], &shared, apart].concat();
+        let racing = job.section("rbgp", racing.clone(), &not_racing)?;
+        Ok((job.section("rbgp", own, &not_own)?, racing, budgets))
     }
 
     fn check_race(&self) -> Result<(), Fault> {
@@ -223,56 +209,33 @@ impl Settings {
         self.racing.check()
     }
 
+    fn check_screen(&self, screen: &Screening) -> Result<(), Fault> {
+        let cause = "a screen races one bundle; `screen.pool` is its number of patterns";
+        require("lambda", self.racing.lambda == 1, cause)?;
+        let cause =
+            "is for `method = \"race\"`; a screen's `rounds` name the baselines that it plays";
+        require("target_gain", self.target_gain.is_none(), cause)?;
+        require("hall_of_fame_games", self.hall_of_fame_games == 0, cause)?;
+        screen.check()?;
+        let trials = self.candidates.iter().filter(|pattern| pattern.playout != 0).count();
+        let room = screen.room_for_trials();
+        let cause = format!(
+            "{trials} are for playouts, and the screen can tell {room} apart; give it more \"twin\" rounds or round_games"
+        );
+        require("candidates", trials <= room, cause)
+    }
+
     fn check(&self, game: GameName, policy: PlayoutPolicy) -> Result<(), Fault> {
-        require(
-            "screen",
-            self.screen.is_some() == (self.method == Method::Screen),
-            "needs `method = \"screen\"`",
-        )?;
-        if let Some(screen) = &self.screen {
-            require(
-                "lambda",
-                self.racing.lambda == 1,
-                "a screen races one bundle; `screen.pool` is its number of patterns",
-            )?;
-            for (key, is_set) in [
-                ("target_gain", self.target_gain.is_some()),
-                ("hall_of_fame_games", self.hall_of_fame_games > 0),
-            ] {
-                require(
-                    key,
-                    !is_set,
-                    "is for `method = \"race\"`; a screen's `rounds` name the baselines that it plays",
-                )?;
-            }
-            screen.check()?;
-            let (trials, room) = (
-                self.candidates.iter().filter(|pattern| pattern.playout != 0).count(),
-                screen.room_for_trials(),
-            );
-            require(
-                "candidates",
-                trials <= room,
-                format!(
-                    "{trials} are for playouts, and the screen can tell {room} apart; give it more \"twin\" rounds or round_games"
-                ),
-            )?;
-        }
+        let is_a_screen = self.method == Method::Screen;
+        require("screen", self.screen.is_some() == is_a_screen, "needs `method = \"screen\"`")?;
+        self.screen.iter().try_for_each(|screen| self.check_screen(screen))?;
         self.check_race()?;
-        require(
-            "validation_playouts",
-            self.validation_playouts.len() <= 100,
-            "the limit is 100 budgets",
-        )?;
-        self.validation_playouts
-            .iter()
-            .try_for_each(|&n| in_range("validation_playouts", n, 1..=MAX_VISITS))?;
+        let playouts = &self.validation_playouts;
+        require("validation_playouts", playouts.len() <= 100, "the limit is 100 budgets")?;
+        playouts.iter().try_for_each(|&n| in_range("validation_playouts", n, 1..=MAX_VISITS))?;
         check_patterns("candidates", &self.candidates, game, policy)?;
-        require(
-            "random_candidates",
-            self.random_candidates || !self.candidates.is_empty(),
-            "is false, so list some [[rbgp.candidates]]",
-        )?;
+        let has_some = self.random_candidates || !self.candidates.is_empty();
+        require("random_candidates", has_some, "is false, so list some [[rbgp.candidates]]")?;
         self.mutation.check()
     }
 }

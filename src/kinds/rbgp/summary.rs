@@ -1,72 +1,50 @@
 //! What a campaign reports.
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::campaign::{Campaign, Subject};
-use super::candidate::Candidate;
 use super::events::Milestone;
-use super::totals::{Acceptance, Accepted, Bundle, Totals};
+use super::totals::{Acceptance, Totals};
 use crate::common::Estimate;
-use crate::engine::patterns::Pattern;
 use crate::kinds::shared::{Lifecycle, Summarize, Validation};
-use crate::methods::racing::{Racing, Verdict};
 use crate::methods::stats::Bound;
 use crate::runner::{Bounds, Progress};
 
 #[derive(Serialize)]
 pub struct Summary {
     pub search_games: u64,
-    pub screen_games: u64,
-    pub generations: u64,
+    screen_games: u64,
+    generations: u64,
     pub accepted: usize,
-    pub discarded: u64,
-    pub undecided: u64,
+    discarded: u64,
+    undecided: u64,
     pub validation: Option<Validation>,
-    pub validations: Vec<Validation>,
-    pub patterns: Vec<PatternRow>,
-    pub bundles: Vec<Guaranteed<Bundle>>,
-    pub milestones: Vec<Milestone>,
+    validations: Vec<Validation>,
+    /// A row for each that has raced, or else those of the last bundle.
+    patterns: Vec<Value>,
+    bundles: Vec<Value>,
+    milestones: Vec<Milestone>,
     #[serde(flatten)]
-    pub engine: Option<EngineSummary>,
+    engine: Option<EngineSummary>,
 }
 
 #[derive(Serialize)]
-pub struct EngineSummary {
-    variants: Vec<Guaranteed<RacedRow>>,
+struct EngineSummary {
+    variants: Vec<Value>,
     crashed: u64,
     mutator_failures: u64,
 }
 
-#[derive(Clone, Serialize)]
-pub struct RacedRow {
-    #[serde(flatten)]
-    pub candidate: Candidate,
-    #[serde(flatten)]
-    acceptance: Acceptance,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum PatternRow {
-    Raced(Guaranteed<RacedRow>),
-    /// One of the last bundle.
-    Screened(Pattern),
-}
-
 /// An acceptance. A campaign's bounds hold all together, with probability 1 - δ.
 #[derive(Serialize)]
-pub struct Guaranteed<T> {
+struct Row<'a> {
     #[serde(flatten)]
-    pub accepted: T,
+    accepted: Value,
+    #[serde(flatten)]
+    acceptance: &'a Acceptance,
     confidence: f64,
     method: Bound,
-}
-
-impl<T: Clone> Guaranteed<T> {
-    fn by(racing: &Racing, accepted: &T) -> Self {
-        Self { accepted: accepted.clone(), confidence: 1.0 - racing.delta, method: racing.bound }
-    }
 }
 
 impl Campaign {
@@ -96,11 +74,14 @@ impl Summarize for Campaign {
 
     fn summary(&self, lifecycle: &Lifecycle) -> Summary {
         let (totals, racing) = (&self.state.totals, &self.settings.racing);
-        let raced = totals.accepted.iter().cloned().map(|Accepted { candidate, acceptance }| {
-            Guaranteed::by(racing, &RacedRow { candidate, acceptance })
-        });
-        let (raced, variants): (Vec<_>, _) =
-            raced.partition(|row| row.accepted.candidate.pattern().is_some());
+        let (confidence, method) = (1.0 - racing.delta, racing.bound);
+        let row = |accepted, acceptance| json!(Row { accepted, acceptance, confidence, method });
+        let raced = totals.accepted.iter().map(|(one, look)| row(json!(one), look)).collect();
+        let bundles =
+            totals.bundles.iter().map(|(size, look)| row(json!({ "patterns": size }), look));
+        let (mut patterns, variants) =
+            if self.variants().is_some() { (Vec::new(), raced) } else { (raced, Vec::new()) };
+        patterns.extend(totals.bundle.iter().map(|pattern| json!(pattern)));
         let (crashed, mutator_failures) = (totals.crashed, totals.mutator_failures);
         Summary {
             search_games: totals.search_games,
@@ -111,12 +92,8 @@ impl Summarize for Campaign {
             undecided: totals.undecided,
             validation: lifecycle.validations.first().cloned(),
             validations: lifecycle.validations.clone(),
-            patterns: raced
-                .into_iter()
-                .map(PatternRow::Raced)
-                .chain(totals.bundle.iter().cloned().map(PatternRow::Screened))
-                .collect(),
-            bundles: totals.bundles.iter().map(|bundle| Guaranteed::by(racing, bundle)).collect(),
+            patterns,
+            bundles: bundles.collect(),
             milestones: totals.milestones.clone(),
             engine: self.variants().map(|_| EngineSummary { variants, crashed, mutator_failures }),
         }
@@ -126,11 +103,8 @@ impl Summarize for Campaign {
         let (totals, [what, who]) = (&self.state.totals, self.nouns());
         let plural = if totals.steps() == 1 { "" } else { "s" };
         let validations = lifecycle.conclusion([who, "the first baseline"]);
-        format!(
-            "accepted {} {what}{plural} in {} games{validations}",
-            totals.steps(),
-            totals.search_games
-        )
+        let (steps, games) = (totals.steps(), totals.search_games);
+        format!("accepted {steps} {what}{plural} in {games} games{validations}")
     }
 
     /// The candidates still in the race, most promising first.
@@ -138,11 +112,10 @@ impl Summarize for Campaign {
         if lifecycle.is_stopped() {
             return Vec::new();
         }
-        let mut racing: Vec<_> = self.state.race.standings.iter().zip(0..).collect();
-        racing.retain(|(standing, _)| standing.verdict == Verdict::Racing && standing.looks > 0);
-        racing.sort_by(|(a, _), (b, _)| b.promise.total_cmp(&a.promise));
+        let mut racing = Vec::from_iter(self.state.race.racing().filter(|(_, own)| own.looks > 0));
+        racing.sort_by(|(_, a), (_, b)| b.promise.total_cmp(&a.promise));
         let method = json!(self.settings.racing.bound).as_str().unwrap_or_default().to_owned();
-        let bounds = racing.into_iter().map(|(standing, candidate)| Bounds {
+        let bounds = racing.into_iter().map(|(candidate, standing)| Bounds {
             name: self.search().candidate_name(candidate),
             games: standing.games,
             estimate: Estimate {

@@ -19,36 +19,32 @@ use crate::runner::{EncodedTask, Experiment};
 
 pub fn campaign(settings: Settings, seed: u64) -> Managed<Campaign> {
     let baseline = Agent::baseline(GameName::NoGo).with_budget(Budget::Playouts(100));
-    Managed::new(Campaign::new(
-        settings,
-        seed,
-        Subject::Agent(baseline, Rules::new(GameName::NoGo, "5".parse().unwrap())),
-    ))
+    let rules = Rules::new(GameName::NoGo, "5".parse().unwrap());
+    Managed::new(Campaign::new(settings, seed, Subject::Agent(baseline, rules)))
 }
 
 pub fn played(games: &Games, wins: impl Fn(u64) -> bool) -> Played {
-    let results =
-        games.numbers.clone().map(|number| if wins(number) { 'W' } else { 'L' }).collect();
-    Played {
-        series: games.series.clone(),
-        first: games.numbers.start,
-        results,
-        ..Played::default()
-    }
+    let results = games.numbers.clone().map(|number| if wins(number) { 'W' } else { 'L' });
+    let (series, first) = (games.series.clone(), games.numbers.start);
+    Played { series, first, results: results.collect(), ..Played::default() }
+}
+
+/// The first player wins each game with this chance.
+pub fn play_at(games: &Games, chance: f64) -> Played {
+    let seed = Seed::new(games.job_seed).named(&games.series);
+    played(games, |number| seed.child(number).rng().random_bool(chance))
+}
+
+fn of_the_search(mut log: Vec<String>) -> Vec<String> {
+    log.retain(|line| line.contains("\"generation\""));
+    log
 }
 
 /// A pattern of positive weight wins 62% of its games, and any other 50%.
 fn pretend_to_play(games: &Games) -> Played {
     let Contestant::BuiltIn(challenger) = &games.players[0] else { unreachable!() };
     let is_good = challenger.patterns.last().is_some_and(|pattern| pattern.weight > 0);
-    let wins = |number| {
-        Seed::new(1).named(&games.series).child(number).rng().random_bool(if is_good {
-            0.62
-        } else {
-            0.5
-        })
-    };
-    played(games, wins)
+    play_at(games, if is_good { 0.62 } else { 0.5 })
 }
 
 /// Runs to the end with `workers` tasks under way, which finish in a random order.
@@ -125,10 +121,6 @@ fn an_extended_run_decides_as_a_straight_one_and_validates_afresh() {
     let mut log = decisions(&mut extended, 4);
     extended.kind.settings = with_budget(12_000);
     log.extend(decisions(&mut extended, 4));
-    let of_the_search = |mut log: Vec<String>| {
-        log.retain(|line| line.contains("\"generation\""));
-        log
-    };
     assert_eq!(
         of_the_search(log),
         of_the_search(decisions(&mut campaign(with_budget(12_000), 1), 4))
@@ -167,15 +159,9 @@ fn each_budget_ends_the_search_with_its_name() {
 fn every_pattern_that_the_user_wrote_gets_a_verdict() {
     let pattern = |weight| Pattern::new("X*".parse().unwrap(), weight);
     let candidates = [1, -1, 2, 3, -2, 3].map(pattern).into();
-    let mut campaign = campaign(
-        Settings {
-            candidates,
-            random_candidates: false,
-            racing: Racing { lambda: 3, ..Racing::default() },
-            ..with_budget(1 << 40)
-        },
-        1,
-    );
+    let mut settings = Settings { candidates, random_candidates: false, ..with_budget(1 << 40) };
+    settings.racing.lambda = 3;
+    let mut campaign = campaign(settings, 1);
     decisions(&mut campaign, 2);
     let results = campaign.results();
     assert_eq!(campaign.stop_reason().unwrap(), "no_candidates");
@@ -234,16 +220,11 @@ fn play_by_strength(games: &Games, lead: f64) -> Played {
             - f64::from(!has("???/X*O"))
             - f64::from(!has("???/O*O"))
     };
-    let wins = |number| {
+    let luck = Seed::new(games.job_seed).named(&games.series).named("luck");
+    played(games, |number| {
         let chance = 0.5 + lead * (strength(0, number) - strength(1, number));
-        Seed::new(games.job_seed)
-            .named(&games.series)
-            .named("luck")
-            .child(number)
-            .rng()
-            .random_bool(chance.clamp(0.0, 1.0))
-    };
-    played(games, wins)
+        luck.child(number).rng().random_bool(chance.clamp(0.0, 1.0))
+    })
 }
 
 #[test]
@@ -274,9 +255,6 @@ fn finds_planted_weights(screening: fn(u64, u64) -> Managed<Campaign>, games: u6
     let mut cached = screening(games, 1);
     assert!(cached.restore(&extended.state()));
     log.extend(decisions_with(&mut cached, 7, play));
-    let of_the_search = |log: Vec<String>| {
-        Vec::from_iter(log.into_iter().filter(|line| line.contains("\"generation\"")))
-    };
     assert_eq!(of_the_search(log), of_the_search(expected));
 }
 
@@ -294,4 +272,12 @@ fn screens_of_neutral_patterns_pick_winners_that_their_races_refuse() {
     let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
     assert!(refused[..40].contains(&true) && refused[40..].contains(&true), "{refused:?}");
     assert!(count(&accepted) <= 3);
+}
+
+#[test]
+fn a_series_is_read_back_from_its_name() {
+    for name in ["b2g13c0", "h0g13c4", "m2", "s13r1"] {
+        assert_eq!(name.parse::<SeriesId>().unwrap().to_string(), name);
+    }
+    assert!(["v1n0", "b2g13", "m", ""].iter().all(|name| name.parse::<SeriesId>().is_err()));
 }

@@ -11,8 +11,9 @@ use crate::methods::racing::{Look, Verdict};
 #[derive(Default, Serialize, Deserialize)]
 pub struct Totals {
     pub search_games: u64,
-    pub accepted: Vec<Accepted>,
-    pub bundles: Vec<Bundle>,
+    pub accepted: Vec<(Candidate, Acceptance)>,
+    /// Each by its number of patterns.
+    pub bundles: Vec<(usize, Acceptance)>,
     /// The patterns of the last of those.
     pub bundle: Vec<Pattern>,
     pub milestones: Vec<Milestone>,
@@ -23,19 +24,6 @@ pub struct Totals {
     pub crashed: u64,
     pub mutator_failures: u64,
     pub last_mutator_failure: String,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Accepted {
-    pub candidate: Candidate,
-    pub acceptance: Acceptance,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Bundle {
-    pub patterns: usize,
-    #[serde(flatten)]
-    pub acceptance: Acceptance,
 }
 
 /// The look that accepted a candidate.

@@ -67,14 +67,8 @@ impl Variants {
         let Written(Time(timeout)) =
             job.value("rbgp.mutator_timeout", Written(Time(Duration::from_secs(20))))?;
         let has_candidates = !command.is_empty() || !listed.is_empty();
-        job.check(
-            "rbgp",
-            require(
-                "mutator",
-                has_candidates,
-                "name a program that makes variants, or list some files as rbgp.variants",
-            ),
-        )?;
+        let cause = "name a program that makes variants, or list some files as rbgp.variants";
+        job.check("rbgp", require("mutator", has_candidates, cause))?;
         let (env, cwd) = (engine.env.clone(), engine.cwd.clone());
         let mutator = (!command.is_empty()).then(|| Program {
             env,
@@ -165,10 +159,8 @@ impl Variants {
 fn read_text(job: &mut Reader, key: &str) -> Result<Option<String>> {
     let Some(file) = job.input(key, Input::MAX_BYTES)? else { return Ok(None) };
     if file.bytes.len() > MOST_BYTES {
-        return Err(job.error(
-            key,
-            format!("{} is larger than the limit of {} kB", file.path.display(), MOST_BYTES >> 10),
-        ));
+        let (path, limit) = (file.path.display(), MOST_BYTES >> 10);
+        return Err(job.error(key, format!("{path} is larger than the limit of {limit} kB")));
     }
     Ok(Some(file.text()?.to_owned()))
 }

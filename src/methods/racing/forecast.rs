@@ -128,14 +128,12 @@ pub fn forecast(
 
 /// The candidates still in a race, in the order of selection.
 fn racing(race: &Race) -> Vec<Path> {
-    let mut paths: Vec<_> = (race.standings.iter().enumerate())
-        .filter(|(_, standing)| standing.verdict == Verdict::Racing)
-        .map(|(candidate, &standing)| Path {
-            alone: Race { generation: race.generation, standings: vec![standing] },
-            candidate,
-            least_promise: standing.promise,
-        })
-        .collect();
+    let path = |(candidate, &standing): (usize, &Standing)| Path {
+        alone: Race { generation: race.generation, standings: vec![standing] },
+        candidate,
+        least_promise: standing.promise,
+    };
+    let mut paths: Vec<_> = race.racing().map(path).collect();
     paths.sort_by(|a, b| b.least_promise.total_cmp(&a.least_promise));
     paths
 }

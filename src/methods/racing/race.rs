@@ -105,9 +105,7 @@ impl Race {
 
     /// Takes the candidates that are still racing back to no games.
     pub fn start_again(&mut self) {
-        for standing in
-            self.standings.iter_mut().filter(|standing| standing.verdict == Verdict::Racing)
-        {
+        for standing in self.standings.iter_mut().filter(|own| own.verdict == Verdict::Racing) {
             *standing = Standing { promise: f64::MAX, bar: standing.bar, ..Standing::default() };
         }
     }
@@ -120,14 +118,13 @@ impl Race {
         if self.standings.iter().any(|standing| standing.verdict == Verdict::Accepted) {
             return None;
         }
-        let racing = self
-            .standings
-            .iter()
-            .enumerate()
-            .filter(|(_, standing)| standing.verdict == Verdict::Racing);
-        racing
-            .min_by(|(_, a), (_, b)| b.promise.total_cmp(&a.promise))
-            .map(|(candidate, _)| candidate)
+        let best = self.racing().min_by(|(_, a), (_, b)| b.promise.total_cmp(&a.promise));
+        best.map(|(candidate, _)| candidate)
+    }
+
+    /// The candidates that have no verdict yet.
+    pub fn racing(&self) -> impl Iterator<Item = (usize, &Standing)> {
+        self.standings.iter().enumerate().filter(|(_, own)| own.verdict == Verdict::Racing)
     }
 
     /// Looks at a confidence sequence are free, so they come each time that the games grow by a quarter.
@@ -142,12 +139,8 @@ impl Race {
 
     /// The next look at `candidate`, given the samples of its new games.
     pub fn judge(&self, candidate: usize, new_samples: Tally, settings: &Racing) -> Look {
-        self.judge_by(
-            |counts, delta| settings.bound.interval(counts, delta),
-            candidate,
-            new_samples,
-            settings,
-        )
+        let interval = |counts, delta| settings.bound.interval(counts, delta);
+        self.judge_by(interval, candidate, new_samples, settings)
     }
 
     /// As [`judge`](Self::judge), with other bounds for the counts and the look's share of δ.
@@ -174,30 +167,16 @@ impl Race {
         } else {
             Verdict::Racing
         };
-        Look {
-            generation: self.generation,
-            candidate,
-            look,
-            games,
-            counts,
-            delta,
-            low,
-            high,
-            verdict,
-        }
+        let generation = self.generation;
+        Look { generation, candidate, look, games, counts, delta, low, high, verdict }
     }
 
     pub fn apply(&mut self, look: &Look, settings: &Racing) {
-        self.standings[look.candidate] = Standing {
-            looks: look.look,
-            games: look.games,
-            counts: look.counts,
-            low: look.low,
-            high: look.high,
-            verdict: look.verdict,
-            promise: Standing::promise_of(look.counts, settings),
-            bar: self.standings[look.candidate].bar,
-        };
+        let &Look { candidate, look: looks, games, counts, low, high, verdict, .. } = look;
+        let (promise, bar) =
+            (Standing::promise_of(counts, settings), self.standings[candidate].bar);
+        self.standings[candidate] =
+            Standing { looks, games, counts, low, high, verdict, promise, bar };
     }
 
     fn delta(&self, look: u64, settings: &Racing) -> f64 {

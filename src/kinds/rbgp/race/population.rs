@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::kinds::rbgp::candidate::Candidate;
 use crate::kinds::rbgp::events::Event;
 use crate::kinds::rbgp::settings::Settings;
-use crate::kinds::rbgp::totals::{Accepted, Totals};
+use crate::kinds::rbgp::totals::Totals;
 use crate::methods::racing::{HallOfFame, Look, Race, Verdict};
 
 /// How many past candidates are remembered, so as not to be drawn again.
@@ -40,17 +40,14 @@ impl Population {
     /// The first of the λ candidates to follow `race`: the user's, then the best of those that an acceptance
     /// cut short. Random ones follow. All start from no games, since the baseline may have changed.
     pub fn carried(&self, race: &Race, settings: &Settings) -> Vec<Candidate> {
-        let mut cut_short: Vec<_> = race.standings.iter().zip(&self.candidates).collect();
-        cut_short.retain(|(standing, candidate)| {
-            standing.verdict == Verdict::Racing
-                && standing.counts.mean() > 0.5
-                && !self.waiting.contains(candidate)
-        });
-        cut_short.sort_by(|(a, _), (b, _)| b.counts.mean().total_cmp(&a.counts.mean()));
-        let carried = cut_short
-            .into_iter()
-            .take(settings.carry.min(settings.racing.lambda / 2))
-            .map(|(_, candidate)| candidate);
+        let mut cut_short: Vec<_> = race
+            .racing()
+            .map(|(place, own)| (own.counts.mean(), &self.candidates[place]))
+            .collect();
+        cut_short.retain(|(score, candidate)| *score > 0.5 && !self.waiting.contains(candidate));
+        cut_short.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        let most = settings.carry.min(settings.racing.lambda / 2);
+        let carried = cut_short.into_iter().take(most).map(|(_, candidate)| candidate);
         self.waiting.iter().chain(carried).take(settings.racing.lambda).cloned().collect()
     }
 
@@ -60,10 +57,8 @@ impl Population {
 
     /// The candidates of a generation this far after the current one, if they are known.
     pub fn ahead(&self, generations: usize) -> &[Candidate] {
-        std::iter::once(&self.candidates)
-            .chain(&self.reserve)
-            .nth(generations)
-            .map_or(&[], Vec::as_slice)
+        let mut known = std::iter::once(&self.candidates).chain(&self.reserve);
+        known.nth(generations).map_or(&[], Vec::as_slice)
     }
 
     /// Of earlier generations against the current baseline, as far as they are remembered.
@@ -133,7 +128,7 @@ impl Population {
             self.waiting.retain(|waiting| waiting != candidate);
         }
         let acceptance = totals.acceptance(look)?;
-        totals.accepted.push(Accepted { candidate: candidate.clone(), acceptance });
+        totals.accepted.push((candidate.clone(), acceptance));
         (self.tried, self.reserve) = Default::default();
         Some(candidate.to_string())
     }

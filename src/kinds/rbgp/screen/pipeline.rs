@@ -10,7 +10,7 @@ use super::survivors::Survivors;
 use crate::engine::patterns::Pattern;
 use crate::kinds::rbgp::events::Event;
 use crate::kinds::rbgp::settings::Settings;
-use crate::kinds::rbgp::totals::{Bundle, Totals};
+use crate::kinds::rbgp::totals::Totals;
 use crate::methods::racing::{Look, Race};
 use crate::methods::{Opponent, Screened};
 
@@ -77,7 +77,7 @@ impl Pipeline {
     /// Takes note of a look, and names the bundle if it is accepted.
     pub fn settle(&mut self, look: &Look, totals: &mut Totals) -> Option<String> {
         let (acceptance, patterns) = (totals.acceptance(look)?, self.bundle.len());
-        totals.bundles.push(Bundle { patterns, acceptance });
+        totals.bundles.push((patterns, acceptance));
         (totals.bundle, self.patterns) = (self.bundle.clone(), self.bundle.clone());
         Some(format!("a bundle of {patterns} patterns"))
     }
