@@ -1,5 +1,5 @@
-use super::evaluator::Evaluator;
 use super::file::Model;
+use super::inference::Inference;
 use super::network::Network;
 use super::weights::Weights;
 use crate::common::Seed;
@@ -26,13 +26,13 @@ fn an_evaluation_is_the_same_on_every_instruction_set_and_after_any_other() {
 
         fn call<G: Position>(self) {
             let network = Network::new(&random_model(&self.0, 2), self.0.size);
-            let (mut used, mut values) = (Evaluator::new(&network), Vec::new());
+            let (mut used, mut values) = (Inference::new(&network), Vec::new());
             for position in random_game::<G>(&self.0, Seed::new(3)).iter().step_by(5).take(12) {
                 let legal = position.legal(position.to_move());
                 let value = used.evaluate(&network, Simd::best(), position, legal);
                 assert_eq!(used.logits().len() as u32, legal.len());
                 for simd in Simd::available() {
-                    let mut fresh = Evaluator::new(&network);
+                    let mut fresh = Inference::new(&network);
                     assert_eq!(fresh.evaluate(&network, simd, position, legal), value);
                     assert_eq!(fresh.logits(), used.logits());
                 }

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use super::agent::Agent;
 use super::request::{Turn, request_search, resources};
-use crate::common::{Result, WorkerContext};
+use crate::common::{Result, Shared, WorkerContext};
 use crate::engine::games::{History, Move, PointSet, Position, Rules, WithGame};
+use crate::engine::model::Model;
 use crate::engine::patterns::Pattern;
 use crate::engine::search::mcts::{
-    Avoid, Found, ModelPolicy, Policy, Search, Settings, Spent, Tree,
+    Avoid, Evaluator, Found, NetworkEvaluator, PlayoutEvaluator, Policy, Search, Settings, Spent,
+    Tree,
 };
 
 /// An agent does not resign on the word of fewer visits to its best move, unless the loss is proven.
@@ -69,12 +71,14 @@ pub fn new_searcher(agent: &Agent, rules: Rules) -> Box<dyn Searcher> {
 
         fn call<G: Position>(self) -> Self::Output {
             let Self(agent, rules) = self;
-            let mut policy = Policy::<G>::new(agent.settings, &agent.patterns, &rules);
-            policy.model = agent
-                .model
-                .as_ref()
-                .and_then(|model| ModelPolicy::new(model, agent.explores, &rules));
-            Box::new(Trees { rules, patterns: agent.patterns.clone(), policy, games: Vec::new() })
+            Box::new(Trees::<G> {
+                rules,
+                patterns: agent.patterns.clone(),
+                model: agent.model.clone().map(|model| (model, agent.explores)),
+                policy: Policy::new(agent.settings, &agent.patterns, &rules),
+                evaluator: evaluator(agent, &rules),
+                games: Vec::new(),
+            })
         }
     }
     if agent.mixture.is_empty() {
@@ -85,6 +89,16 @@ pub fn new_searcher(agent: &Agent, rules: Rules) -> Box<dyn Searcher> {
         searchers: Vec::from_iter(agent.mixture.iter().map(|_| None)),
         latest: 0,
     })
+}
+
+/// What scores the agent's leaves. A model that does not fit is refused before any search.
+fn evaluator<G: Position>(agent: &Agent, rules: &Rules) -> Box<dyn Evaluator<G>> {
+    match &agent.model {
+        Some(model) if model.misfit(rules).is_none() => {
+            Box::new(NetworkEvaluator::new(model, agent.explores, rules))
+        }
+        _ => Box::new(PlayoutEvaluator),
+    }
 }
 
 /// A mixture's searchers, each made when its member first plays.
@@ -136,7 +150,10 @@ impl Searcher for Members {
 struct Trees<G: Position> {
     rules: Rules,
     patterns: Vec<Pattern>,
+    /// With whether it explores.
+    model: Option<(Shared<Model>, bool)>,
     policy: Policy<G>,
+    evaluator: Box<dyn Evaluator<G>>,
     /// Each game, with the agent's trees. The first tree has the answer.
     games: Vec<(History<G>, Vec<Tree<G>>)>,
 }
@@ -154,8 +171,9 @@ impl<G: Position> Searcher for Trees<G> {
         self.policy.settings = Settings { leaves: Some(agent.leaves()), ..agent.settings };
         self.policy.avoid.clone_from(&agent.avoid);
 
-        let mut search = Search::new(&self.policy, agent.budget, resources(context, agent)?);
-        search.playouts.time_limit = agent.time_limit;
+        let resources = resources(context, agent)?;
+        let mut search = Search::new(&self.policy, &*self.evaluator, agent.budget, resources);
+        search.driver.playouts.time_limit = agent.time_limit;
         // An analysis of one allowed move still wants its score.
         let is_searched = |legal: G::Points| legal.len() > u32::from(agent.avoid.is_empty());
         let mut legal_moves = Vec::new();
@@ -211,7 +229,7 @@ impl<G: Position> Searcher for Trees<G> {
             .map(|found| MainLine {
                 visits: found.visits,
                 score: found.score,
-                prior: tree.prior(found.slot),
+                prior: self.evaluator.prior(tree, found.slot),
                 moves: tree.main_line(found.slot).map(G::Points::move_at).collect(),
             })
             .collect()
@@ -223,7 +241,7 @@ impl<G: Position> Searcher for Trees<G> {
 
     fn serves(&self, agent: &Agent) -> bool {
         self.patterns == agent.patterns
-            && self.policy.model.as_ref().map(|own| (&own.model, own.explores))
+            && self.model.as_ref().map(|(model, explores)| (model, *explores))
                 == agent.model.as_ref().map(|model| (model, agent.explores))
     }
 }

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::common::{Error, Halt, Result, Seed};
 use crate::engine::games::{Color, PointSet, Position, Rules, Slot, Symmetry, WithGame};
 use crate::engine::lanes::Simd;
-use crate::engine::model::evaluator::Evaluator;
 use crate::engine::model::features::each_feature;
 use crate::engine::model::file::Model;
+use crate::engine::model::inference::Inference;
 use crate::engine::model::network::Network;
 
 const LAMBDA: f32 = 0.9;
@@ -74,9 +74,9 @@ pub fn examples(
 
         fn call<G: Position>(self) -> Self::Output {
             let Self(games, rules, network, simd, halt) = self;
-            let (mut evaluator, mut positions) = (Evaluator::<G>::new(&network), Vec::new());
+            let (mut inference, mut positions) = (Inference::<G>::new(&network), Vec::new());
             let mut value_of =
-                |position: &G| evaluator.evaluate(&network, simd, position, G::Points::EMPTY);
+                |position: &G| inference.evaluate(&network, simd, position, G::Points::EMPTY);
             for game in games.iter().take_while(|_| !halt.is_raised()) {
                 study(game, rules, &mut value_of, &mut positions)?;
             }

@@ -3,7 +3,7 @@ use std::cell::RefCell;
 use super::*;
 use crate::engine::games::go::Go;
 use crate::engine::games::{GameName, PointSet, Position};
-use crate::engine::model::evaluator::Evaluator;
+use crate::engine::model::inference::Inference;
 use crate::engine::model::network::Network;
 use crate::engine::model::shape::Row;
 use crate::engine::model::tests::random_model;
@@ -59,11 +59,11 @@ fn the_gradient_of_each_part_is_the_slope_of_the_loss() {
 fn the_network_in_bytes_is_close_to_the_one_in_floats() {
     let Lesson { rules, model, .. } = lesson(1);
     let (network, start) = (Network::new(&model, rules.size), Go::<9, 2>::new(&rules));
-    let (mut evaluator, legal) = (Evaluator::new(&network), start.legal(start.to_move()));
-    evaluator.evaluate(&network, Simd::best(), &start, legal);
+    let (mut inference, legal) = (Inference::new(&network), start.legal(start.to_move()));
+    inference.evaluate(&network, Simd::best(), &start, legal);
     let played = legal.moves().iter().position(|&mv| mv == "B2".parse().unwrap()).unwrap();
     let ([loss, ..], _) = gradient(&model.weights.as_floats(), 0);
-    let (in_bytes, uniform) = (-evaluator.priors()[played].ln(), 16_f32.ln());
+    let (in_bytes, uniform) = (-inference.priors()[played].ln(), 16_f32.ln());
     assert!((in_bytes - loss).abs() < 0.2 * (loss - uniform).abs(), "{in_bytes} {loss}");
 }
 

@@ -26,23 +26,19 @@ pub struct PlayoutBudget {
 }
 
 impl PlayoutBudget {
-    pub fn new(budget: Budget, trees: usize, ranks: usize) -> Self {
+    pub fn new(budget: Budget, trees: usize, ranks: usize, most_visits: u32) -> Self {
         let (claimed, ranks) =
             ((0..trees).map(|_| CacheAligned::default()).collect(), ranks as u32);
         Self {
             budget,
             time_limit: None,
-            most_visits: MAX_VISITS,
-            room: (MAX_VISITS / ranks).into(),
+            most_visits,
+            room: (most_visits / ranks).into(),
             ranks,
             started: Stopwatch::start(),
             pause_at: u32::MAX.into(),
             claimed,
         }
-    }
-
-    pub fn up_to(self, most_visits: u32) -> Self {
-        Self { most_visits, room: (most_visits / self.ranks).into(), ..self }
     }
 
     /// Leaves room for the visits that a root has already. A rank learns of the others' playouts only
@@ -128,7 +124,7 @@ mod tests {
     fn all_the_ranks_and_trees_of_a_search_together_stay_within_32_bit_counts() {
         for budget in [Budget::Playouts(MAX_VISITS), Budget::Time(Duration::from_secs(86_400))] {
             for (trees, ranks, before) in [(1, 2, 0), (8, 64, 0), (32, 4096, 400_000_000)] {
-                let playouts = PlayoutBudget::new(budget, trees, ranks);
+                let playouts = PlayoutBudget::new(budget, trees, ranks, MAX_VISITS);
                 playouts.start_from(before);
                 let own: u64 = (0..trees).map(|tree| u64::from(playouts.most_playouts(tree))).sum();
                 let (all, most) = (u64::from(before) + own * ranks as u64, u64::from(MAX_VISITS));
@@ -142,7 +138,7 @@ mod tests {
         let claims =
             [Claim::in_bulk(1), Claim::in_bulk(7), Claim::in_bulk(300), Claim::by_batch(7)];
         for (mut claim, runs_ahead) in claims.into_iter().zip([true, true, false, false]) {
-            let playouts = PlayoutBudget::new(Budget::Playouts(100_003), 1, 1);
+            let playouts = PlayoutBudget::new(Budget::Playouts(100_003), 1, 1, MAX_VISITS);
             let (batch_size, mut most_ahead) = (claim.batch_size, 0);
             for first in (0..100_003).step_by(batch_size as usize) {
                 let batch = claim.next_batch(|count| playouts.claim(0, count));

@@ -7,7 +7,7 @@
 //! Without RAVE, m and v are a move's prior and never grow. They then count as its first visits, and
 //! its value is (v + w)/(m + n) + c sqrt(ln N / (m + n)), so that a prior of losses only delays it.
 //!
-//! With a model, a move's value is that of PUCT, as in AlphaZero: w/n + c P sqrt(N) / (1 + n), where P is its prior.
+//! With a network, a move's value is that of PUCT, as in AlphaZero: w/n + c P sqrt(N) / (1 + n), where P is its prior.
 //! A move with no visit takes the node's mean score in place of w/n, less a little.
 //!
 //! Positive floats order as integers do, so a tag in a value's last nine bits lets one maximum find
@@ -16,9 +16,9 @@
 use std::marker::PhantomData;
 use std::sync::LazyLock;
 
-use super::blocks::Blocks;
-use super::edges::{BARRED, Column, Edges, PRIOR_UNIT, SCATTER, VALUE_UNIT};
 use super::settings::Settings;
+use super::tree::blocks::Blocks;
+use super::tree::edges::{BARRED, Column, Edges, PRIOR_UNIT, SCATTER, VALUE_UNIT};
 use crate::engine::games::{Position, Slot};
 use crate::engine::lanes::{Block, Counts, Floats, Isa, Kernel};
 
@@ -62,6 +62,7 @@ pub struct Selector<G> {
     /// All ones where m counts in the exploration term.
     prior_mask: u32,
     virtual_loss: u32,
+    cpuct: f32,
     game: PhantomData<G>,
 }
 
@@ -72,6 +73,7 @@ impl<G: Position> Selector<G> {
             bias: if settings.rave > 0.0 { 1.0 / settings.rave as f32 } else { 0.0 },
             prior_mask: if settings.rave == 0.0 { !0 } else { 0 },
             virtual_loss: settings.virtual_loss,
+            cpuct: settings.cpuct as f32,
             game: PhantomData,
         }
     }
@@ -128,16 +130,16 @@ impl<G: Position, C: Counts> Selection<'_, G, C> {
         best
     }
 
-    /// The same by PUCT, with `cpuct` as c.
+    /// The same by PUCT.
     #[inline(always)]
-    pub fn best_by_prior(&self, cpuct: f32, visits: u32, salt: u32) -> Option<Slot> {
+    fn best_by_prior(&self, visits: u32, salt: u32) -> Option<Slot> {
         const FIRST_PLAY_REDUCTION: f32 = 0.1;
         let (float, unit) = (C::Floats::splat, VALUE_UNIT as f32);
         let [mut all_visits, mut all_wins, mut own] = [C::zero(); 3];
         for i in 0..Self::BLOCKS {
             all_visits = all_visits + self.count(Column::Visits, i);
             all_wins = all_wins + self.count(Column::Wins, i);
-            own = own.max_signed(self.count(Column::RaveWins, i));
+            own = own.max_signed(self.count(Column::HintValue, i));
         }
         let (all_visits, all_wins, mut sums) =
             (all_visits.store(), all_wins.store(), [1, own.reduce_max_signed() as u32]);
@@ -146,16 +148,17 @@ impl<G: Position, C: Counts> Selection<'_, G, C> {
         }
         let first_play =
             (sums[1] as f32 / sums[0] as f32 - FIRST_PLAY_REDUCTION * unit).clamp(0.0, unit);
-        let exploration = cpuct * ((visits + 1) as f32).sqrt() * unit / PRIOR_UNIT as f32;
+        let exploration =
+            self.selector.cpuct * ((visits + 1) as f32).sqrt() * unit / PRIOR_UNIT as f32;
         let mut best = C::splat(!0);
         for i in 0..Self::BLOCKS {
             let visits = self.count(Column::Visits, i);
             let (n, is_new) = (visits.to_floats(), (visits.is_zero() & C::splat(1)).to_floats());
             let mean = (self.count(Column::Wins, i).to_floats() + is_new * float(first_play))
                 / (n + is_new);
-            let bonus = float(exploration) * self.count(Column::RaveVisits, i).to_floats()
+            let bonus = float(exploration) * self.count(Column::HintWeight, i).to_floats()
                 / (n + float(1.0));
-            let barred = self.count(Column::RaveWins, i) & C::splat(BARRED);
+            let barred = self.count(Column::HintValue, i) & C::splat(BARRED);
             let value = C::from_float_bits(mean + bonus) & C::splat(!TAG_MASK);
             best = best.max_signed(value | barred | self.tags(i, salt));
         }
@@ -247,8 +250,8 @@ impl<G: Position, C: Counts> Selection<'_, G, C> {
         let visits = self.count(Column::Visits, block);
         let n = (visits + losses).to_floats();
         let mut w = self.count(Column::Wins, block).to_floats();
-        let rave_visits = self.count(Column::RaveVisits, block);
-        let rave_wins = self.count(Column::RaveWins, block);
+        let rave_visits = self.count(Column::HintWeight, block);
+        let rave_wins = self.count(Column::HintValue, block);
         let (m, v) = (rave_visits.to_floats(), rave_wins.to_floats());
         if exploration > 0.0 {
             let prior = rave_visits & C::splat(self.selector.prior_mask);
@@ -293,11 +296,15 @@ impl<G: Position, C: Counts> Selection<'_, G, C> {
     }
 }
 
-/// One choice, for a caller that is no kernel itself.
+pub enum Formula {
+    /// With or without RAVE.
+    Uct,
+    Puct,
+}
+
 pub struct Choose<'a, G> {
     pub selector: &'a Selector<G>,
-    /// In a search with a model.
-    pub cpuct: Option<f32>,
+    pub formula: Formula,
     pub edges: Edges<'a, G>,
     pub visits: u32,
     pub salt: u32,
@@ -309,9 +316,9 @@ impl<G: Position> Kernel for Choose<'_, G> {
     #[inline(always)]
     fn run<I: Isa>(self) -> Option<Slot> {
         let selection = self.selector.open::<I::Counts>(self.edges);
-        match self.cpuct {
-            Some(cpuct) => selection.best_by_prior(cpuct, self.visits, self.salt),
-            None => selection.best(self.visits, self.salt),
+        match self.formula {
+            Formula::Puct => selection.best_by_prior(self.visits, self.salt),
+            Formula::Uct => selection.best(self.visits, self.salt),
         }
     }
 }

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::avoid::Avoid;
-use super::model_policy::ModelPolicy;
+use super::tree::avoid::Avoid;
 use crate::common::config::keys;
 use crate::common::config::values::{auto, word};
-use crate::engine::games::Baseline;
-use crate::engine::games::{Playout, PlayoutPattern, PlayoutPolicy, Position, Rules, Start};
+use crate::engine::games::{
+    Baseline, Playout, PlayoutPattern, PlayoutPolicy, Position, Rules, Start,
+};
 use crate::engine::gpu::Gpu;
 use crate::engine::lanes::Simd;
 use crate::engine::patterns::{Matcher, Pattern};
@@ -66,7 +66,6 @@ pub enum Budget {
 pub struct Policy<G: Position> {
     pub settings: Settings,
     pub avoid: Vec<Avoid>,
-    pub model: Option<ModelPolicy<G>>,
     pub(super) patterns: Matcher<G>,
     guides: Vec<PlayoutPattern>,
 }
@@ -75,13 +74,7 @@ impl<G: Position> Policy<G> {
     pub fn new(settings: Settings, patterns: &[Pattern], rules: &Rules) -> Self {
         let guides =
             patterns.iter().filter_map(|pattern| pattern.for_playouts(rules.game)).collect();
-        Self {
-            settings,
-            avoid: Vec::new(),
-            model: None,
-            patterns: Matcher::new(patterns, rules),
-            guides,
-        }
+        Self { settings, avoid: Vec::new(), patterns: Matcher::new(patterns, rules), guides }
     }
 
     pub(super) fn play_out(

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use rayon::ThreadPoolBuilder;
 
-use super::edges::Column;
+use super::tree::edges::Column;
 use super::tree::{Edge, NodeId};
 use super::*;
 use crate::common::config::values::Written;
@@ -38,6 +38,19 @@ pub const RAVE: Settings = Settings {
 pub const UCT: Settings =
     Settings { exploration: 0.7, rave: 0.0, leaves: Some(1), virtual_loss: 1, ..RAVE };
 
+pub fn alone(halt: &Halt) -> Resources<'_> {
+    Resources {
+        simd: Simd::best(),
+        gpu: None,
+        halt,
+        parallelism: Parallelism::new(Scheme::Tree, 1, None),
+        helpers: None,
+        group: None,
+        spread: Spread { merge_period: None, ..Spread::usual() },
+        times_phases: false,
+    }
+}
+
 struct Bench {
     position: SmallNoGo,
     policy: Policy<SmallNoGo>,
@@ -55,20 +68,7 @@ impl Bench {
     }
 
     fn alone(&self) -> Resources<'_> {
-        let (parallelism, spread) = (
-            Parallelism::new(Scheme::Tree, 1, None),
-            Spread { merge_period: None, ..Spread::usual() },
-        );
-        Resources {
-            simd: Simd::best(),
-            gpu: None,
-            halt: &self.halt,
-            parallelism,
-            helpers: None,
-            group: None,
-            spread,
-            times_phases: false,
-        }
+        alone(&self.halt)
     }
 
     fn search(
@@ -79,21 +79,11 @@ impl Bench {
         seed: u64,
     ) -> Spent {
         let mut trees = vec![std::mem::take(tree)];
-        let spent = self.search_all(&mut trees, budget, resources, seed);
+        let mut search = Search::new(&self.policy, &PlayoutEvaluator, budget, resources);
+        search.add(&mut trees, self.position, Seed::new(seed), &[]);
+        let spent = search.run().unwrap();
         *tree = trees.swap_remove(0);
         spent
-    }
-
-    fn search_all(
-        &self,
-        trees: &mut Vec<Tree<SmallNoGo>>,
-        budget: Budget,
-        resources: Resources,
-        seed: u64,
-    ) -> Spent {
-        let mut search = Search::new(&self.policy, budget, resources);
-        search.add(trees, self.position, Seed::new(seed), &[]);
-        search.run().unwrap()
     }
 
     fn grow(&self, playouts: u32, resources: Resources, seed: u64) -> Tree<SmallNoGo> {
@@ -120,7 +110,7 @@ fn check_subtree<G: Position>(tree: &Tree<G>, node: NodeId, most_visits: u32) ->
         let visits = edges.get(Column::Visits, slot);
         assert!(edges.get(Column::Wins, slot) <= 2 * visits);
         assert!(
-            edges.get(Column::RaveVisits, slot) >= visits + RAVE.rave_prior,
+            edges.get(Column::HintWeight, slot) >= visits + RAVE.rave_prior,
             "a RAVE update was lost"
         );
         tree.child(Edge { node, slot }).map_or(0, |child| {
@@ -173,7 +163,8 @@ fn a_patterns_weight_draws_or_repels_the_search() {
 fn a_tree_is_the_same_on_any_instruction_set_and_beside_any_others() {
     let bench = Bench::new("7", Settings { leaves: Some(3), ..RAVE }, &[]);
     let mut trees: Vec<_> = (0..7).map(|_| Vec::new()).collect();
-    let mut search = Search::new(&bench.policy, Budget::Playouts(1000), bench.alone());
+    let mut search =
+        Search::new(&bench.policy, &PlayoutEvaluator, Budget::Playouts(1000), bench.alone());
     for (tree, seed) in trees.iter_mut().zip(0..) {
         search.add(tree, bench.position, Seed::new(seed), &[]);
     }
@@ -218,7 +209,7 @@ fn crowded_tree<G: Position>(game: GameName, size: &str) -> (Tree<G>, G) {
     let parallelism = Parallelism::new(Scheme::Tree, 64, None);
     let resources = Resources { helpers: Some((&pool, 63)), parallelism, ..bench.alone() };
     let (policy, mut trees) = (Policy::new(RAVE, &[], &rules), Vec::new());
-    let mut search = Search::new(&policy, Budget::Playouts(400_001), resources);
+    let mut search = Search::new(&policy, &PlayoutEvaluator, Budget::Playouts(400_001), resources);
     search.add(&mut trees, G::new(&rules), Seed::new(1), &[]);
     search.run().unwrap();
     assert_eq!(trees[0].new_playouts(), 400_001);
@@ -245,10 +236,10 @@ fn no_rave_count_or_win_is_lost_between_threads() {
     let total = |column| moves.iter().map(|found| edges.get(column, found.slot)).sum::<u32>();
     let priors = 49 * RAVE.rave_prior;
     assert_eq!(
-        (total(Column::Visits), total(Column::RaveVisits)),
+        (total(Column::Visits), total(Column::HintWeight)),
         (400_001, priors + 25 * 400_001)
     );
-    assert_eq!(total(Column::RaveWins), priors + 25 * total(Column::Wins));
+    assert_eq!(total(Column::HintValue), priors + 25 * total(Column::Wins));
 }
 
 #[test]
@@ -328,7 +319,7 @@ fn every_scheme_finds_a_winning_first_move_in_small_hex() {
                 ..bench.alone()
             };
             let (mut trees, mut search) =
-                (Vec::new(), Search::new(&policy, agent.budget, resources));
+                (Vec::new(), Search::new(&policy, &PlayoutEvaluator, agent.budget, resources));
             search.add(&mut trees, Hex::<7, 1>::new(&rules), Seed::new(1), &[]);
             search.run().unwrap();
             assert!(trees[0].new_playouts() == 200_000 || trees[0].is_solved());
@@ -398,7 +389,7 @@ fn merging_leaves_priors_out() {
     for (tree, _) in merged(&[Budget::Playouts(1); 3], Some(Duration::ZERO)) {
         for found in tree.root_moves() {
             assert!(
-                (508..=511).contains(&tree.edges(NodeId::ROOT).get(Column::RaveVisits, found.slot))
+                (508..=511).contains(&tree.edges(NodeId::ROOT).get(Column::HintWeight, found.slot))
             );
         }
     }

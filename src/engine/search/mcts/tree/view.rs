@@ -11,9 +11,9 @@ use super::amaf::{AmafSums, PackedResults};
 use super::blocks::Blocks;
 use super::edges::{Column, Edges};
 use super::node_cache::{CopyId, NodeCache};
-use super::tree::{Edge, NodeId, ReservedIds, Tree};
+use super::{Edge, NodeId, ReservedIds, Tree};
 use crate::engine::games::{Color, Playout, PointSet, Position, Slot};
-use crate::engine::lanes::Counts;
+use crate::engine::lanes::{Counts, Isa, Kernel, Simd};
 
 /// Whether other threads are in the tree. A thread alone skips the atomic instructions.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +36,13 @@ impl Access {
             }
         }
     }
+}
+
+/// When a thread tells a shared tree what it has gained in its copies.
+#[derive(PartialEq)]
+pub enum Telling {
+    WhenDue,
+    Now,
 }
 
 /// A node on a descent's way, and the copy in which the descent left its virtual loss, if it was one.
@@ -119,8 +126,13 @@ impl<'a, G: Position> View<'a, G> {
         )
     }
 
-    pub fn note_proof(&self, node: NodeId) {
-        self.proven.borrow_mut().push(node);
+    /// [`Tree::link`]. If the child is proven, that is backed up after the batch.
+    pub fn link(&self, step: Edge, child: NodeId) -> NodeId {
+        let child = self.tree.link(step, child);
+        if self.tree.proof(child).is_some() {
+            self.proven.borrow_mut().push(child);
+        }
+        child
     }
 
     #[cold]
@@ -129,23 +141,14 @@ impl<'a, G: Position> View<'a, G> {
         *self.proven.get_mut() = proven.filter_map(|node| self.tree.back_up_proof(node)).collect();
     }
 
-    /// Backs up proofs, tries again what was put off, and tells the tree the copies' gains if it is time.
+    /// Backs up proofs, and brings a shared tree up to date.
     #[inline(always)]
-    pub fn after_batch<C: Counts>(&mut self, is_last: bool) {
+    pub fn after_batch(&mut self, simd: Simd, telling: Telling) {
         if !self.proven.get_mut().is_empty() {
             self.back_up_proofs();
         }
-        if self.access == Access::Alone {
-            return;
-        }
-        for (node, amaf) in self.put_off.take() {
-            let counts = self.counts(PathNode::in_tree(node));
-            if !counts.try_add_amaf::<C>(AmafSums::nth(&amaf, 0)) {
-                self.put_off.get_mut().push((node, amaf));
-            }
-        }
-        if let Some(cache) = &mut self.cache {
-            cache.after_batch::<G, C>(self.tree, is_last);
+        if self.access != Access::Alone {
+            simd.run(Tell(self, telling));
         }
     }
 
@@ -154,6 +157,27 @@ impl<'a, G: Position> View<'a, G> {
         self.proven.borrow().is_empty()
             && self.put_off.borrow().is_empty()
             && self.cache.as_ref().is_none_or(NodeCache::is_settled)
+    }
+}
+
+/// Tries again what was put off, and tells the tree the copies' gains.
+struct Tell<'a, 'b, G>(&'a mut View<'b, G>, Telling);
+
+impl<G: Position> Kernel for Tell<'_, '_, G> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<I: Isa>(self) {
+        let Self(view, telling) = self;
+        for (node, amaf) in view.put_off.take() {
+            let counts = view.counts(PathNode::in_tree(node));
+            if !counts.try_add_amaf::<I::Counts>(AmafSums::nth(&amaf, 0)) {
+                view.put_off.get_mut().push((node, amaf));
+            }
+        }
+        if let Some(cache) = &mut view.cache {
+            cache.after_batch::<G, I::Counts>(view.tree, telling == Telling::Now);
+        }
     }
 }
 

@@ -4,10 +4,13 @@
 //! RAVE update or a prior, and selection is a short vector loop with no branch. Where moves are drops, a
 //! node has only as many places as the board is wide, and one more array to say which move is in each.
 //!
-//! Wins are counted in half points, so that a draw is a whole number.
+//! A move has its own visits and wins, and a hint: what else is known of it. Trees merge by adding up gains,
+//! so a hint that never grows stays as it is.
 //!
-//! A search with a model counts in finer parts, and has no RAVE. Its two RAVE arrays hold instead each move's prior,
-//! and the model's value of the node. Those never change, so trees merge in the same way.
+//! | Evaluator | A win counts   | `HintWeight`                  | `HintValue`           |
+//! |-----------|----------------|-------------------------------|-----------------------|
+//! | Playouts  | 2              | RAVE games, the prior's first | their half points     |
+//! | A network | [`VALUE_UNIT`] | the move's prior              | the value of the node |
 
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicU32;
@@ -22,18 +25,18 @@ use crate::engine::lanes::{Block, Counts, MAX_LANES};
 pub enum Column {
     Visits,
     Wins,
-    RaveVisits,
-    RaveWins,
+    HintWeight,
+    HintValue,
     /// The node that the move leads to, or 0.
     Child,
     /// The move's slot times [`SCATTER`], where moves are drops. An empty place has a pass.
     Tag,
 }
 
-/// The sign bit, in the RAVE wins of a move that no descent may take. It makes the move's value negative.
+/// The sign bit, in the hint's value for a move that no descent may take. It makes the move's value negative.
 pub const BARRED: u32 = i32::MIN as u32;
 
-/// What a win counts in a search with a model.
+/// What a win counts in a search with a network.
 pub const VALUE_UNIT: u32 = 128;
 /// What a prior of 1 counts.
 pub const PRIOR_UNIT: u32 = 1 << 24;
@@ -152,21 +155,22 @@ impl<'a, G: Position> Edges<'a, G> {
             for column in [Column::Visits, Column::Wins, Column::Child] {
                 C::zero().write(self.block(column, i));
             }
-            C::splat(even_games).write(self.block(Column::RaveVisits, i));
+            C::splat(even_games).write(self.block(Column::HintWeight, i));
             let illegal = C::splat(BARRED) & !self.mask::<C>(&legal, i);
-            (C::splat(even_games) | illegal).write(self.block(Column::RaveWins, i));
+            (C::splat(even_games) | illegal).write(self.block(Column::HintValue, i));
         }
     }
 
     /// Only one thread at a time may bar a move or add to the RAVE counts of a node.
     #[inline(always)]
     pub fn bar(self, slot: Slot) {
-        self.cell(Column::RaveWins, slot).store(self.get(Column::RaveWins, slot) | BARRED, Relaxed);
+        self.cell(Column::HintValue, slot)
+            .store(self.get(Column::HintValue, slot) | BARRED, Relaxed);
     }
 
     #[inline(always)]
     pub fn is_barred(self, slot: Slot) -> bool {
-        self.get(Column::RaveWins, slot) & BARRED != 0
+        self.get(Column::HintValue, slot) & BARRED != 0
     }
 
     /// Adds to the RAVE counts of `moves`. Only one thread at a time may do so at a node.
@@ -197,7 +201,7 @@ impl<'a, G: Position> Edges<'a, G> {
 
     #[inline(always)]
     fn add_rave_block<C: Counts>(self, block: usize, (games, half_points): (C, C)) {
-        for (column, gains) in [(Column::RaveVisits, games), (Column::RaveWins, half_points)] {
+        for (column, gains) in [(Column::HintWeight, games), (Column::HintValue, half_points)] {
             let block = self.block(column, block);
             (C::read(block) + gains).write(block);
         }
@@ -209,9 +213,9 @@ impl<'a, G: Position> Edges<'a, G> {
         self.add_rave::<C>(moves, weight.unsigned_abs(), 2 * weight.max(0) as u32);
     }
 
-    /// A move's prior, in a search with a model.
+    /// A move's prior, in a search with a network.
     pub fn prior(self, slot: Slot) -> f32 {
-        self.get(Column::RaveVisits, slot) as f32 / PRIOR_UNIT as f32
+        self.get(Column::HintWeight, slot) as f32 / PRIOR_UNIT as f32
     }
 
     /// Takes all but the children.
@@ -234,7 +238,7 @@ impl<'a, G: Position> Edges<'a, G> {
             let gains = C::read(&copy.blocks[i]) - C::read(&original.blocks[i]);
             if !gains.any() {
                 continue;
-            } else if i >= Column::RaveVisits as usize * Self::WIDTH {
+            } else if i >= Column::HintWeight as usize * Self::WIDTH {
                 (C::read(&self.blocks[i]) + gains).write(&self.blocks[i]);
                 continue;
             }

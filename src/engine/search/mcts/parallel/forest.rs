@@ -1,18 +1,26 @@
 //! One game's trees, with the game's type left out, so that the code that joins them is compiled once.
 
 use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::edges::Edges;
-use super::selection::{Choose, Selector};
-use super::tree::{Edge, NodeId, Tree};
-use crate::engine::games::{Position, Slot};
+use crate::engine::games::{PointSet, Position, Slot};
 use crate::engine::lanes::Simd;
+use crate::engine::search::mcts::evaluator::Evaluator;
+use crate::engine::search::mcts::settings::Policy;
+use crate::engine::search::mcts::tree::edges::Edges;
+use crate::engine::search::mcts::tree::view::{Access, View};
+use crate::engine::search::mcts::tree::{Edge, NodeId, Tree};
+use crate::engine::search::mcts::walker::Walker;
 
 /// Trees are known by their places. No thread may be searching them.
 pub trait Forest {
     fn trees(&self) -> usize;
     /// The visits of a tree's root.
     fn visits(&self, tree: usize) -> &AtomicU32;
+    /// See [`Tree::begin_search`].
+    fn begin_search(&self, tree: usize) -> u32;
+    /// The legal moves at the end of a path from the root, whether or not a tree has a node there.
+    fn moves_after(&self, path: &[Slot]) -> Vec<Slot>;
     /// The four arrays of [`Edges::counts`].
     fn counts(&self, tree: usize, node: NodeId) -> &[AtomicU32];
     /// A move's place in each of them.
@@ -28,16 +36,23 @@ pub trait Forest {
     fn take_proofs(&self, tree: usize, node: NodeId, proofs: &[u32]);
 }
 
-/// Makes and links the child of a step, unless the tree is full.
-pub type Expand<'a, G> = &'a dyn Fn(&Tree<G>, Edge) -> Option<NodeId>;
+impl dyn Forest + '_ {
+    pub fn read_counts(&self, tree: usize, node: NodeId) -> Vec<u32> {
+        self.counts(tree, node).iter().map(|count| count.load(Relaxed)).collect()
+    }
+}
 
 pub struct ForestOf<'a, G: Position> {
     pub trees: &'a [Tree<G>],
-    pub expand: Expand<'a, G>,
-    pub selector: Selector<G>,
-    /// In a search with a model.
-    pub cpuct: Option<f32>,
+    pub policy: &'a Policy<G>,
+    pub evaluator: &'a dyn Evaluator<G>,
     pub simd: Simd,
+}
+
+impl<'a, G: Position> ForestOf<'a, G> {
+    fn walker(&self, tree: &'a Tree<G>) -> Walker<'a, G> {
+        Walker::new(View::new(tree, Access::Alone), self.policy, self.simd, false)
+    }
 }
 
 impl<G: Position> Forest for ForestOf<'_, G> {
@@ -47,6 +62,16 @@ impl<G: Position> Forest for ForestOf<'_, G> {
 
     fn visits(&self, tree: usize) -> &AtomicU32 {
         &self.trees[tree].visits
+    }
+
+    fn begin_search(&self, tree: usize) -> u32 {
+        self.trees[tree].begin_search()
+    }
+
+    fn moves_after(&self, path: &[Slot]) -> Vec<Slot> {
+        let root = self.trees[0].position(NodeId::ROOT).clone();
+        let position = path.iter().fold(root, |position, &slot| position.after(slot));
+        position.legal(position.to_move()).slots().collect()
     }
 
     fn counts(&self, tree: usize, node: NodeId) -> &[AtomicU32] {
@@ -62,12 +87,18 @@ impl<G: Position> Forest for ForestOf<'_, G> {
     }
 
     fn expand(&self, tree: usize, step: Edge) -> Option<NodeId> {
-        self.child(tree, step).or_else(|| (self.expand)(&self.trees[tree], step))
+        let tree = &self.trees[tree];
+        tree.child(step).or_else(|| {
+            let position = tree.position(step.node).after(step.slot);
+            let child =
+                tree.link(step, self.evaluator.new_node(&self.walker(tree), position, step)?);
+            tree.back_up_proof(child);
+            Some(child)
+        })
     }
 
     fn choose(&self, tree: usize, node: NodeId, visits: u32, salt: u32) -> Option<Slot> {
-        let edges = self.trees[tree].edges(node);
-        self.simd.run(Choose { selector: &self.selector, cpuct: self.cpuct, edges, visits, salt })
+        self.evaluator.choose(&self.walker(&self.trees[tree]), node, visits, salt)
     }
 
     fn is_solved(&self, tree: usize) -> bool {

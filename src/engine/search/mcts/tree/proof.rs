@@ -13,7 +13,7 @@
 
 use super::edges::Edges;
 use super::proof_cell::Proof;
-use super::tree::{Edge, NodeId, Tree};
+use super::{Edge, NodeId, Tree};
 use crate::engine::games::{Outcome, PointSet, Position};
 
 /// What a rank adds to the sum for a move that it has proven to lose, and for one that wins.
@@ -24,7 +24,7 @@ impl<G: Position> Tree<G> {
     /// Looks one move ahead for each side from a node that no other thread can reach yet.
     /// Returns the moves to bar. Those of a won node are all but the winner, so that its playout wins.
     #[inline(always)]
-    pub(super) fn prove_new(&self, node: NodeId) -> G::Points {
+    pub fn prove_new(&self, node: NodeId) -> G::Points {
         let position = self.position(node);
         let legal = position.legal(position.to_move());
         if legal.is_empty() {
@@ -46,7 +46,7 @@ impl<G: Position> Tree<G> {
 
     /// Takes a node's proof as far towards the root as it goes. Nobody waits for a node that another
     /// thread is writing: the node whose proof must be tried again is returned.
-    pub(super) fn back_up_proof(&self, mut node: NodeId) -> Option<NodeId> {
+    pub fn back_up_proof(&self, mut node: NodeId) -> Option<NodeId> {
         while let Some(proof) = self.proof(node).filter(|_| node != NodeId::ROOT) {
             let step = self.parent(node);
             if proof == Proof::Lost {
@@ -64,7 +64,7 @@ impl<G: Position> Tree<G> {
 
     /// Marks, by place, the moves of a node that are proven. The marks of several ranks can be summed.
     #[inline(never)]
-    pub(super) fn add_proofs(&self, node: NodeId, proofs: &mut [u32]) {
+    pub fn add_proofs(&self, node: NodeId, proofs: &mut [u32]) {
         if let Some(Proof::Won { by }) = self.proof(node) {
             proofs[Edges::<G>::place(by)] |= WINS;
             return;
@@ -76,7 +76,7 @@ impl<G: Position> Tree<G> {
 
     /// Takes such marks from other trees, and backs up what they prove.
     #[inline(never)]
-    pub(super) fn take_proofs(&self, node: NodeId, proofs: &[u32]) {
+    pub fn take_proofs(&self, node: NodeId, proofs: &[u32]) {
         for slot in self.allowed(node).slots() {
             match proofs[Edges::<G>::place(slot)] {
                 0 => {}
@@ -87,12 +87,12 @@ impl<G: Position> Tree<G> {
         self.back_up_proof(node);
     }
 
-    pub(super) fn prove_win(&self, Edge { node, slot }: Edge) {
+    fn prove_win(&self, Edge { node, slot }: Edge) {
         self.proof_cell(node).set(Proof::Won { by: slot });
     }
 
     /// The caller must be the node's one writer.
-    pub(super) fn prove_loss(&self, Edge { node, slot }: Edge) {
+    fn prove_loss(&self, Edge { node, slot }: Edge) {
         let (position, edges) = (self.position(node), self.edges(node));
         edges.bar(slot);
         if position.legal(position.to_move()).slots().all(|slot| edges.is_barred(slot)) {

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::Blocks;
 use super::edges::Edges;
-use super::tree::{NodeId, Tree};
+use super::{NodeId, Tree};
 use crate::engine::games::Position;
 use crate::engine::lanes::Counts;
 

@@ -10,7 +10,7 @@ use super::shape::{Row, softmax};
 use crate::engine::games::{PointSet, Position, Symmetry};
 use crate::engine::lanes::Simd;
 
-pub struct Evaluator<G: Position> {
+pub struct Inference<G: Position> {
     /// By slot.
     cells: Vec<usize>,
     /// By the side to move.
@@ -25,7 +25,7 @@ struct Accumulator<P> {
     sums: Vec<Row<i16>>,
 }
 
-impl<G: Position> Evaluator<G> {
+impl<G: Position> Inference<G> {
     pub fn new(network: &Network) -> Self {
         let blank = Accumulator {
             features: vec![G::Points::EMPTY; network.shape.features],

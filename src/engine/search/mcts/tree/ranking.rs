@@ -1,8 +1,8 @@
 //! What a search has found: its moves in order of merit, and the lines behind them.
 
-use super::edges::{Column, VALUE_UNIT};
+use super::edges::Column;
 use super::proof_cell::Proof;
-use super::tree::{Edge, NodeId, Tree};
+use super::{Edge, NodeId, Tree};
 use crate::engine::games::{PointSet, Position, Slot};
 
 /// What a search found for a move.
@@ -26,17 +26,14 @@ impl Found {
 impl<G: Position> Tree<G> {
     /// The root's moves, best first.
     pub fn root_moves(&self) -> Vec<Found> {
-        best_first(self.moves_at(NodeId::ROOT).collect())
+        let mut moves: Vec<_> = self.moves_at(NodeId::ROOT).collect();
+        moves.sort_by(|a, b| by_merit(b, a));
+        moves
     }
 
     /// A proven win; or else the most visited move that is not a proven loss, and among those the best scoring.
     pub fn best_move(&self) -> Option<Found> {
         self.moves_at(NodeId::ROOT).min_by(|a, b| by_merit(b, a))
-    }
-
-    /// What a model gave one of the root's moves.
-    pub fn prior(&self, slot: Slot) -> Option<f64> {
-        self.has_model.then(|| self.edges(NodeId::ROOT).prior(slot).into())
     }
 
     /// The line of best moves that begins with `first`.
@@ -50,12 +47,12 @@ impl<G: Position> Tree<G> {
         steps.map(|step| step.slot)
     }
 
-    pub(super) fn moves_at(&self, node: NodeId) -> impl Iterator<Item = Found> {
+    fn moves_at(&self, node: NodeId) -> impl Iterator<Item = Found> {
         let (edges, proof) = (self.edges(node), self.proof(node));
-        let win = if self.has_model { VALUE_UNIT } else { 2 };
         self.allowed(node).slots().map(move |slot| {
             let visits = edges.get(Column::Visits, slot);
-            let mean = f64::from(edges.get(Column::Wins, slot)) / f64::from(win * visits.max(1));
+            let mean =
+                f64::from(edges.get(Column::Wins, slot)) / f64::from(self.win * visits.max(1));
             let wins = match proof {
                 // The others may be barred only because this one is enough.
                 Some(Proof::Won { by }) => (slot == by).then_some(true),
@@ -70,9 +67,4 @@ impl<G: Position> Tree<G> {
 fn by_merit(a: &Found, b: &Found) -> std::cmp::Ordering {
     let rank = |found: &Found| (found.wins.map_or(1, |wins| 2 * u8::from(wins)), found.visits);
     rank(a).cmp(&rank(b)).then(a.score.total_cmp(&b.score))
-}
-
-fn best_first(mut moves: Vec<Found>) -> Vec<Found> {
-    moves.sort_by(|a, b| by_merit(b, a));
-    moves
 }

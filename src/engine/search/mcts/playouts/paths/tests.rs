@@ -3,14 +3,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use proptest::prelude::*;
 
 use super::*;
+use crate::common::Seed;
 use crate::engine::games::connect4::Connect4;
 use crate::engine::games::go::Go;
 use crate::engine::games::hex::Hex;
 use crate::engine::games::{GameName, PlayoutPolicy, PointSet, Rules, random_game};
-use crate::engine::lanes::{Isa, Kernel, Simd};
-use crate::engine::search::mcts::{
-    Access, BackUp, Batch, Edge, Policy, Select, Settings, Tree, View,
-};
+use crate::engine::lanes::Simd;
+use crate::engine::search::mcts::tree::view::{Access, View};
+use crate::engine::search::mcts::tree::{Edge, Tree};
+use crate::engine::search::mcts::walker::Walker;
+use crate::engine::search::mcts::{Policy, Settings};
 use crate::testing::seeded;
 
 /// A batch whose descents go one by one, all the way from the root.
@@ -77,15 +79,16 @@ impl Case {
             Root { walker, seed, numbers: 0..0 }
         });
 
-        let mut batch = Batch::new(vec![together], leaf_playouts);
+        let (mut roots, mut paths) = ([together], Paths::new(leaf_playouts));
         let size = settings.leaves.unwrap() * leaf_playouts as u32;
         for first in (0..3001).step_by(size as usize) {
             alone.numbers = first..3001.min(first + size);
             Simd::Portable.run(OneByOne(&alone, &policy, leaf_playouts));
-            batch.roots[0].numbers = alone.numbers.clone();
-            Simd::best().run(Select(&mut batch));
-            policy.play_out(Simd::best(), &batch.paths.starts, &mut batch.playouts);
-            Simd::best().run(BackUp(&mut batch));
+            roots[0].numbers = alone.numbers.clone();
+            let mut playouts = Vec::new();
+            Simd::best().run(Select(&mut paths, &roots));
+            policy.play_out(Simd::best(), &paths.starts, &mut playouts);
+            Simd::best().run(BackUp(&mut paths, &roots, &playouts));
         }
         assert_same_below(&trees, [NodeId::ROOT; 2]);
     }

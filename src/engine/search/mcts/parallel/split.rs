@@ -16,16 +16,15 @@
 //! Every rank has the top, and makes the same plan from the same sums, so a plan needs no message. A worker's
 //! tree holds only its own playouts, and lasts from move to move. The top is built again for each move.
 
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::allreduce::Allreduce;
-use super::edges::{BARRED, Column};
 use super::forest::Forest;
-use super::tree::{Edge, NodeId};
 use crate::common::{Group, Halt, Result, Seed};
 use crate::engine::games::Slot;
+use crate::engine::search::mcts::tree::edges::{BARRED, Column};
+use crate::engine::search::mcts::tree::{Edge, NodeId};
 
 /// The top's place in the forest. The workers' trees follow it.
 pub const TOP: usize = 0;
@@ -88,7 +87,7 @@ impl<'a> Splitter<'a> {
         most_nodes: usize,
         period: u32,
     ) -> Self {
-        let root = TopNode { priors: read(forest.counts(TOP, NodeId::ROOT)), owner: None };
+        let root = TopNode { priors: forest.read_counts(TOP, NodeId::ROOT), owner: None };
         let plan = vec![Waypoint { node: NodeId::ROOT, came_by: None, end: 1 }];
         let (goals, loans, first_worker, workers, merges, cpu) = Default::default();
         Self {
@@ -264,7 +263,7 @@ impl<'a> Splitter<'a> {
         let child =
             (self.nodes.len() < self.most_nodes).then(|| self.forest.expand(TOP, step))??;
         let owner = self.nodes[step.node.index()].owner;
-        self.nodes.push(TopNode { priors: read(self.forest.counts(TOP, child)), owner });
+        self.nodes.push(TopNode { priors: self.forest.read_counts(TOP, child), owner });
         Some(child)
     }
 
@@ -342,8 +341,4 @@ impl<'a> Splitter<'a> {
     fn places(&self) -> usize {
         self.nodes[0].priors.len() / 4
     }
-}
-
-fn read(counts: &[AtomicU32]) -> Vec<u32> {
-    counts.iter().map(|count| count.load(Relaxed)).collect()
 }

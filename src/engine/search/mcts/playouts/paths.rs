@@ -4,22 +4,14 @@
 
 use std::ops::Range;
 
-use super::amaf::PackedResults;
 use super::batched_descent::{BatchedDescent, Branch, BranchId, Forks, Members};
-use super::steps::{Leaf, Visit, Walker};
-use super::tree::NodeId;
-use super::view::PathNode;
-use crate::common::Seed;
+use super::steps::{Leaf, Visit};
 use crate::engine::games::{Playout, Position, Slot, Start};
-use crate::engine::lanes::Counts;
-
-/// A tree that a thread descends, with the seed of its playouts.
-pub struct Root<'a, G: Position> {
-    pub walker: Walker<'a, G>,
-    pub seed: Seed,
-    /// Its playouts in this batch.
-    pub numbers: Range<u32>,
-}
+use crate::engine::lanes::{Counts, Isa, Kernel};
+use crate::engine::search::mcts::tree::NodeId;
+use crate::engine::search::mcts::tree::amaf::PackedResults;
+use crate::engine::search::mcts::tree::view::PathNode;
+use crate::engine::search::mcts::walker::Root;
 
 pub struct Paths<G> {
     leaf_playouts: u32,
@@ -65,9 +57,8 @@ impl<G: Position> Paths<G> {
         Self { leaf_playouts, waiting, salts, forks, steps, descents, starts }
     }
 
-    /// Finds where each of the roots' playouts starts.
     #[inline(always)]
-    pub fn select<C: Counts>(&mut self, roots: &[Root<G>]) {
+    fn select<C: Counts>(&mut self, roots: &[Root<G>]) {
         let most =
             (PackedResults::MOST_GAMES / self.leaf_playouts as usize).clamp(1, Members::MOST);
         for (index, root @ Root { walker, seed, numbers }) in roots.iter().enumerate() {
@@ -93,9 +84,8 @@ impl<G: Position> Paths<G> {
         }
     }
 
-    /// Takes a playout for each of the starts.
     #[inline(always)]
-    pub fn back_up<C: Counts>(&mut self, roots: &[Root<G>], playouts: &[Playout<G::Points>]) {
+    fn back_up<C: Counts>(&mut self, roots: &[Root<G>], playouts: &[Playout<G::Points>]) {
         self.forks.make_room::<G>();
         for descent in self.descents.drain(..) {
             let (walker, path) = (&roots[descent.root].walker, &self.steps[descent.steps]);
@@ -174,6 +164,34 @@ impl<G: Position> Paths<G> {
         }
         let (steps, playouts) = (first_step..self.steps.len(), first_start..self.starts.len());
         self.descents.push(Descent { root: index, came_by, steps, playouts });
+    }
+}
+
+/// Finds where each of the roots' playouts starts.
+pub struct Select<'a, G: Position>(pub &'a mut Paths<G>, pub &'a [Root<'a, G>]);
+
+impl<G: Position> Kernel for Select<'_, G> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<I: Isa>(self) {
+        self.0.select::<I::Counts>(self.1);
+    }
+}
+
+/// Takes a playout for each of the starts.
+pub struct BackUp<'a, G: Position>(
+    pub &'a mut Paths<G>,
+    pub &'a [Root<'a, G>],
+    pub &'a [Playout<G::Points>],
+);
+
+impl<G: Position> Kernel for BackUp<'_, G> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<I: Isa>(self) {
+        self.0.back_up::<I::Counts>(self.1, self.2);
     }
 }
 

@@ -2,6 +2,21 @@
 //!
 //! Nodes have one size, and a child's number is always above its parent's. Threads may add nodes through
 //! a shared reference, up to the room that was reserved, and may leave some numbers unused.
+//!
+//! - A node's `edges` lie in `blocks`, and take the results of several playouts at once from `amaf`.
+//! - A thread reaches them through its `view`, and in a shared tree through its `node_cache`.
+//! - `proof` backs up proven wins and losses. It bars moves, and so does `avoid`.
+//! - `ranking` reads out what a search has found.
+
+pub mod amaf;
+pub mod avoid;
+pub mod blocks;
+pub mod edges;
+mod node_cache;
+mod proof;
+pub mod proof_cell;
+pub mod ranking;
+pub mod view;
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -9,12 +24,12 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
-use super::avoid::Avoid;
-use super::blocks::Blocks;
-use super::edges::{Column, Edges};
-use super::proof_cell::{Proof, ProofCell};
 use crate::engine::games::{PointSet, Position, Slot};
 use crate::engine::lanes::Block;
+use avoid::Avoid;
+use blocks::Blocks;
+use edges::{Column, Edges};
+use proof_cell::{Proof, ProofCell};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NodeId(u32);
@@ -114,13 +129,13 @@ pub struct Tree<G> {
     /// The root's visits, those in flight included. The threads of a shared tree add theirs now and then.
     pub(super) visits: CacheAligned<AtomicU32>,
     /// Those that it had when the latest search began.
-    pub(super) visits_before: AtomicU32,
+    visits_before: AtomicU32,
     /// What is added to the weights of the patterns in this game.
     pub(super) weight_changes: Vec<i32>,
     /// What its nodes were made to avoid.
     pub(super) avoid: Vec<Avoid>,
-    /// Whether its nodes were made by a model.
-    pub(super) has_model: bool,
+    /// What a win counts, as its evaluator has it.
+    pub(super) win: u32,
 }
 
 impl<G> Default for Tree<G> {
@@ -133,7 +148,7 @@ impl<G> Default for Tree<G> {
             visits_before: 0.into(),
             weight_changes: Vec::new(),
             avoid: Vec::new(),
-            has_model: false,
+            win: 2,
         }
     }
 }
@@ -151,6 +166,13 @@ impl<G: Position> Tree<G> {
     pub fn clear(&mut self) {
         self.truncate(0);
         *self.visits.0.get_mut() = 0;
+    }
+
+    /// Returns the visits that the root has already.
+    pub(super) fn begin_search(&self) -> u32 {
+        let visits = self.visits.load(Relaxed);
+        self.visits_before.store(visits, Relaxed);
+        visits
     }
 
     /// Those of the latest search, with what other trees and ranks have merged into it.
@@ -308,9 +330,7 @@ impl<G: Position> Tree<G> {
         self.nodes[len..old_len].fill_with(OnceLock::new);
         *self.len.0.get_mut() = len as u32;
     }
-}
 
-impl<G: Position> Tree<G> {
     /// A node's legal moves, less those to avoid there.
     #[inline(always)]
     pub(super) fn allowed(&self, node: NodeId) -> G::Points {

@@ -1,15 +1,13 @@
 //! One descent of a tree: select a leaf, and later back up its playout.
 
-use std::cell::{Cell, RefCell};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::selection::Selector;
-use super::settings::Policy;
-use super::tree::{Edge, NodeId};
-use super::view::{PathNode, View};
 use crate::common::Seed;
 use crate::engine::games::{Playout, PointSet, Position, Slot, Start};
-use crate::engine::lanes::{Counts, Isa, Kernel, Simd};
+use crate::engine::lanes::{Counts, Isa, Kernel};
+use crate::engine::search::mcts::tree::view::PathNode;
+use crate::engine::search::mcts::tree::{Edge, NodeId};
+use crate::engine::search::mcts::walker::{Matches, Walker};
 
 /// Where a descent has got to.
 #[derive(Clone, Copy)]
@@ -31,47 +29,10 @@ impl Visit {
 /// Where a descent ends: its last node, and its move from there unless all are barred.
 pub type Leaf = (NodeId, Option<Slot>);
 
-/// One thread's part in the search of one tree.
-pub struct Walker<'a, G: Position> {
-    pub view: View<'a, G>,
-    policy: &'a Policy<G>,
-    simd: Simd,
-    pub selector: Selector<G>,
-    /// The time that it has spent expanding, if it keeps that.
-    expanding: Option<Cell<Duration>>,
-    matches: RefCell<Matches<G::Points>>,
-}
-
-/// The room in which a new node's priors are found.
-struct Matches<P> {
-    passed: Vec<P>,
-    found: Vec<(i32, P)>,
-}
-
-impl<'a, G: Position> Walker<'a, G> {
-    pub fn new(
-        view: View<'a, G>,
-        policy: &'a Policy<G>,
-        simd: Simd,
-        times_expansion: bool,
-    ) -> Self {
-        let expanding = times_expansion.then(Cell::default);
-        let matches = RefCell::new(Matches { passed: Vec::new(), found: Vec::new() });
-        Self { view, policy, simd, selector: Selector::new(&policy.settings), expanding, matches }
-    }
-
-    pub fn time_expanding(&self) -> Duration {
-        self.expanding.as_ref().map(Cell::get).unwrap_or_default()
-    }
-
+impl<G: Position> Walker<'_, G> {
     #[inline(always)]
     pub fn has_rave(&self) -> bool {
         self.policy.settings.rave > 0.0
-    }
-
-    #[inline(always)]
-    pub fn virtual_loss(&self) -> u32 {
-        self.policy.settings.virtual_loss
     }
 
     #[inline(always)]
@@ -120,11 +81,7 @@ impl<'a, G: Position> Walker<'a, G> {
         if let Some((total, started)) = started {
             total.set(total.get() + started.elapsed());
         }
-        let child = self.view.tree.link(step, child);
-        if self.view.tree.proof(child).is_some() {
-            self.view.note_proof(child);
-        }
-        Some(child)
+        Some(self.view.link(step, child))
     }
 
     /// A new node, whose moves start from their priors, below a step that it does not link.
@@ -137,16 +94,9 @@ impl<'a, G: Position> Walker<'a, G> {
         let (node, settings) =
             (self.view.allocate(position.clone(), parent)?, &self.policy.settings);
         let edges = self.view.tree.edges(node);
-        let (legal, allowed) = (position.legal(position.to_move()), self.view.tree.allowed(node));
+        let legal = position.legal(position.to_move());
         edges.reset::<C>(legal, if settings.rave > 0.0 { settings.rave_prior } else { 0 });
-        let mut barred = legal - allowed;
-        // With moves to avoid, a side that has none left has not lost, and a threat may be none.
-        if settings.prove && self.view.tree.avoid.is_empty() {
-            barred = self.view.tree.prove_new(node);
-        }
-        for slot in barred.slots() {
-            edges.bar(slot);
-        }
+        self.bar_moves(node, legal);
         // Gathered first, since a closure would be compiled without the vector instructions.
         let (patterns, Matches { passed, found: priors }) =
             (&self.policy.patterns, &mut *self.matches.borrow_mut());

@@ -7,11 +7,12 @@ use crate::engine::games::connect4::Connect4;
 use crate::engine::games::hex::Hex;
 use crate::engine::games::nogo::NoGo;
 use crate::engine::games::{Color, GameName, Rules, Slot, random_game};
-use crate::engine::lanes::Simd;
 use crate::engine::patterns::Pattern;
+use crate::engine::search::mcts::tests::{RAVE, UCT, alone};
+use crate::engine::search::mcts::tree::edges::Column;
 use crate::engine::search::mcts::{
-    Avoid, Budget, Column, Parallelism, Period, Policy, RAVE, Resources, Scheme, Search, Settings,
-    Spread, UCT,
+    Avoid, Budget, Parallelism, Period, PlayoutEvaluator, Policy, Resources, Scheme, Search,
+    Settings, Spread,
 };
 use crate::runner::cluster::{Local, Subgroup};
 
@@ -19,21 +20,6 @@ const PROVING: Settings = Settings { prove: true, ..RAVE };
 
 fn rules(game: GameName, size: &str) -> Rules {
     Rules::new(game, size.parse().unwrap())
-}
-
-fn alone(halt: &Halt) -> Resources<'_> {
-    let (parallelism, spread) =
-        (Parallelism::new(Scheme::Tree, 1, None), Spread { merge_period: None, ..Spread::usual() });
-    Resources {
-        simd: Simd::best(),
-        gpu: None,
-        halt,
-        parallelism,
-        helpers: None,
-        group: None,
-        spread,
-        times_phases: false,
-    }
 }
 
 /// The first tree, and the playouts made.
@@ -45,7 +31,7 @@ fn search<G: Position>(
     seed: u64,
 ) -> (Tree<G>, u64) {
     let mut trees = Vec::new();
-    let mut search = Search::new(policy, Budget::Playouts(playouts), resources);
+    let mut search = Search::new(policy, &PlayoutEvaluator, Budget::Playouts(playouts), resources);
     search.add(&mut trees, position, Seed::new(seed), &[]);
     search.run().unwrap();
     let playouts = trees[0].new_playouts();

@@ -7,14 +7,15 @@
 
 use std::ops::Range;
 
-use super::amaf::{AmafSums, PackedResults};
-use super::blocks::Blocks;
-use super::selection::Room;
-use super::steps::{Visit, Walker};
-use super::tree::Edge;
-use super::view::PathNode;
+use super::steps::Visit;
 use crate::engine::games::{Playout, PointSet, Position};
 use crate::engine::lanes::Counts;
+use crate::engine::search::mcts::selection::Room;
+use crate::engine::search::mcts::tree::Edge;
+use crate::engine::search::mcts::tree::amaf::{AmafSums, PackedResults};
+use crate::engine::search::mcts::tree::blocks::Blocks;
+use crate::engine::search::mcts::tree::view::PathNode;
+use crate::engine::search::mcts::walker::Walker;
 
 /// The members of a batched descent, each a bit.
 #[derive(Clone, Copy, Default)]

@@ -1,0 +1,216 @@
+//! Makes the trees of some games ready, and grows them a batch at a time.
+//!
+//! A batch takes `leaves` leaves from each of some trees. Sixteen games with one leaf each waste no
+//! search, which suits many short games. One tree with sixteen leaves, kept apart by virtual loss,
+//! suits one strong player. A tree grows the same whichever trees share its batches.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::budget::{Claim, PlayoutBudget};
+use super::evaluator::{Context, Evaluator};
+use super::parallel::driver::{Driver, Shift};
+use super::parallel::forest::{Forest, ForestOf};
+use super::parallel::spread::Period;
+use super::resources::{Resources, Spent};
+use super::settings::{Budget, MAX_VISITS, Policy};
+use super::tree::view::{Access, Telling, View};
+use super::tree::{Edge, NodeId, Tree};
+use super::walker::{Root, Walker};
+use crate::common::{Result, Seed};
+use crate::engine::games::{Position, Slot};
+
+/// A search of one position in each of some games.
+pub struct Search<'a, G: Position> {
+    policy: &'a Policy<G>,
+    evaluator: &'a dyn Evaluator<G>,
+    pub driver: Driver<'a>,
+    /// The trees for each game.
+    games: Vec<(ForestOf<'a, G>, Seed)>,
+}
+
+impl<'a, G: Position> Search<'a, G> {
+    pub fn new(
+        policy: &'a Policy<G>,
+        evaluator: &'a dyn Evaluator<G>,
+        budget: Budget,
+        resources: Resources<'a>,
+    ) -> Self {
+        let (trees, most_visits) =
+            (resources.parallelism.trees, MAX_VISITS / (evaluator.win() / 2));
+        let playouts = PlayoutBudget::new(budget, trees, resources.ranks(), most_visits);
+        Self { policy, evaluator, driver: Driver::new(resources, playouts), games: Vec::new() }
+    }
+
+    /// Adds a game to the search, with `position` as the root of its trees, and `weight_changes` added to the
+    /// weights of its patterns.
+    pub fn add(
+        &mut self,
+        trees: &'a mut Vec<Tree<G>>,
+        position: G,
+        seed: Seed,
+        weight_changes: &[i32],
+    ) {
+        let Self { policy, evaluator, driver: Driver { ref resources, ref playouts, .. }, .. } =
+            *self;
+        let Resources { simd, parallelism, spread, .. } = *resources;
+        trees.resize_with(self.first_searched() + parallelism.trees, Tree::default);
+        // A descent adds at most one node, and takes a thread about a microsecond or more.
+        let most_nodes = match playouts.budget {
+            Budget::Playouts(_) => playouts.most_playouts(0) as usize,
+            Budget::Time(time) => time.as_micros() as usize * parallelism.sharers,
+        };
+        let for_merging = match (parallelism.is_split, resources.merges()) {
+            // For the paths that it is sent down.
+            (true, _) => most_nodes / 2 + 64,
+            (_, true) => spread.most_nodes(),
+            _ => 1,
+        };
+        for (place, tree) in trees.iter_mut().enumerate() {
+            let is_the_top = place < self.first_searched();
+            weight_changes.clone_into(&mut tree.weight_changes);
+            // What is avoided depends on the distance from the root.
+            let has_same_moves = tree.avoid == policy.avoid
+                && (tree.avoid.is_empty()
+                    || (tree.len() > 0 && *tree.position(NodeId::ROOT) == position));
+            if policy.settings.reuse_tree && has_same_moves && !is_the_top {
+                tree.keep_only(&position)
+            } else {
+                tree.clear()
+            }
+            tree.avoid.clone_from(&policy.avoid);
+            tree.win = evaluator.win();
+            let visits = tree.begin_search();
+            if resources.merges() {
+                playouts.start_from(visits);
+            }
+            if is_the_top {
+                tree.reserve(self.most_top_nodes(), self.most_top_nodes());
+            } else {
+                tree.reserve(most_nodes + for_merging, self.nodes_in_a_share(parallelism.trees));
+            }
+            if tree.len() == 0 {
+                let walker = Walker::new(View::new(tree, Access::Alone), policy, simd, false);
+                let unused = Edge { node: NodeId::ROOT, slot: Slot(0) };
+                evaluator.new_node(&walker, position.clone(), unused);
+            }
+        }
+        self.games.push((ForestOf { trees, policy, evaluator, simd }, seed));
+    }
+
+    /// Searches until the budget is spent, the roots are proven, or the worker is halted.
+    /// The first tree of each game then has the answer.
+    pub fn run(self) -> Result<Spent> {
+        let forests: Vec<_> =
+            self.games.iter().map(|(forest, seed)| (forest as &dyn Forest, *seed)).collect();
+        let work = |shift: Shift| self.work(shift);
+        if forests.is_empty() {
+            Ok(Spent::default())
+        } else if self.driver.resources.parallelism.is_split {
+            self.driver.run_split(&forests, self.most_top_nodes(), &work)
+        } else {
+            self.driver.run(&forests, &work)
+        }
+    }
+
+    fn work(&self, Shift { trees, workers, access, between_batches }: Shift) -> Result<()> {
+        let Driver { resources, playouts, meter, .. } = &self.driver;
+        let (policy, budget) = (self.policy, playouts.most_playouts(0));
+        let mut roots = Vec::new();
+        for tree in trees.clone() {
+            roots.extend(self.games.iter().map(|game| self.root(game, tree, access)));
+        }
+        let mut batch = self.evaluator.batch(&roots, Context { policy, resources, meter, budget });
+        let leaves = policy.settings.leaves.unwrap_or(1) * workers as u32;
+        let batch_size = leaves * resources.parallelism.leaf_playouts as u32;
+        let claim = match resources.spread.period() {
+            Some(Period::Playouts(_)) if resources.merges() => Claim::by_batch(batch_size),
+            _ => Claim::in_bulk(batch_size),
+        };
+        let mut claims = Vec::from_iter(trees.map(|tree| (tree, claim.clone())));
+        let (mut phases, mut last_lap) =
+            ([Duration::ZERO; 4], resources.times_phases.then(Instant::now));
+        let mut lap = |phase: usize| {
+            if let Some(last) = &mut last_lap {
+                let now = Instant::now();
+                phases[phase] += now - std::mem::replace(last, now);
+            }
+        };
+
+        while self.hand_out(&mut claims, &mut roots) {
+            let mut has_more = true;
+            while has_more {
+                has_more = batch.collect(&mut roots);
+                lap(0);
+                batch.evaluate(&roots);
+                lap(2);
+            }
+            batch.back_up(&mut roots);
+            between_batches()?;
+            lap(3);
+        }
+
+        batch.end();
+        // A shared tree is a batch's only one.
+        while !roots[0].walker.view.is_settled() {
+            std::thread::yield_now();
+            roots[0].walker.view.after_batch(resources.simd, Telling::Now);
+        }
+        phases[1] = roots.iter().map(|root| root.walker.time_expanding()).sum();
+        phases[0] = phases[0].saturating_sub(phases[1]);
+        meter.total().phases.iter_mut().zip(phases).for_each(|(total, time)| *total += time);
+        Ok(())
+    }
+
+    fn root(&self, game: &(ForestOf<'a, G>, Seed), tree: usize, access: Access) -> Root<'a, G> {
+        let (&(ForestOf { trees, policy, simd, .. }, seed), driver) = (game, &self.driver);
+        let view = View::new(&trees[self.first_searched() + tree], access);
+        Root {
+            walker: Walker::new(view, policy, simd, driver.resources.times_phases),
+            seed: match driver.first_worker.load(Relaxed) + tree {
+                0 => seed,
+                worker => seed.named("tree").child(worker as u64),
+            },
+            numbers: 0..0,
+        }
+    }
+
+    /// Gives each root its playouts for the next batch, and says whether any has some.
+    #[inline(always)]
+    fn hand_out(&self, claims: &mut [(usize, Claim)], roots: &mut [Root<G>]) -> bool {
+        for ((tree, claim), roots) in claims.iter_mut().zip(roots.chunks_mut(self.games.len())) {
+            let own = self.first_searched() + *tree;
+            let visits = || self.games[0].0.trees[own].visits.load(Relaxed);
+            let numbers = claim.next_batch(|count| self.driver.claim(*tree, visits(), count));
+            for (root, (ForestOf { trees, .. }, _)) in roots.iter_mut().zip(&self.games) {
+                let is_solved = trees[0].is_solved() || (own > 0 && trees[own].is_solved());
+                root.numbers = if is_solved { 0..0 } else { numbers.clone() };
+            }
+        }
+        roots.iter().any(|root| !root.numbers.is_empty())
+    }
+
+    /// The place of the first tree that has playouts of its own. Before it comes the top of a split tree.
+    fn first_searched(&self) -> usize {
+        self.driver.resources.parallelism.is_split.into()
+    }
+
+    /// The nodes that fit one of so many equal `shares` of the memory.
+    fn nodes_in_a_share(&self, shares: usize) -> usize {
+        (((self.policy.settings.tree_mb as usize) << 20) / shares / Tree::<G>::BYTES_PER_NODE)
+            .max(1)
+    }
+
+    /// Of a split tree. It is the same on every rank. A plan adds at most a node for each worker.
+    fn most_top_nodes(&self) -> usize {
+        let Driver { resources, playouts, .. } = &self.driver;
+        let descents = match (playouts.budget, resources.spread.period()) {
+            (_, None) => 512,
+            (Budget::Playouts(playouts), Some(Period::Playouts(period))) => {
+                resources.ranks() * playouts as usize / period as usize + 512
+            }
+            _ => 1 << 16,
+        };
+        descents.min(self.nodes_in_a_share(4))
+    }
+}
