@@ -1,4 +1,4 @@
-//! A model, and its file. docs/models.md describes each field.
+//! A model, and its file. docs/reference.md describes each field.
 
 use std::path::Path;
 

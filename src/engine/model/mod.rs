@@ -10,7 +10,7 @@
 //!
 //! - `file` is a model as it is stored, and `shape` says where each of its `weights` is.
 //! - `features` is what it sees of a position, and `layout` where each point is in its arrays.
-//! - `network` runs it in bytes, for a search. An `inference` keeps its first layer up to date from one position
+//! - `network` runs it in bytes, for a search. `inference` keeps its first layer up to date from one position
 //!   to the next, as an NNUE does (Nasu, 2018).
 //! - `learning` runs it in floats, and changes its weights to fit some games.
 

@@ -67,15 +67,7 @@ impl WithGame for Agrees {
 
     fn call<G: Position>(self) {
         let (Self(rules, seed), policy) = (self, PlayoutPolicy::Heavy);
-        let (mutation, mut rng) = (
-            Mutation {
-                radius: 3,
-                liberties: true,
-                eyes: true,
-                ..Mutation::for_game(GameName::NoGo)
-            },
-            seed.rng(),
-        );
+        let (mutation, mut rng) = (Mutation::of_any_cell(), seed.rng());
         let drawn = std::iter::repeat_with(|| mutation.draw(&mut rng))
             .filter(|pattern| pattern.can_guide(rules.game, policy));
         let patterns: Vec<_> = drawn

@@ -228,18 +228,9 @@ mod tests {
 
         fn call<G: Position>(self) {
             let mut rng = self.1.rng();
-            let patterns: Vec<_> = (0..12)
-                .map(|i| {
-                    Mutation {
-                        radius: 3,
-                        liberties: true,
-                        eyes: true,
-                        symmetric: i % 4 > 0,
-                        ..Mutation::for_game(GameName::NoGo)
-                    }
-                    .draw(&mut rng)
-                })
-                .collect();
+            let draw =
+                |i| Mutation { symmetric: i % 4 > 0, ..Mutation::of_any_cell() }.draw(&mut rng);
+            let patterns: Vec<_> = (0..12).map(draw).collect();
             let matcher = Matcher::<G>::new(&patterns, &self.0);
             let game = random_game::<G>(&self.0, self.1);
             for position in game.iter().step_by(1 + game.len() / 6) {

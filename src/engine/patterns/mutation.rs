@@ -243,18 +243,17 @@ impl Breeder<'_> {
 mod tests {
     use super::*;
 
+    impl Mutation {
+        pub fn of_any_cell() -> Self {
+            Self { radius: 3, liberties: true, eyes: true, ..Self::for_game(GameName::NoGo) }
+        }
+    }
+
     fn breed(size: &str, mutation: &Mutation, known: &[Pattern], wanted: usize) -> Vec<Pattern> {
         let rules = Rules::new(GameName::NoGo, size.parse().unwrap());
-        Breeder {
-            mutation,
-            rules,
-            policy: PlayoutPolicy::Light,
-            seed: Seed::new(1),
-            parents: &[],
-            known,
-            wanted,
-        }
-        .breed(&Halt::default())
+        let (policy, seed) = (PlayoutPolicy::Light, Seed::new(1));
+        Breeder { mutation, rules, policy, seed, parents: &[], known, wanted }
+            .breed(&Halt::default())
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::common::{Group, Result, Seed, Tag, WorkerContext};
 use crate::engine::games::{Color, Move, Rules};
 use crate::engine::gpu::Gpu;
 use crate::engine::lanes::Simd;
-use crate::engine::search::mcts::{Resources, Scheme};
+use crate::engine::search::mcts::{Meter, Resources, Scheme};
 
 /// A request for a move in one of the games that a searcher plays side by side.
 #[derive(Clone)]
@@ -24,7 +24,6 @@ pub struct Turn<'a> {
     pub weight_changes: Vec<i32>,
     /// Which member plays this game, if the agent is a mixture.
     pub member: usize,
-
     /// Played with no search, if it is legal.
     pub book_move: Option<Move>,
 }
@@ -98,5 +97,6 @@ pub fn resources<'a>(context: &'a WorkerContext, agent: &Agent) -> Result<Resour
         group: group.filter(|group| group.size > 1),
         spread: agent.spread,
         times_phases: agent.times_phases,
+        meter: Meter::default(),
     })
 }

@@ -201,10 +201,9 @@ impl<G: Position> Searcher for Trees<G> {
 
         let searches = legal_moves.iter().filter(|&&legal| is_searched(legal)).count() as u32;
         let choice = |(turn, legal): (&Turn, G::Points)| {
-            let best =
-                if is_searched(legal) { self.games[turn.place].1[0].best_move() } else { None };
-            let tree = best.map(|_| &self.games[turn.place].1[0]);
-            let Spent { merges, cpu, phases, .. } = best.map(|_| spent).unwrap_or_default();
+            let tree = self.games[turn.place].1.first().filter(|_| is_searched(legal));
+            let (tree, best) = tree.and_then(|tree| Some((tree, tree.best_move()?))).unzip();
+            let Spent { merges, cpu, phases } = best.map(|_| spent).unwrap_or_default();
             Some(Choice {
                 chosen: G::Points::move_at(best.map(|best| best.slot).or(legal.first())?),
                 score: best.map(|best| best.score),
@@ -229,7 +228,7 @@ impl<G: Position> Searcher for Trees<G> {
             .map(|found| MainLine {
                 visits: found.visits,
                 score: found.score,
-                prior: self.evaluator.prior(tree, found.slot),
+                prior: tree.prior(found.slot),
                 moves: tree.main_line(found.slot).map(G::Points::move_at).collect(),
             })
             .collect()

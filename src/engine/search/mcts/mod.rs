@@ -33,7 +33,7 @@ pub use network::NetworkEvaluator;
 pub use parallel::parallelism::{Parallelism, Scheme};
 pub use parallel::spread::{Period, Spread};
 pub use playouts::PlayoutEvaluator;
-pub use resources::{Resources, Spent};
+pub use resources::{Meter, Resources, Spent};
 pub use search::Search;
 pub use settings::{Budget, MAX_VISITS, Policy, Settings};
 pub use tree::Tree;

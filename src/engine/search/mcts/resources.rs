@@ -22,6 +22,7 @@ pub struct Resources<'a> {
     pub group: Option<Group<'a>>,
     pub spread: Spread,
     pub times_phases: bool,
+    pub meter: Meter,
 }
 
 impl Resources<'_> {

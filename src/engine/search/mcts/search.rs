@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::budget::{Claim, PlayoutBudget};
-use super::evaluator::{Context, Evaluator};
+use super::evaluator::Evaluator;
 use super::parallel::driver::{Driver, Shift};
 use super::parallel::forest::{Forest, ForestOf};
 use super::parallel::spread::Period;
@@ -36,8 +36,8 @@ impl<'a, G: Position> Search<'a, G> {
         budget: Budget,
         resources: Resources<'a>,
     ) -> Self {
-        let (trees, most_visits) =
-            (resources.parallelism.trees, MAX_VISITS / (evaluator.win() / 2));
+        let most_visits = MAX_VISITS / (evaluator.formula().win() / 2);
+        let trees = resources.parallelism.trees;
         let playouts = PlayoutBudget::new(budget, trees, resources.ranks(), most_visits);
         Self { policy, evaluator, driver: Driver::new(resources, playouts), games: Vec::new() }
     }
@@ -51,8 +51,8 @@ impl<'a, G: Position> Search<'a, G> {
         seed: Seed,
         weight_changes: &[i32],
     ) {
-        let Self { policy, evaluator, driver: Driver { ref resources, ref playouts, .. }, .. } =
-            *self;
+        let (policy, evaluator) = (self.policy, self.evaluator);
+        let Driver { resources, playouts, .. } = &self.driver;
         let Resources { simd, parallelism, spread, .. } = *resources;
         trees.resize_with(self.first_searched() + parallelism.trees, Tree::default);
         // A descent adds at most one node, and takes a thread about a microsecond or more.
@@ -79,7 +79,7 @@ impl<'a, G: Position> Search<'a, G> {
                 tree.clear()
             }
             tree.avoid.clone_from(&policy.avoid);
-            tree.win = evaluator.win();
+            tree.formula = evaluator.formula();
             let visits = tree.begin_search();
             if resources.merges() {
                 playouts.start_from(visits);
@@ -114,14 +114,13 @@ impl<'a, G: Position> Search<'a, G> {
     }
 
     fn work(&self, Shift { trees, workers, access, between_batches }: Shift) -> Result<()> {
-        let Driver { resources, playouts, meter, .. } = &self.driver;
-        let (policy, budget) = (self.policy, playouts.most_playouts(0));
+        let Driver { resources, playouts, .. } = &self.driver;
         let mut roots = Vec::new();
         for tree in trees.clone() {
             roots.extend(self.games.iter().map(|game| self.root(game, tree, access)));
         }
-        let mut batch = self.evaluator.batch(&roots, Context { policy, resources, meter, budget });
-        let leaves = policy.settings.leaves.unwrap_or(1) * workers as u32;
+        let mut batch = self.evaluator.batch(&roots, resources, playouts.most_playouts(0));
+        let leaves = self.policy.settings.leaves.unwrap_or(1) * workers as u32;
         let batch_size = leaves * resources.parallelism.leaf_playouts as u32;
         let claim = match resources.spread.period() {
             Some(Period::Playouts(_)) if resources.merges() => Claim::by_batch(batch_size),
@@ -142,7 +141,7 @@ impl<'a, G: Position> Search<'a, G> {
             while has_more {
                 has_more = batch.collect(&mut roots);
                 lap(0);
-                batch.evaluate(&roots);
+                batch.evaluate(&roots, resources);
                 lap(2);
             }
             batch.back_up(&mut roots);
@@ -151,14 +150,16 @@ impl<'a, G: Position> Search<'a, G> {
         }
 
         batch.end();
-        // A shared tree is a batch's only one.
-        while !roots[0].walker.view.is_settled() {
-            std::thread::yield_now();
-            roots[0].walker.view.after_batch(resources.simd, Telling::Now);
+        for Root { walker, .. } in &mut roots {
+            while !walker.view.is_settled() {
+                std::thread::yield_now();
+                walker.view.after_batch(resources.simd, Telling::Now);
+            }
         }
         phases[1] = roots.iter().map(|root| root.walker.time_expanding()).sum();
         phases[0] = phases[0].saturating_sub(phases[1]);
-        meter.total().phases.iter_mut().zip(phases).for_each(|(total, time)| *total += time);
+        let totals = &mut resources.meter.total().phases;
+        totals.iter_mut().zip(phases).for_each(|(total, time)| *total += time);
         Ok(())
     }
 
@@ -197,8 +198,8 @@ impl<'a, G: Position> Search<'a, G> {
 
     /// The nodes that fit one of so many equal `shares` of the memory.
     fn nodes_in_a_share(&self, shares: usize) -> usize {
-        (((self.policy.settings.tree_mb as usize) << 20) / shares / Tree::<G>::BYTES_PER_NODE)
-            .max(1)
+        let bytes = (self.policy.settings.tree_mb as usize) << 20;
+        (bytes / shares / Tree::<G>::BYTES_PER_NODE).max(1)
     }
 
     /// Of a split tree. It is the same on every rank. A plan adds at most a node for each worker.

@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 
 use super::settings::Settings;
 use super::tree::blocks::Blocks;
-use super::tree::edges::{BARRED, Column, Edges, PRIOR_UNIT, SCATTER, VALUE_UNIT};
+use super::tree::edges::{BARRED, Column, Edges, Formula, PRIOR_UNIT, SCATTER, VALUE_UNIT};
 use crate::engine::games::{Position, Slot};
 use crate::engine::lanes::{Block, Counts, Floats, Isa, Kernel};
 
@@ -42,15 +42,6 @@ enum Scratch {
     Values,
     /// The virtual losses of the descents that have chosen. Zero between selections.
     Losses,
-}
-
-/// One thread's [`Scratch`] arrays.
-pub struct Room(Blocks);
-
-impl Room {
-    pub fn new<G: Position>() -> Self {
-        Self(Blocks::zeroed(2 * Edges::<G>::WIDTH))
-    }
 }
 
 /// The constants of the formula.
@@ -78,20 +69,25 @@ impl<G: Position> Selector<G> {
         }
     }
 
+    /// One thread's [`Scratch`] arrays.
+    pub fn room() -> Blocks {
+        Blocks::zeroed(2 * Edges::<G>::WIDTH)
+    }
+
     /// For one choice.
     #[inline(always)]
     pub fn open<'a, C: Counts>(&'a self, edges: Edges<'a, G>) -> Selection<'a, G, C> {
         Selection { selector: self, edges, sheets: &[], lanes: PhantomData }
     }
 
-    /// For a series of choices.
+    /// For a series of choices, in a [`room`](Self::room).
     #[inline(always)]
     pub fn open_in<'a, C: Counts>(
         &'a self,
         edges: Edges<'a, G>,
-        room: &'a Room,
+        room: &'a Blocks,
     ) -> Selection<'a, G, C> {
-        Selection { sheets: &room.0[..2 * Edges::<G>::WIDTH], ..self.open(edges) }
+        Selection { sheets: &room[..2 * Edges::<G>::WIDTH], ..self.open(edges) }
     }
 }
 
@@ -294,12 +290,6 @@ impl<G: Position, C: Counts> Selection<'_, G, C> {
     fn sheet(&self, sheet: Scratch, block: usize) -> &Block {
         &self.sheets[sheet as usize * Self::BLOCKS + block]
     }
-}
-
-pub enum Formula {
-    /// With or without RAVE.
-    Uct,
-    Puct,
 }
 
 pub struct Choose<'a, G> {

@@ -10,7 +10,6 @@ use crate::common::config::values::{auto, word};
 use crate::engine::games::{
     Baseline, Playout, PlayoutPattern, PlayoutPolicy, Position, Rules, Start,
 };
-use crate::engine::gpu::Gpu;
 use crate::engine::lanes::Simd;
 use crate::engine::patterns::{Matcher, Pattern};
 
@@ -67,7 +66,7 @@ pub struct Policy<G: Position> {
     pub settings: Settings,
     pub avoid: Vec<Avoid>,
     pub(super) patterns: Matcher<G>,
-    guides: Vec<PlayoutPattern>,
+    pub(super) guides: Vec<PlayoutPattern>,
 }
 
 impl<G: Position> Policy<G> {
@@ -87,14 +86,6 @@ impl<G: Position> Policy<G> {
             [] => G::play_out(simd, self.settings.policy, starts, results),
             guides => G::play_out_guided(simd, self.settings.policy, guides, starts, results),
         }
-    }
-
-    pub(super) fn play_out_on(
-        &self,
-        gpu: &Gpu,
-        starts: &[Start<G>],
-    ) -> Option<Vec<Playout<G::Points>>> {
-        G::play_out_on(gpu, &self.guides, starts)
     }
 }
 

@@ -1,7 +1,8 @@
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use rayon::ThreadPoolBuilder;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::tree::edges::Column;
 use super::tree::{Edge, NodeId};
@@ -38,55 +39,64 @@ pub const RAVE: Settings = Settings {
 pub const UCT: Settings =
     Settings { exploration: 0.7, rave: 0.0, leaves: Some(1), virtual_loss: 1, ..RAVE };
 
-pub fn alone(halt: &Halt) -> Resources<'_> {
+pub fn rules(game: GameName, size: &str) -> Rules {
+    Rules::new(game, size.parse().unwrap())
+}
+
+pub fn pool(threads: usize) -> ThreadPool {
+    ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
+}
+
+pub fn alone() -> Resources<'static> {
+    static HALT: LazyLock<Halt> = LazyLock::new(Halt::default);
     Resources {
         simd: Simd::best(),
         gpu: None,
-        halt,
+        halt: &HALT,
         parallelism: Parallelism::new(Scheme::Tree, 1, None),
         helpers: None,
         group: None,
         spread: Spread { merge_period: None, ..Spread::usual() },
         times_phases: false,
+        meter: Meter::default(),
     }
 }
 
-struct Bench {
-    position: SmallNoGo,
-    policy: Policy<SmallNoGo>,
-    halt: Halt,
+/// With no pool, they are emulated.
+pub fn workers(scheme: Scheme, count: usize, pool: Option<&ThreadPool>) -> Resources<'_> {
+    let helpers = pool.map(|pool| (pool, count - 1));
+    Resources { parallelism: Parallelism::new(scheme, count, None), helpers, ..alone() }
 }
 
-impl Bench {
-    fn new(size: &str, settings: Settings, patterns: &[Pattern]) -> Self {
-        let rules = Rules::new(GameName::NoGo, size.parse().unwrap());
-        Self {
-            position: SmallNoGo::new(&rules),
-            policy: Policy::new(settings, patterns, &rules),
-            halt: Halt::default(),
-        }
+pub fn merging(share_depth: u32) -> Spread {
+    Spread { merge_period: Some(Written(Period::Playouts(50))), share_depth, ..Spread::usual() }
+}
+
+pub struct Bench<G: Position> {
+    pub position: G,
+    pub policy: Policy<G>,
+}
+
+fn nogo(size: &str, settings: Settings, patterns: &[Pattern]) -> Bench<SmallNoGo> {
+    Bench::new(rules(GameName::NoGo, size), settings, patterns)
+}
+
+impl<G: Position> Bench<G> {
+    pub fn new(rules: Rules, settings: Settings, patterns: &[Pattern]) -> Self {
+        Self { position: G::new(&rules), policy: Policy::new(settings, patterns, &rules) }
     }
 
-    fn alone(&self) -> Resources<'_> {
-        alone(&self.halt)
-    }
-
-    fn search(
-        &self,
-        tree: &mut Tree<SmallNoGo>,
-        budget: Budget,
-        resources: Resources,
-        seed: u64,
-    ) -> Spent {
+    fn search(&self, tree: &mut Tree<G>, budget: Budget, resources: Resources, seed: u64) -> Spent {
         let mut trees = vec![std::mem::take(tree)];
         let mut search = Search::new(&self.policy, &PlayoutEvaluator, budget, resources);
-        search.add(&mut trees, self.position, Seed::new(seed), &[]);
+        search.add(&mut trees, self.position.clone(), Seed::new(seed), &[]);
         let spent = search.run().unwrap();
         *tree = trees.swap_remove(0);
         spent
     }
 
-    fn grow(&self, playouts: u32, resources: Resources, seed: u64) -> Tree<SmallNoGo> {
+    /// The first tree.
+    pub fn grow(&self, playouts: u32, resources: Resources, seed: u64) -> Tree<G> {
         let mut tree = Tree::default();
         self.search(&mut tree, Budget::Playouts(playouts), resources, seed);
         tree
@@ -125,14 +135,10 @@ fn check_subtree<G: Position>(tree: &Tree<G>, node: NodeId, most_visits: u32) ->
 fn finds_the_only_winning_moves_on_solved_boards() {
     for settings in [RAVE, UCT] {
         for (size, winners) in [("1x3", "B1"), ("1x6", "B1 E1")] {
-            let bench = Bench::new(size, settings, &[]);
-            let best = bench.grow(5000, bench.alone(), 1).best_move().unwrap();
-            assert!(
-                winners.contains(
-                    &crate::testing::go_notation()
-                        .move_list([<SmallNoGo as Position>::Points::move_at(best.slot)])
-                )
-            );
+            let bench = nogo(size, settings, &[]);
+            let best = bench.grow(5000, alone(), 1).best_move().unwrap();
+            let best_move = <SmallNoGo as Position>::Points::move_at(best.slot);
+            assert!(winners.contains(&crate::testing::go_notation().move_list([best_move])));
             assert!(best.score > 0.9);
         }
     }
@@ -140,10 +146,9 @@ fn finds_the_only_winning_moves_on_solved_boards() {
 
 #[test]
 fn plain_uct_tries_every_move_once_first_in_an_order_set_by_the_seed() {
-    let bench = Bench::new("7", UCT, &[]);
-    assert!(bench.grow(49, bench.alone(), 1).root_moves().iter().all(|found| found.visits == 1));
-    let firsts =
-        (0..1000).map(|seed| bench.grow(1, bench.alone(), seed).best_move().unwrap().slot.0);
+    let bench = nogo("7", UCT, &[]);
+    assert!(bench.grow(49, alone(), 1).root_moves().iter().all(|found| found.visits == 1));
+    let firsts = (0..1000).map(|seed| bench.grow(1, alone(), seed).best_move().unwrap().slot.0);
     assert_eq!(firsts.collect::<std::collections::HashSet<_>>().len(), 49);
 }
 
@@ -152,8 +157,8 @@ fn a_patterns_weight_draws_or_repels_the_search() {
     for (weight, corner_visits) in [(1000, 100), (-1000, 0)] {
         let corner =
             Pattern { playout: 0, weight, symmetric: true, diagram: "?#/#*".parse().unwrap() };
-        let bench = Bench::new("7", Settings { leaves: Some(1), ..RAVE }, &[corner]);
-        let moves = bench.grow(100, bench.alone(), 1).root_moves();
+        let bench = nogo("7", Settings { leaves: Some(1), ..RAVE }, &[corner]);
+        let moves = bench.grow(100, alone(), 1).root_moves();
         let corners = moves.iter().filter(|found| [0, 6, 48, 54].contains(&found.slot.0));
         assert_eq!(corners.map(|found| found.visits).sum::<u32>(), corner_visits);
     }
@@ -161,16 +166,15 @@ fn a_patterns_weight_draws_or_repels_the_search() {
 
 #[test]
 fn a_tree_is_the_same_on_any_instruction_set_and_beside_any_others() {
-    let bench = Bench::new("7", Settings { leaves: Some(3), ..RAVE }, &[]);
+    let bench = nogo("7", Settings { leaves: Some(3), ..RAVE }, &[]);
     let mut trees: Vec<_> = (0..7).map(|_| Vec::new()).collect();
-    let mut search =
-        Search::new(&bench.policy, &PlayoutEvaluator, Budget::Playouts(1000), bench.alone());
+    let mut search = Search::new(&bench.policy, &PlayoutEvaluator, Budget::Playouts(1000), alone());
     for (tree, seed) in trees.iter_mut().zip(0..) {
         search.add(tree, bench.position, Seed::new(seed), &[]);
     }
     search.run().unwrap();
     for (tree, seed) in trees.iter().zip(0..) {
-        let portable = bench.grow(1000, Resources { simd: Simd::Portable, ..bench.alone() }, seed);
+        let portable = bench.grow(1000, Resources { simd: Simd::Portable, ..alone() }, seed);
         assert_eq!(tree[0].new_playouts(), 1000);
         assert_eq!(root_counts(&tree[0]), root_counts(&portable));
     }
@@ -179,11 +183,11 @@ fn a_tree_is_the_same_on_any_instruction_set_and_beside_any_others() {
 #[test]
 fn the_next_search_starts_from_the_subtree_unless_told_not_to() {
     for reuse_tree in [true, false] {
-        let mut bench = Bench::new("4", Settings { reuse_tree, ..RAVE }, &[]);
-        let mut tree = bench.grow(5000, bench.alone(), 1);
+        let mut bench = nogo("4", Settings { reuse_tree, ..RAVE }, &[]);
+        let mut tree = bench.grow(5000, alone(), 1);
         let best = tree.best_move().unwrap();
         bench.position = bench.position.after(best.slot);
-        bench.search(&mut tree, Budget::Playouts(10), bench.alone(), 2);
+        bench.search(&mut tree, Budget::Playouts(10), alone(), 2);
         let inherited = root_visits(&tree) - 10;
         assert!(if reuse_tree {
             (best.visits - 2..=best.visits).contains(&inherited)
@@ -196,24 +200,18 @@ fn the_next_search_starts_from_the_subtree_unless_told_not_to() {
 
 #[test]
 fn a_full_tree_stays_under_its_cap_and_the_search_goes_on() {
-    let bench = Bench::new("7", Settings { tree_mb: 1, ..RAVE }, &[]);
-    let tree = bench.grow(50_000, bench.alone(), 1);
+    let bench = nogo("7", Settings { tree_mb: 1, ..RAVE }, &[]);
+    let tree = bench.grow(50_000, alone(), 1);
     assert_eq!(tree.len(), (1 << 20) / Tree::<SmallNoGo>::BYTES_PER_NODE);
     assert_eq!(root_visits(&tree), 50_000);
 }
 
 /// The tree of 400,001 playouts by 64 threads, and its root.
 fn crowded_tree<G: Position>(game: GameName, size: &str) -> (Tree<G>, G) {
-    let (rules, bench) = (Rules::new(game, size.parse().unwrap()), Bench::new("7", RAVE, &[]));
-    let pool = ThreadPoolBuilder::new().num_threads(63).build().unwrap();
-    let parallelism = Parallelism::new(Scheme::Tree, 64, None);
-    let resources = Resources { helpers: Some((&pool, 63)), parallelism, ..bench.alone() };
-    let (policy, mut trees) = (Policy::new(RAVE, &[], &rules), Vec::new());
-    let mut search = Search::new(&policy, &PlayoutEvaluator, Budget::Playouts(400_001), resources);
-    search.add(&mut trees, G::new(&rules), Seed::new(1), &[]);
-    search.run().unwrap();
-    assert_eq!(trees[0].new_playouts(), 400_001);
-    (trees.swap_remove(0), G::new(&rules))
+    let bench = Bench::new(rules(game, size), RAVE, &[]);
+    let tree = bench.grow(400_001, workers(Scheme::Tree, 64, Some(&pool(63))), 1);
+    assert_eq!(tree.new_playouts(), 400_001);
+    (tree, bench.position)
 }
 
 #[test]
@@ -244,13 +242,11 @@ fn no_rave_count_or_win_is_lost_between_threads() {
 
 #[test]
 fn private_trees_and_leaves_are_the_same_on_threads_as_emulated() {
-    let (bench, pool) =
-        (Bench::new("5", RAVE, &[]), ThreadPoolBuilder::new().num_threads(5).build().unwrap());
+    let (bench, pool) = (nogo("5", RAVE, &[]), pool(5));
     for scheme in [Scheme::Root, Scheme::Leaf, Scheme::RootLeaf] {
         let parallelism = Parallelism::new(scheme, 6, (scheme == Scheme::RootLeaf).then_some(3));
-        let [real, emulated] = [Some((&pool, 5)), None].map(|helpers| {
-            bench.grow(20_003, Resources { parallelism, helpers, ..bench.alone() }, 1)
-        });
+        let [real, emulated] = [Some((&pool, 5)), None]
+            .map(|helpers| bench.grow(20_003, Resources { parallelism, helpers, ..alone() }, 1));
         assert_eq!(
             (root_counts(&real), root_visits(&real)),
             (root_counts(&emulated), 20_003),
@@ -261,24 +257,11 @@ fn private_trees_and_leaves_are_the_same_on_threads_as_emulated() {
 
 #[test]
 fn nodes_below_the_root_are_shared_to_their_depth_and_no_further() {
-    let bench = Bench::new("4", Settings { leaves: Some(1), ..RAVE }, &[]);
+    let bench = nogo("4", Settings { leaves: Some(1), ..RAVE }, &[]);
     // The share of a move's visits that its node knows of, along the main line.
     let known_shares = |depth| {
-        let spread = Spread {
-            merge_period: Some(Written(Period::Playouts(50))),
-            share_depth: depth,
-            share_visits: 0.02,
-            ..Spread::usual()
-        };
-        let tree = bench.grow(
-            40_000,
-            Resources {
-                parallelism: Parallelism::new(Scheme::Root, 8, None),
-                spread,
-                ..bench.alone()
-            },
-            1,
-        );
+        let spread = Spread { share_visits: 0.02, ..merging(depth) };
+        let tree = bench.grow(40_000, Resources { spread, ..workers(Scheme::Root, 8, None) }, 1);
         let (mut node, line) = (NodeId::ROOT, tree.main_line(tree.best_move().unwrap().slot));
         let shares = line.take(2).map(|slot| {
             let visits = tree.edges(node).get(Column::Visits, slot);
@@ -301,31 +284,21 @@ fn nodes_below_the_root_are_shared_to_their_depth_and_no_further() {
 
 #[test]
 fn every_scheme_finds_a_winning_first_move_in_small_hex() {
-    let pool = ThreadPoolBuilder::new().num_threads(7).build().unwrap();
-    let bench = Bench::new("7", RAVE, &[]);
+    let pool = pool(7);
     let agent =
         crate::engine::play::Agent::baseline(GameName::Hex).with_budget(Budget::Playouts(200_000));
     for line in reference_lines("hex/winning_first_moves.txt")
         .iter()
         .filter(|line| line.starts_with(['4', '5']))
     {
-        let rules = Rules::new(GameName::Hex, line[..1].parse().unwrap());
-        let policy = Policy::new(agent.settings, &[], &rules);
+        let rules = rules(GameName::Hex, &line[..1]);
+        let bench = Bench::<Hex<7, 1>>::new(rules, agent.settings, &[]);
         for scheme in [Scheme::Tree, Scheme::Root, Scheme::Leaf, Scheme::RootLeaf] {
-            let resources = Resources {
-                parallelism: Parallelism::new(scheme, 8, None),
-                helpers: Some((&pool, 7)),
-                spread: agent.spread,
-                ..bench.alone()
-            };
-            let (mut trees, mut search) =
-                (Vec::new(), Search::new(&policy, &PlayoutEvaluator, agent.budget, resources));
-            search.add(&mut trees, Hex::<7, 1>::new(&rules), Seed::new(1), &[]);
-            search.run().unwrap();
-            assert!(trees[0].new_playouts() == 200_000 || trees[0].is_solved());
-            let best = rules.move_text(<SmallNoGo as Position>::Points::move_at(
-                trees[0].best_move().unwrap().slot,
-            ));
+            let resources = Resources { spread: agent.spread, ..workers(scheme, 8, Some(&pool)) };
+            let tree = bench.grow(200_000, resources, 1);
+            assert!(tree.new_playouts() == 200_000 || tree.is_solved());
+            let best = tree.best_move().unwrap().slot;
+            let best = rules.move_text(<SmallNoGo as Position>::Points::move_at(best));
             assert!(line.contains(&best), "{scheme:?} plays {best}, and the winners are {line}");
         }
     }
@@ -335,33 +308,18 @@ fn every_scheme_finds_a_winning_first_move_in_small_hex() {
 fn merged(budgets: &[Budget], period: Option<Duration>) -> Vec<(Tree<SmallNoGo>, Spent)> {
     let favour_all =
         Pattern { playout: 0, weight: 500, symmetric: true, diagram: "*".parse().unwrap() };
-    let bench = &Bench::new("7", RAVE, &[favour_all]);
+    let bench = &nogo("7", RAVE, &[favour_all]);
     let network = Local::network(budgets.len());
     std::thread::scope(|scope| {
         let ranks = network.iter().zip(budgets).zip(0..).map(|((transport, &budget), seed)| {
             scope.spawn(move || {
-                let pool = ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-                let ranks = Subgroup::whole(transport);
-                let (group, parallelism) =
-                    (Some(ranks.all()), Parallelism::new(Scheme::Tree, 2, None));
-                let spread = Spread {
-                    merge_period: period.map(Period::Time).map(Written),
-                    share_depth: 2,
-                    ..Spread::usual()
-                };
-                let mut tree = Tree::default();
-                let spent = bench.search(
-                    &mut tree,
-                    budget,
-                    Resources {
-                        helpers: Some((&pool, 1)),
-                        group,
-                        parallelism,
-                        spread,
-                        ..bench.alone()
-                    },
-                    seed,
-                );
+                let (pool, ranks, mut tree) =
+                    (pool(1), Subgroup::whole(transport), Tree::default());
+                let merge_period = period.map(Period::Time).map(Written);
+                let (group, spread) = (Some(ranks.all()), Spread { merge_period, ..merging(2) });
+                let resources =
+                    Resources { group, spread, ..workers(Scheme::Tree, 2, Some(&pool)) };
+                let spent = bench.search(&mut tree, budget, resources, seed);
                 (tree, spent)
             })
         });
@@ -409,14 +367,14 @@ fn ranks_with_different_clocks_agree_on_the_end() {
 
 #[test]
 fn ranks_that_merge_only_at_the_end_stop_in_time_for_their_counts() {
-    let (bench, network) = (&Bench::new("7", RAVE, &[]), Local::network(4));
+    let (bench, network) = (&nogo("7", RAVE, &[]), Local::network(4));
     let visits = |transport: &Local| {
-        let mut tree = bench.grow(100, bench.alone(), 1);
+        let mut tree = bench.grow(100, alone(), 1);
         tree.edges(NodeId::ROOT)
             .cell(Column::Visits, Slot(0))
             .fetch_add(MAX_VISITS - 1100, Relaxed);
         let ranks = Subgroup::whole(transport);
-        let resources = Resources { group: Some(ranks.all()), ..bench.alone() };
+        let resources = Resources { group: Some(ranks.all()), ..alone() };
         bench.search(&mut tree, Budget::Playouts(5000), resources, 2);
         root_visits(&tree)
     };

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::time::Duration;
 
-use super::selection::{Choose, Formula, Selector};
+use super::selection::{Choose, Selector};
 use super::settings::Policy;
 use super::tree::NodeId;
 use super::tree::view::View;
@@ -53,20 +53,21 @@ impl<'a, G: Position> Walker<'a, G> {
     }
 
     /// One choice at a node with this many visits, for a caller that is no kernel itself.
-    pub fn choose(&self, formula: Formula, node: NodeId, visits: u32, salt: u32) -> Option<Slot> {
-        let edges = self.view.tree.edges(node);
+    #[inline]
+    pub fn choose(&self, node: NodeId, visits: u32, salt: u32) -> Option<Slot> {
+        let (formula, edges) = (self.view.tree.formula, self.view.tree.edges(node));
         self.simd.run(Choose { selector: &self.selector, formula, edges, visits, salt })
     }
 
     /// Bars those of a new node's `legal` moves that no descent may take, and returns them.
     #[inline(always)]
     pub fn bar_moves(&self, node: NodeId, legal: G::Points) -> G::Points {
-        let tree = self.view.tree;
+        let (tree, edges) = (self.view.tree, self.view.tree.edges(node));
         // With moves to avoid, a side that has none left has not lost, and a threat may be none.
         let proves = self.policy.settings.prove && tree.avoid.is_empty();
         let barred = if proves { tree.prove_new(node) } else { legal - tree.allowed(node) };
         for slot in barred.slots() {
-            tree.edges(node).bar(slot);
+            edges.bar(slot);
         }
         barred
     }

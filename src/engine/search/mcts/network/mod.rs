@@ -14,13 +14,13 @@ mod puct;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
-use super::evaluator::{Batch, Context, Evaluator};
-use super::selection::Formula;
-use super::tree::edges::{Column, Edges, PRIOR_UNIT, VALUE_UNIT};
-use super::tree::{Edge, NodeId, Tree};
+use super::evaluator::{Batch, Evaluator};
+use super::resources::Resources;
+use super::tree::edges::{Column, Edges, Formula, PRIOR_UNIT, VALUE_UNIT};
+use super::tree::{Edge, NodeId};
 use super::walker::{Root, Walker};
 use crate::common::Seed;
-use crate::engine::games::{Playout, PointSet, Position, Rules, Slot, Start};
+use crate::engine::games::{Playout, PointSet, Position, Rules, Start};
 use crate::engine::lanes::{Isa, Kernel};
 use crate::engine::model::{Inference, Model, Network};
 use puct::{Descents, settled_score};
@@ -59,12 +59,8 @@ impl<G: Position> NetworkEvaluator<G> {
 }
 
 impl<G: Position> Evaluator<G> for NetworkEvaluator<G> {
-    fn win(&self) -> u32 {
-        VALUE_UNIT
-    }
-
-    fn prior(&self, tree: &Tree<G>, slot: Slot) -> Option<f64> {
-        Some(tree.edges(NodeId::ROOT).prior(slot).into())
+    fn formula(&self) -> Formula {
+        Formula::Puct
     }
 
     fn new_node(&self, walker: &Walker<G>, position: G, parent: Edge) -> Option<NodeId> {
@@ -74,12 +70,13 @@ impl<G: Position> Evaluator<G> for NetworkEvaluator<G> {
         node
     }
 
-    fn choose(&self, walker: &Walker<G>, node: NodeId, visits: u32, salt: u32) -> Option<Slot> {
-        walker.choose(Formula::Puct, node, visits, salt)
-    }
-
-    fn batch<'a>(&'a self, roots: &[Root<G>], context: Context<'a, G>) -> Box<dyn Batch<G> + 'a> {
-        let explorers = self.explores.then(|| Descents::exploring(roots, context.budget));
+    fn batch<'a>(
+        &'a self,
+        roots: &[Root<G>],
+        _: &Resources,
+        budget: u32,
+    ) -> Box<dyn Batch<G> + 'a> {
+        let explorers = self.explores.then(|| Descents::exploring(roots, budget));
         self.start(explorers.unwrap_or_default())
     }
 }
@@ -107,7 +104,7 @@ impl<G: Position> Batch<G> for NetworkBatch<'_, G> {
         false
     }
 
-    fn evaluate(&mut self, roots: &[Root<G>]) {
+    fn evaluate(&mut self, roots: &[Root<G>], _: &Resources) {
         for leaf in 0..self.descents.leaves.len() {
             let (place, step) = self.descents.leaves[leaf];
             let (root, seed) = (self.descents.made[place].root, self.descents.made[place].seed);

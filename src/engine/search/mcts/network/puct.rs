@@ -7,7 +7,6 @@ use std::ops::Range;
 use super::gumbel::{GumbelRoot, Standing};
 use crate::common::Seed;
 use crate::engine::games::{Color, PointSet, Position, Slot};
-use crate::engine::search::mcts::selection::Formula;
 use crate::engine::search::mcts::tree::edges::{Column, Edges, VALUE_UNIT};
 use crate::engine::search::mcts::tree::proof_cell::Proof;
 use crate::engine::search::mcts::tree::view::{PathNode, Telling};
@@ -25,6 +24,7 @@ pub struct Descent {
 
 impl Descent {
     /// It is rounded at random, so that the mean is right.
+    #[inline]
     pub fn set_score(&mut self, mover: Color, score: f32) {
         let chance = (self.seed.bits() >> 40) as f32 / (1 << 24) as f32;
         let parts = ((score * VALUE_UNIT as f32 + chance) as u32).min(VALUE_UNIT);
@@ -65,7 +65,7 @@ impl Descents {
             .and_then(|explorer| explorer.next(&|slot| standing(view.tree.edges(node), slot)));
         loop {
             let proof = view.tree.proof(node).filter(|_| node != NodeId::ROOT);
-            let choose = || walker.choose(Formula::Puct, node, visits, seed.bits() as u32);
+            let choose = || walker.choose(node, visits, seed.bits() as u32);
             let slot = if proof.is_some() { None } else { forced.take().or_else(choose) };
             let Some(slot) = slot else {
                 let position = view.tree.position(node);

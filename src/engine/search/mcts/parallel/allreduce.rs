@@ -3,16 +3,17 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::common::Result;
-use crate::common::{Group, Tag};
+use crate::common::{Group, Result, Tag};
 
 /// An element-wise sum over a group, under way. Every member starts one, and polls it to the end before the next.
 ///
 /// Partial sums go up a tree and the total comes down. Being made of plain messages, it works on
 /// any network and in any group, with nothing to set up.
 pub struct Allreduce<'a> {
-    group: Group<'a>,
-    partial: Vec<u32>,
+    /// `None` once the sum is done.
+    group: Option<Group<'a>>,
+    /// The total, once it is done.
+    pub values: Vec<u32>,
     children_to_hear: usize,
     sent_up: bool,
 }
@@ -20,38 +21,38 @@ pub struct Allreduce<'a> {
 const FAN_OUT: usize = 8;
 
 impl<'a> Allreduce<'a> {
-    pub fn start(group: Group<'a>, values: Vec<u32>) -> Self {
-        Self { group, partial: values, children_to_hear: children(&group).len(), sent_up: false }
+    /// With no group, it is done at once.
+    pub fn start(group: Option<Group<'a>>, values: Vec<u32>) -> Self {
+        let children_to_hear = group.map_or(0, |group| children(&group).len());
+        Self { group, values, children_to_hear, sent_up: false }
     }
 
-    /// Advances the sum, waiting at most `patience` for each message. Returns the total once.
-    pub fn poll(&mut self, patience: Duration) -> Result<Option<Vec<u32>>> {
-        let group = self.group;
+    /// Advances the sum, waiting at most `patience` for each message, and says whether it is done.
+    pub fn poll(&mut self, patience: Duration) -> Result<bool> {
+        let Some(group) = self.group else { return Ok(true) };
         while self.children_to_hear > 0 {
             let Some((_, values)) = group.receive::<Vec<u32>>(Tag::Reply, patience)? else {
-                return Ok(None);
+                return Ok(false);
             };
-            self.partial
-                .iter_mut()
-                .zip(values)
-                .for_each(|(sum, value)| *sum = sum.wrapping_add(value));
+            for (sum, value) in self.values.iter_mut().zip(values) {
+                *sum = sum.wrapping_add(value);
+            }
             self.children_to_hear -= 1;
         }
-        let total = if let Some(sibling_index) = group.member().checked_sub(1) {
+        if let Some(sibling_index) = group.member().checked_sub(1) {
             if !std::mem::replace(&mut self.sent_up, true) {
-                group.send(sibling_index / FAN_OUT, Tag::Reply, &self.partial)?;
+                group.send(sibling_index / FAN_OUT, Tag::Reply, &self.values)?;
             }
             let Some((_, total)) = group.receive(Tag::Total, patience)? else {
-                return Ok(None);
+                return Ok(false);
             };
-            total
-        } else {
-            std::mem::take(&mut self.partial)
-        };
-        for child in children(&group) {
-            group.send(child, Tag::Total, &total)?;
+            self.values = total;
         }
-        Ok(Some(total))
+        for child in children(&group) {
+            group.send(child, Tag::Total, &self.values)?;
+        }
+        self.group = None;
+        Ok(true)
     }
 }
 
@@ -77,17 +78,15 @@ mod tests {
             for round in 0..3 {
                 let mut sums: Vec<_> = groups
                     .iter()
-                    .map(|ranks| Allreduce::start(ranks.all(), vec![round, ranks.member() as u32]))
+                    .map(|ranks| {
+                        Allreduce::start(Some(ranks.all()), vec![round, ranks.member() as u32])
+                    })
                     .collect();
                 let expected = vec![round * size as u32, (0..size as u32).sum()];
-                while !sums.is_empty() {
-                    sums.retain_mut(|sum| {
-                        sum.poll(Duration::ZERO)
-                            .unwrap()
-                            .inspect(|total| assert_eq!(*total, expected))
-                            .is_none()
-                    });
-                }
+                let mut advance =
+                    || sums.iter_mut().map(|sum| sum.poll(Duration::ZERO).unwrap()).min().unwrap();
+                while !advance() {}
+                assert!(sums.iter().all(|sum| sum.values == expected));
             }
         }
     }

@@ -15,7 +15,7 @@ use super::split::{Splitter, TOP};
 use super::spread::Period;
 use crate::common::{Result, Seed, thread_cpu_time};
 use crate::engine::search::mcts::budget::PlayoutBudget;
-use crate::engine::search::mcts::resources::{Meter, Resources, Spent};
+use crate::engine::search::mcts::resources::{Resources, Spent};
 use crate::engine::search::mcts::tree::view::Access;
 
 /// One thread's part: it grows these trees of every game, until it can claim no more playouts.
@@ -32,7 +32,6 @@ type Work<'a> = &'a (dyn Fn(Shift) -> Result<()> + Sync);
 pub struct Driver<'a> {
     pub resources: Resources<'a>,
     pub playouts: PlayoutBudget,
-    pub meter: Meter,
     /// In a split tree, the number among all ranks' workers of this rank's first. It sets their seeds.
     pub first_worker: AtomicUsize,
     /// Trees merge while no descent is in flight.
@@ -42,9 +41,9 @@ pub struct Driver<'a> {
 
 impl<'a> Driver<'a> {
     pub fn new(resources: Resources<'a>, playouts: PlayoutBudget) -> Self {
-        let (meter, first_worker, is_paused) = Default::default();
+        let (first_worker, is_paused) = Default::default();
         let cpu_at_start = thread_cpu_time();
-        Self { resources, playouts, meter, first_worker, is_paused, cpu_at_start }
+        Self { resources, playouts, first_worker, is_paused, cpu_at_start }
     }
 
     /// The numbers of a tree's next `count` playouts, or none if its threads should stop. Its root has `visits`.
@@ -117,7 +116,7 @@ impl<'a> Driver<'a> {
     }
 
     fn spent_here(&self) -> Spent {
-        let helpers = *self.meter.total();
+        let helpers = *self.resources.meter.total();
         Spent { cpu: thread_cpu_time() - self.cpu_at_start + helpers.cpu, ..helpers }
     }
 
@@ -153,7 +152,7 @@ impl<'a> Driver<'a> {
                 scope.spawn(move |_| {
                     all_begun.wait();
                     let work = || work_on(tree, &mut || Ok(())).expect("only merging can fail");
-                    self.meter.as_helper(work);
+                    self.resources.meter.as_helper(work);
                 });
             }
             all_begun.wait();

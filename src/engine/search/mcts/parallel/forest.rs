@@ -98,7 +98,7 @@ impl<G: Position> Forest for ForestOf<'_, G> {
     }
 
     fn choose(&self, tree: usize, node: NodeId, visits: u32, salt: u32) -> Option<Slot> {
-        self.evaluator.choose(&self.walker(&self.trees[tree]), node, visits, salt)
+        self.walker(&self.trees[tree]).choose(node, visits, salt)
     }
 
     fn is_solved(&self, tree: usize) -> bool {

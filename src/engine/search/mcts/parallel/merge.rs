@@ -37,8 +37,7 @@ struct SharedNode {
 struct Round<'a> {
     /// Each tree's part.
     parts: Vec<Vec<u32>>,
-    sum: Option<Allreduce<'a>>,
-    total: Option<Vec<u32>>,
+    sum: Allreduce<'a>,
 }
 
 pub struct Merger<'a> {
@@ -80,7 +79,7 @@ impl<'a> Merger<'a> {
     /// Whether the search should pause for an [`exchange`](Self::exchange). It does not wait.
     pub fn is_due(&mut self, playouts: u32) -> Result<bool> {
         Ok(match (&mut self.round, self.spread.period()) {
-            (Some(round), _) => round.has_total(Duration::ZERO)?,
+            (Some(round), _) => round.sum.poll(Duration::ZERO)?,
             (None, Some(Period::Time(period))) => self.last_start.0.elapsed() >= period,
             (None, Some(Period::Playouts(period))) => playouts - self.last_start.1 >= period,
             (None, None) => false,
@@ -106,13 +105,12 @@ impl<'a> Merger<'a> {
     /// If the round ends, returns the number of ranks that were still searching.
     fn advance(&mut self, status: [u32; 3], patience: Duration) -> Result<Option<u32>> {
         let mut round = self.round.take().unwrap_or_else(|| self.start_round(status));
-        if !round.has_total(patience)? {
+        if !round.sum.poll(patience)? {
             self.round = Some(round);
             return Ok(None);
         }
-        let total = round.total.unwrap_or_default();
         let (counts, &[searching, seconds, microseconds]) =
-            total.split_last_chunk().expect("the sum ends with the status");
+            round.sum.values.split_last_chunk().expect("the sum ends with the status");
         let (counts, proofs) = counts.split_at(self.shared.len() * self.counts);
         self.take_in(counts, &round.parts);
         self.take_proofs(proofs);
@@ -142,10 +140,7 @@ impl<'a> Merger<'a> {
             sum.iter_mut().zip(&*part).for_each(|(sum, news)| *sum += news);
         }
         sum.extend(proofs.into_iter().chain(status));
-        match self.group {
-            Some(group) => Round { parts, sum: Some(Allreduce::start(group, sum)), total: None },
-            None => Round { parts, sum: None, total: Some(sum) },
-        }
+        Round { parts, sum: Allreduce::start(self.group, sum) }
     }
 
     /// Gives each tree what the others have gained, which is no news to them.
@@ -202,14 +197,5 @@ impl<'a> Merger<'a> {
             moves.extend(self.forest.moves_after(&path).into_iter().map(|slot| (slot, 0)));
         }
         self.shared.push(SharedNode { path, copies, moves });
-    }
-}
-
-impl Round<'_> {
-    fn has_total(&mut self, patience: Duration) -> Result<bool> {
-        if let (None, Some(sum)) = (&self.total, &mut self.sum) {
-            self.total = sum.poll(patience)?;
-        }
-        Ok(self.total.is_some())
     }
 }

@@ -109,26 +109,21 @@ impl<'a> Splitter<'a> {
 
     /// Brings the top up to date. It waits for every rank, and says whether any `is_searching`.
     pub fn merge(&mut self, is_searching: bool, cpu: Duration, halt: &Halt) -> Result<bool> {
-        self.repay_loans();
+        self.loans.iter().for_each(|loan| self.apply(loan, u32::wrapping_sub));
+        self.loans.clear();
         let (member, members) = self.group.map_or((0, 1), |group| (group.member(), group.size));
         let mut sum = self.own_counts();
         let status = sum.len();
         sum.extend([is_searching.into(), cpu.as_secs() as u32, cpu.subsec_micros()]);
-        sum.extend(
-            (0..members)
-                .map(|other| if other == member { self.forest.trees() as u32 - 1 } else { 0 }),
-        );
-        if let Some(group) = self.group {
-            let mut allreduce = Allreduce::start(group, sum);
-            sum = loop {
-                match allreduce.poll(Halt::PATIENCE)? {
-                    Some(total) => break total,
-                    None if halt.is_raised() => return Ok(false),
-                    None => {}
-                }
-            };
+        let own_workers = self.forest.trees() as u32 - 1;
+        sum.extend((0..members).map(|other| if other == member { own_workers } else { 0 }));
+        let mut sum = Allreduce::start(self.group, sum);
+        while !sum.poll(Halt::PATIENCE)? {
+            if halt.is_raised() {
+                return Ok(false);
+            }
         }
-        let (counts, status) = sum.split_at(status);
+        let (counts, status) = sum.values.split_at(status);
         let (&[searching, seconds, microseconds], workers) =
             status.split_first_chunk().expect("the sum ends with the status");
         let count = |workers: &[u32]| workers.iter().sum::<u32>() as usize;
@@ -185,10 +180,8 @@ impl<'a> Splitter<'a> {
             let node = self.plan[place].node;
             let priors = &self.nodes[node.index()].priors;
             for (index, count) in self.forest.counts(TOP, node).iter().enumerate() {
-                count.store(
-                    (priors[index] + total[index]) | (count.load(Relaxed) & BARRED),
-                    Relaxed,
-                );
+                let barred = count.load(Relaxed) & BARRED;
+                count.store((priors[index] + total[index]) | barred, Relaxed);
             }
             self.forest.take_proofs(TOP, node, &total[4 * places..]);
         }
@@ -211,19 +204,16 @@ impl<'a> Splitter<'a> {
         self.plan.push(Waypoint { node, came_by, end: 0 });
         let (mut left, choices) = (descents, self.choose(node, visits, descents));
         for (slot, count) in choices {
-            let step = Edge { node, slot };
+            let (step, came_by) = (Edge { node, slot }, Some((place, slot)));
             let visits = forest.counts(TOP, node)[forest.place(slot)].load(Relaxed);
             if let Some(child) = forest.child(TOP, step) {
-                self.descend(child, Some((place, slot)), visits, count);
+                self.descend(child, came_by, visits, count);
             } else if descents > 1
                 && let Some(child) = self.add_node(step)
             {
                 self.goals.extend(std::iter::repeat_n(self.plan.len(), count));
-                self.plan.push(Waypoint {
-                    node: child,
-                    came_by: Some((place, slot)),
-                    end: self.plan.len() + 1,
-                });
+                let end = self.plan.len() + 1;
+                self.plan.push(Waypoint { node: child, came_by, end });
             } else {
                 continue;
             }
@@ -238,10 +228,8 @@ impl<'a> Splitter<'a> {
         let cell = |slot| &self.forest.counts(TOP, node)[self.forest.place(slot)];
         // A descent stands for a period's playouts, and about half of those will be lost.
         let losses = self.period.div_ceil(2);
-        let (mut choices, seed) = (
-            Vec::<(Slot, usize)>::new(),
-            self.seed.child(self.merges.into()).child(node.index() as u64),
-        );
+        let seed = self.seed.child(self.merges.into()).child(node.index() as u64);
+        let mut choices = Vec::<(Slot, usize)>::new();
         for descent in 0..descents as u32 {
             let salt = seed.child(descent.into()).bits() as u32;
             let Some(slot) = self.forest.choose(TOP, node, visits + descent * losses, salt) else {
@@ -321,19 +309,13 @@ impl<'a> Splitter<'a> {
     }
 
     fn lend(&mut self, loan: Loan) {
-        let counts = &self.forest.counts(loan.tree, loan.node)[loan.first..];
-        for (index, amount) in loan.amounts.iter().enumerate() {
-            counts[index].store(counts[index].load(Relaxed) + amount, Relaxed);
-        }
+        self.apply(&loan, u32::wrapping_add);
         self.loans.push(loan);
     }
 
-    fn repay_loans(&mut self) {
-        for Loan { tree, node, first, amounts } in self.loans.drain(..) {
-            let counts = &self.forest.counts(tree, node)[first..];
-            for (index, amount) in amounts.iter().enumerate() {
-                counts[index].store(counts[index].load(Relaxed) - amount, Relaxed);
-            }
+    fn apply(&self, Loan { tree, node, first, amounts }: &Loan, change: impl Fn(u32, u32) -> u32) {
+        for (count, &amount) in self.forest.counts(*tree, *node)[*first..].iter().zip(amounts) {
+            count.store(change(count.load(Relaxed), amount), Relaxed);
         }
     }
 

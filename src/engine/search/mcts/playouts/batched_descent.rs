@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::steps::Visit;
 use crate::engine::games::{Playout, PointSet, Position};
 use crate::engine::lanes::Counts;
-use crate::engine::search::mcts::selection::Room;
+use crate::engine::search::mcts::selection::Selector;
 use crate::engine::search::mcts::tree::Edge;
 use crate::engine::search::mcts::tree::amaf::{AmafSums, PackedResults};
 use crate::engine::search::mcts::tree::blocks::Blocks;
@@ -95,19 +95,14 @@ pub struct Forks {
     takers: Vec<Members>,
     /// Each fork's [`AmafSums`]. Zero between batches.
     amaf: Blocks,
-    room: Room,
+    room: Blocks,
 }
 
 impl Forks {
     pub fn new<G: Position>() -> Self {
         let (forks, branches, amaf) = Default::default();
-        Self {
-            forks,
-            branches,
-            takers: vec![Members(0); 8 * G::Points::BYTES],
-            amaf,
-            room: Room::new::<G>(),
-        }
+        let (takers, room) = (vec![Members(0); 8 * G::Points::BYTES], Selector::<G>::room());
+        Self { forks, branches, takers, amaf, room }
     }
 
     #[inline(always)]
@@ -152,14 +147,8 @@ impl Forks {
         for &slot in &chosen[..count] {
             let members = std::mem::take(&mut self.takers[slot.index()]);
             let visits = counts.add_virtual_losses(slot, members.len() * walker.virtual_loss());
-            let step = Edge { node: at.node, slot };
-            self.branches.push(Branch {
-                fork,
-                step,
-                members,
-                visits,
-                results: PackedResults::default(),
-            });
+            let (step, results) = (Edge { node: at.node, slot }, PackedResults::default());
+            self.branches.push(Branch { fork, step, members, visits, results });
         }
         self.forks.push(Fork { root, path_node, came_by, branches: first..first + count });
         first..first + count

@@ -7,61 +7,52 @@ mod batched_descent;
 mod paths;
 mod steps;
 
-use super::evaluator::{Batch, Context, Evaluator};
-use super::selection::Formula;
+use super::evaluator::{Batch, Evaluator};
+use super::resources::Resources;
+use super::tree::edges::Formula;
 use super::tree::view::Telling;
-use super::tree::{Edge, NodeId, Tree};
+use super::tree::{Edge, NodeId};
 use super::walker::{Root, Walker};
-use crate::engine::games::{Playout, Position, Slot};
+use crate::engine::games::{Playout, Position};
 use paths::{BackUp, Paths, Select};
 
 pub struct PlayoutEvaluator;
 
 impl<G: Position> Evaluator<G> for PlayoutEvaluator {
-    /// Half points, so that a draw is a whole number.
-    fn win(&self) -> u32 {
-        2
-    }
-
-    fn prior(&self, _: &Tree<G>, _: Slot) -> Option<f64> {
-        None
+    fn formula(&self) -> Formula {
+        Formula::Uct
     }
 
     fn new_node(&self, walker: &Walker<G>, position: G, parent: Edge) -> Option<NodeId> {
         walker.new_node(position, parent)
     }
 
-    fn choose(&self, walker: &Walker<G>, node: NodeId, visits: u32, salt: u32) -> Option<Slot> {
-        walker.choose(Formula::Uct, node, visits, salt)
-    }
-
-    fn batch<'a>(&'a self, _: &[Root<G>], context: Context<'a, G>) -> Box<dyn Batch<G> + 'a> {
-        let paths = Paths::new(context.resources.parallelism.leaf_playouts);
-        Box::new(PlayoutBatch { context, paths, playouts: Vec::new() })
+    fn batch<'a>(&'a self, _: &[Root<G>], resources: &Resources, _: u32) -> Box<dyn Batch<G> + 'a> {
+        let paths = Paths::new(resources.parallelism.leaf_playouts);
+        Box::new(PlayoutBatch { paths, playouts: Vec::new() })
     }
 }
 
-struct PlayoutBatch<'a, G: Position> {
-    context: Context<'a, G>,
+struct PlayoutBatch<G: Position> {
     paths: Paths<G>,
     playouts: Vec<Playout<G::Points>>,
 }
 
-impl<G: Position> Batch<G> for PlayoutBatch<'_, G> {
+impl<G: Position> Batch<G> for PlayoutBatch<G> {
     fn collect(&mut self, roots: &mut [Root<G>]) -> bool {
-        self.context.resources.simd.run(Select(&mut self.paths, roots));
+        roots[0].walker.simd.run(Select(&mut self.paths, roots));
         false
     }
 
     /// The threads that descend no tree share in the playouts of those that do.
-    fn evaluate(&mut self, _: &[Root<G>]) {
-        let Context { policy, resources, meter, .. } = self.context;
-        let (starts, playouts) = (&self.paths.starts, &mut self.playouts);
-        let (simd, parallelism) = (resources.simd, resources.parallelism);
-        if let Some(played) = resources.gpu.and_then(|gpu| policy.play_out_on(gpu, starts)) {
+    fn evaluate(&mut self, roots: &[Root<G>], resources: &Resources) {
+        let (policy, starts, playouts) =
+            (roots[0].walker.policy, &self.paths.starts, &mut self.playouts);
+        let Resources { simd, gpu, parallelism, helpers, ref meter, .. } = *resources;
+        if let Some(played) = gpu.and_then(|gpu| G::play_out_on(gpu, &policy.guides, starts)) {
             return playouts.extend(played);
         }
-        let fan = resources.helpers.map(|(pool, helpers)| {
+        let fan = helpers.map(|(pool, helpers)| {
             (pool, (1 + helpers) / (parallelism.trees * parallelism.sharers))
         });
         let Some((pool, threads @ 2..)) = fan else {
@@ -80,7 +71,7 @@ impl<G: Position> Batch<G> for PlayoutBatch<'_, G> {
     }
 
     fn back_up(&mut self, roots: &mut [Root<G>]) {
-        let simd = self.context.resources.simd;
+        let simd = roots[0].walker.simd;
         simd.run(BackUp(&mut self.paths, roots, &self.playouts));
         self.playouts.clear();
         roots.iter_mut().for_each(|root| root.walker.view.after_batch(simd, Telling::WhenDue));

@@ -41,15 +41,6 @@ struct RootVisit<'a, G: Position> {
     number: u32,
 }
 
-impl<G: Position> Clone for RootVisit<'_, G> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<G: Position> Copy for RootVisit<'_, G> {}
-
 impl<G: Position> Paths<G> {
     pub fn new(leaf_playouts: usize) -> Self {
         let (waiting, salts, steps, descents, starts) = Default::default();
@@ -66,20 +57,15 @@ impl<G: Position> Paths<G> {
             let mut number = numbers.start;
             while number < numbers.end {
                 let (visit, mut count) = (RootVisit { index, root, number }, 0);
-                let at = Visit {
-                    node: NodeId::ROOT,
-                    visits: root_visits + (number - numbers.start),
-                    depth: 0,
-                };
+                let visits = root_visits + (number - numbers.start);
+                let at = Visit { node: NodeId::ROOT, visits, depth: 0 };
                 let most = if walker.view.may_fill(most) { 1 } else { most };
                 while count < most && number < numbers.end {
                     self.salts[count] = seed.child(number.into()).child(0).bits();
                     (count, number) = (count + 1, number + self.leaf_playouts);
                 }
-                self.descend::<C>(
-                    visit,
-                    BatchedDescent { at, members: Members::first(count), came_by: None },
-                );
+                let members = Members::first(count);
+                self.descend::<C>(&visit, BatchedDescent { at, members, came_by: None });
             }
         }
     }
@@ -102,7 +88,7 @@ impl<G: Position> Paths<G> {
     }
 
     #[inline(always)]
-    fn descend<C: Counts>(&mut self, visit: RootVisit<G>, descent: BatchedDescent) {
+    fn descend<C: Counts>(&mut self, visit: &RootVisit<G>, descent: BatchedDescent) {
         let (walker, mut next, mut taken) = (&visit.root.walker, Some(descent), 0);
         while let Some(descent @ BatchedDescent { at, members, came_by }) = next {
             let first_step = self.steps.len();
@@ -129,7 +115,7 @@ impl<G: Position> Paths<G> {
 
     /// The members that come before a branch has a node end there, and the others go on.
     #[inline(always)]
-    fn follow(&mut self, visit: RootVisit<G>, branch: BranchId, depth: u32) {
+    fn follow(&mut self, visit: &RootVisit<G>, branch: BranchId, depth: u32) {
         let Branch { step, members, mut visits, .. } = self.forks.branch(branch);
         let (walker, came_by) = (&visit.root.walker, Some(branch));
         for member in members {
@@ -137,13 +123,8 @@ impl<G: Position> Paths<G> {
                 let (at, members) = (Visit { node, visits, depth }, members.starting_at(member));
                 return self.waiting.push(BatchedDescent { at, members, came_by });
             }
-            self.end_descent(
-                visit,
-                member,
-                came_by,
-                self.steps.len(),
-                (step.node, Some(step.slot)),
-            );
+            let leaf = (step.node, Some(step.slot));
+            self.end_descent(visit, member, came_by, self.steps.len(), leaf);
             visits += walker.virtual_loss();
         }
     }
@@ -152,7 +133,7 @@ impl<G: Position> Paths<G> {
     #[inline(always)]
     fn end_descent(
         &mut self,
-        RootVisit { index, root, number }: RootVisit<G>,
+        &RootVisit { index, root, number }: &RootVisit<G>,
         member: usize,
         came_by: Option<BranchId>,
         first_step: usize,

@@ -7,10 +7,10 @@
 //! A move has its own visits and wins, and a hint: what else is known of it. Trees merge by adding up gains,
 //! so a hint that never grows stays as it is.
 //!
-//! | Evaluator | A win counts   | `HintWeight`                  | `HintValue`           |
+//! | Formula   | A win counts   | `HintWeight`                  | `HintValue`           |
 //! |-----------|----------------|-------------------------------|-----------------------|
-//! | Playouts  | 2              | RAVE games, the prior's first | their half points     |
-//! | A network | [`VALUE_UNIT`] | the move's prior              | the value of the node |
+//! | UCT       | 2              | RAVE games, the prior's first | their half points     |
+//! | PUCT      | [`VALUE_UNIT`] | the move's prior              | the value of the node |
 
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicU32;
@@ -19,6 +19,21 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::amaf::{AmafSums, PackedResults};
 use crate::engine::games::{Color, PointSet, Position, Slot};
 use crate::engine::lanes::{Block, Counts, MAX_LANES};
+
+/// How a tree's counts are read. `selection` has the formulas themselves.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Formula {
+    /// With or without RAVE.
+    Uct,
+    Puct,
+}
+
+impl Formula {
+    /// What a win counts. Half points are the least in which a draw is a whole number.
+    pub fn win(self) -> u32 {
+        if self == Self::Puct { VALUE_UNIT } else { 2 }
+    }
+}
 
 /// One of a node's arrays.
 #[derive(Clone, Copy)]
@@ -36,7 +51,7 @@ pub enum Column {
 /// The sign bit, in the hint's value for a move that no descent may take. It makes the move's value negative.
 pub const BARRED: u32 = i32::MIN as u32;
 
-/// What a win counts in a search with a network.
+/// What a win counts under PUCT.
 pub const VALUE_UNIT: u32 = 128;
 /// What a prior of 1 counts.
 pub const PRIOR_UNIT: u32 = 1 << 24;
@@ -213,7 +228,7 @@ impl<'a, G: Position> Edges<'a, G> {
         self.add_rave::<C>(moves, weight.unsigned_abs(), 2 * weight.max(0) as u32);
     }
 
-    /// A move's prior, in a search with a network.
+    /// A move's prior, under PUCT.
     pub fn prior(self, slot: Slot) -> f32 {
         self.get(Column::HintWeight, slot) as f32 / PRIOR_UNIT as f32
     }

@@ -28,7 +28,7 @@ use crate::engine::games::{PointSet, Position, Slot};
 use crate::engine::lanes::Block;
 use avoid::Avoid;
 use blocks::Blocks;
-use edges::{Column, Edges};
+use edges::{Column, Edges, Formula};
 use proof_cell::{Proof, ProofCell};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,8 +134,8 @@ pub struct Tree<G> {
     pub(super) weight_changes: Vec<i32>,
     /// What its nodes were made to avoid.
     pub(super) avoid: Vec<Avoid>,
-    /// What a win counts, as its evaluator has it.
-    pub(super) win: u32,
+    /// That of the evaluator that made its nodes.
+    pub(super) formula: Formula,
 }
 
 impl<G> Default for Tree<G> {
@@ -148,7 +148,7 @@ impl<G> Default for Tree<G> {
             visits_before: 0.into(),
             weight_changes: Vec::new(),
             avoid: Vec::new(),
-            win: 2,
+            formula: Formula::Uct,
         }
     }
 }

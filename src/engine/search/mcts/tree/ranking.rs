@@ -1,6 +1,6 @@
 //! What a search has found: its moves in order of merit, and the lines behind them.
 
-use super::edges::Column;
+use super::edges::{Column, Formula};
 use super::proof_cell::Proof;
 use super::{Edge, NodeId, Tree};
 use crate::engine::games::{PointSet, Position, Slot};
@@ -36,6 +36,11 @@ impl<G: Position> Tree<G> {
         self.moves_at(NodeId::ROOT).min_by(|a, b| by_merit(b, a))
     }
 
+    /// That of one of the root's moves, if its hint is a probability.
+    pub fn prior(&self, slot: Slot) -> Option<f64> {
+        (self.formula == Formula::Puct).then(|| self.edges(NodeId::ROOT).prior(slot).into())
+    }
+
     /// The line of best moves that begins with `first`.
     pub fn main_line(&self, first: Slot) -> impl Iterator<Item = Slot> {
         let steps =
@@ -48,11 +53,10 @@ impl<G: Position> Tree<G> {
     }
 
     fn moves_at(&self, node: NodeId) -> impl Iterator<Item = Found> {
-        let (edges, proof) = (self.edges(node), self.proof(node));
+        let (edges, proof, win) = (self.edges(node), self.proof(node), self.formula.win());
         self.allowed(node).slots().map(move |slot| {
             let visits = edges.get(Column::Visits, slot);
-            let mean =
-                f64::from(edges.get(Column::Wins, slot)) / f64::from(self.win * visits.max(1));
+            let mean = f64::from(edges.get(Column::Wins, slot)) / f64::from(win * visits.max(1));
             let wins = match proof {
                 // The others may be barred only because this one is enough.
                 Some(Proof::Won { by }) => (slot == by).then_some(true),

@@ -127,6 +127,7 @@ impl<'a, G: Position> View<'a, G> {
     }
 
     /// [`Tree::link`]. If the child is proven, that is backed up after the batch.
+    #[inline(always)]
     pub fn link(&self, step: Edge, child: NodeId) -> NodeId {
         let child = self.tree.link(step, child);
         if self.tree.proof(child).is_some() {
@@ -189,30 +190,21 @@ pub struct NodeCounts<'a, G> {
     access: Access,
 }
 
-impl<G> Clone for NodeCounts<'_, G> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<G> Copy for NodeCounts<'_, G> {}
-
 impl<G: Position> NodeCounts<'_, G> {
     #[inline(always)]
-    pub fn mover(self) -> Color {
+    pub fn mover(&self) -> Color {
         self.view.tree.position(self.node).to_move()
     }
 
     /// Returns the move's visits before them.
     #[inline(always)]
-    pub fn add_virtual_losses(self, slot: Slot, losses: u32) -> u32 {
+    pub fn add_virtual_losses(&self, slot: Slot, losses: u32) -> u32 {
         self.access.add(self.edges.cell(Column::Visits, slot), losses)
     }
 
     /// Gives a move games and half points in place of some virtual losses.
     #[inline(always)]
-    pub fn add_results(self, slot: Slot, (games, half_points): (u32, u32), losses: u32) {
+    pub fn add_results(&self, slot: Slot, (games, half_points): (u32, u32), losses: u32) {
         // Visits first, so that another thread never sees more wins than games.
         if games != losses {
             self.access.add(self.edges.cell(Column::Visits, slot), games.wrapping_sub(losses));
@@ -222,7 +214,7 @@ impl<G: Position> NodeCounts<'_, G> {
 
     /// For RAVE, counts every move that the node's side was the first to play in a playout from there.
     #[inline(always)]
-    pub fn add_playout<C: Counts>(self, playout: &Playout<G::Points>, mover: Color) {
+    pub fn add_playout<C: Counts>(&self, playout: &Playout<G::Points>, mover: Color) {
         if self.begin_rave() {
             let moves = playout.played[mover] - G::Points::single(G::Points::PASS);
             self.edges.add_rave::<C>(moves, 1, playout.outcome.half_points(mover));
@@ -237,7 +229,7 @@ impl<G: Position> NodeCounts<'_, G> {
 
     /// [`add_playout`](Self::add_playout) for several.
     #[inline(always)]
-    pub fn add_amaf<C: Counts>(self, amaf: AmafSums<G::Points>) {
+    pub fn add_amaf<C: Counts>(&self, amaf: AmafSums<G::Points>) {
         if !self.try_add_amaf::<C>(amaf) {
             let copy = Blocks::zeroed(G::Points::BYTES);
             AmafSums::nth(&copy, 0).add::<C>(amaf);
@@ -246,7 +238,7 @@ impl<G: Position> NodeCounts<'_, G> {
     }
 
     #[inline(always)]
-    fn try_add_amaf<C: Counts>(self, amaf: AmafSums<G::Points>) -> bool {
+    fn try_add_amaf<C: Counts>(&self, amaf: AmafSums<G::Points>) -> bool {
         let is_free = self.begin_rave();
         if is_free {
             self.edges.add_amaf::<C>(amaf, self.mover());
@@ -257,12 +249,12 @@ impl<G: Position> NodeCounts<'_, G> {
 
     /// Whether this thread may now write the RAVE counts.
     #[inline(always)]
-    fn begin_rave(self) -> bool {
+    fn begin_rave(&self) -> bool {
         self.access == Access::Alone || self.view.tree.writer(self.node).try_acquire()
     }
 
     #[inline(always)]
-    fn end_rave(self) {
+    fn end_rave(&self) {
         if self.access != Access::Alone {
             self.view.tree.writer(self.node).release();
         }

@@ -7,8 +7,9 @@ use crate::common::Seed;
 use crate::engine::games::connect4::Connect4;
 use crate::engine::games::go::Go;
 use crate::engine::games::hex::Hex;
-use crate::engine::games::{GameName, PlayoutPolicy, PointSet, Rules, random_game};
+use crate::engine::games::{GameName, PointSet, Rules, random_game};
 use crate::engine::lanes::Simd;
+use crate::engine::search::mcts::tests::{RAVE, rules};
 use crate::engine::search::mcts::tree::view::{Access, View};
 use crate::engine::search::mcts::tree::{Edge, Tree};
 use crate::engine::search::mcts::walker::Walker;
@@ -106,8 +107,7 @@ prop_compose! {
     ) -> Case {
         let settings = Settings {
             exploration, rave, rave_prior, expand_after, virtual_loss, leaves: Some(leaves),
-            policy: PlayoutPolicy::Light, knowledge: 1.0, tree_mb: 1, reuse_tree: false,
-            prove: false, resign_below: 0.0, cpuct: 0.0, mixing: 0.0,
+            knowledge: 1.0, ..RAVE
         };
         Case { settings, leaf_playouts, most_nodes, seed: Seed::new(seed) }
     }
@@ -119,7 +119,6 @@ proptest! {
     /// Go has passes and points played twice, Hex the swap, and Connect Four draws and drops.
     #[test]
     fn parties_grow_the_tree_that_descents_one_by_one_do(case in cases()) {
-        let rules = |game, size: &str| Rules::new(game, size.parse().unwrap());
         case.check::<Go<9, 2>>(rules(GameName::Go, "3x4"));
         case.check::<Hex<7, 1>>(Rules { swap: true, ..rules(GameName::Hex, "4") });
         case.check::<Connect4<7, 1>>(rules(GameName::Connect4, "4x5"));

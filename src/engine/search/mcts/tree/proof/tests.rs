@@ -1,42 +1,16 @@
-use rayon::ThreadPoolBuilder;
-
 use super::*;
-use crate::common::config::values::Written;
-use crate::common::{Halt, Seed};
+use crate::common::Seed;
 use crate::engine::games::connect4::Connect4;
 use crate::engine::games::hex::Hex;
 use crate::engine::games::nogo::NoGo;
 use crate::engine::games::{Color, GameName, Rules, Slot, random_game};
 use crate::engine::patterns::Pattern;
-use crate::engine::search::mcts::tests::{RAVE, UCT, alone};
+use crate::engine::search::mcts::tests::{Bench, RAVE, UCT, alone, merging, pool, rules, workers};
 use crate::engine::search::mcts::tree::edges::Column;
-use crate::engine::search::mcts::{
-    Avoid, Budget, Parallelism, Period, PlayoutEvaluator, Policy, Resources, Scheme, Search,
-    Settings, Spread,
-};
+use crate::engine::search::mcts::{Avoid, Resources, Scheme, Settings};
 use crate::runner::cluster::{Local, Subgroup};
 
 const PROVING: Settings = Settings { prove: true, ..RAVE };
-
-fn rules(game: GameName, size: &str) -> Rules {
-    Rules::new(game, size.parse().unwrap())
-}
-
-/// The first tree, and the playouts made.
-fn search<G: Position>(
-    policy: &Policy<G>,
-    position: G,
-    playouts: u32,
-    resources: Resources,
-    seed: u64,
-) -> (Tree<G>, u64) {
-    let mut trees = Vec::new();
-    let mut search = Search::new(policy, &PlayoutEvaluator, Budget::Playouts(playouts), resources);
-    search.add(&mut trees, position, Seed::new(seed), &[]);
-    search.run().unwrap();
-    let playouts = trees[0].new_playouts();
-    (trees.swap_remove(0), playouts)
-}
 
 /// The mover's half points under best play.
 fn negamax<G: Position>(position: &G) -> u32 {
@@ -52,9 +26,7 @@ fn negamax<G: Position>(position: &G) -> u32 {
 #[test]
 fn endgames_are_proven_as_minimax_solves_them_in_every_scheme() {
     fn check<G: Position>(rules: Rules, most_empty: u32) {
-        let (halt, pool) =
-            (Halt::default(), ThreadPoolBuilder::new().num_threads(3).build().unwrap());
-        let (policy, mut proven) = (Policy::<G>::new(PROVING, &[], &rules), 0);
+        let (mut bench, pool, mut proven) = (Bench::<G>::new(rules, PROVING, &[]), pool(3), 0);
         for seed in 0..48 {
             let game = random_game::<G>(&rules, Seed::new(seed));
             let Some(position) = game.iter().find(|position| position.empty().len() <= most_empty)
@@ -65,17 +37,9 @@ fn endgames_are_proven_as_minimax_solves_them_in_every_scheme() {
                 continue;
             }
             let scheme = [Scheme::Tree, Scheme::Root, Scheme::Leaf][seed as usize % 3];
-            let resources = Resources {
-                parallelism: Parallelism::new(scheme, 4, None),
-                helpers: (seed % 2 == 0).then_some((&pool, 3)),
-                spread: Spread {
-                    merge_period: Some(Written(Period::Playouts(50))),
-                    share_depth: 2,
-                    ..Spread::usual()
-                },
-                ..alone(&halt)
-            };
-            let (tree, playouts) = search(&policy, position.clone(), 100_000, resources, seed);
+            let resources = workers(scheme, 4, (seed % 2 == 0).then_some(&pool));
+            bench.position = position.clone();
+            let tree = bench.grow(100_000, Resources { spread: merging(2), ..resources }, seed);
             for found in tree.root_moves() {
                 let value = || 2 - negamax(&position.after(found.slot));
                 assert!(found.wins.is_none_or(|wins| value() == 2 * u32::from(wins)), "{seed}");
@@ -86,7 +50,7 @@ fn endgames_are_proven_as_minimax_solves_them_in_every_scheme() {
                 (value != 1).then_some(value == 2),
                 "{seed}"
             );
-            assert!(playouts < 100_000 || value == 1, "a proof ends the search");
+            assert!(tree.new_playouts() < 100_000 || value == 1, "a proof ends the search");
             proven += u32::from(tree.is_solved());
         }
         assert!(proven >= 5, "{proven}");
@@ -101,14 +65,13 @@ fn a_threat_one_move_away_is_blocked_however_short_the_search() {
     fn check<G: Position>(rules: Rules, moves: &str, block: &str) {
         let slot = |mv| G::Points::slot_of(mv).unwrap();
         let moves = rules.parse_game(moves).unwrap();
-        let position =
-            moves.iter().fold(G::new(&rules), |position, &(_, mv)| position.after(slot(mv)));
-        let policy = Policy::new(Settings { prove: true, expand_after: 8, ..UCT }, &[], &rules);
+        let settings = Settings { prove: true, expand_after: 8, ..UCT };
+        let mut bench = Bench::<G>::new(rules, settings, &[]);
+        moves.iter().for_each(|&(_, mv)| bench.position = bench.position.after(slot(mv)));
         for (playouts, seed) in
             [1, 100].into_iter().flat_map(|playouts| (0..40).map(move |seed| (playouts, seed)))
         {
-            let (tree, _) =
-                search(&policy, position.clone(), playouts, alone(&Halt::default()), seed);
+            let tree = bench.grow(playouts, alone(), seed);
             assert_eq!(tree.best_move().unwrap().slot, slot(rules.parse_move(block).unwrap()));
         }
     }
@@ -123,14 +86,11 @@ fn a_threat_one_move_away_is_blocked_however_short_the_search() {
 #[test]
 fn a_rank_that_has_hardly_searched_takes_the_proof_of_another() {
     let rules = rules(GameName::NoGo, "1x7");
-    let (policy, network) = (&Policy::<NoGo<7, 1>>::new(PROVING, &[], &rules), Local::network(2));
+    let (bench, network) = (Bench::<NoGo<7, 1>>::new(rules, PROVING, &[]), Local::network(2));
     let best = |rank: usize, playouts| {
         let ranks = Subgroup::whole(&network[rank]);
-        let (halt, group) = (Halt::default(), Some(ranks.all()));
-        search(policy, NoGo::new(&rules), playouts, Resources { group, ..alone(&halt) }, 1)
-            .0
-            .best_move()
-            .unwrap()
+        let resources = Resources { group: Some(ranks.all()), ..alone() };
+        bench.grow(playouts, resources, 1).best_move().unwrap()
     };
     let found = std::thread::scope(|scope| {
         scope.spawn(|| best(1, 100_000));
@@ -144,8 +104,7 @@ fn without_rave_a_negative_weight_delays_the_only_winning_move_and_does_not_ban_
     let rules = rules(GameName::NoGo, "1x7");
     let visits = |playouts| {
         let centre = Pattern::new("...*...".parse().unwrap(), -3);
-        let policy = Policy::<NoGo<7, 1>>::new(UCT, &[centre], &rules);
-        let (tree, _) = search(&policy, NoGo::new(&rules), playouts, alone(&Halt::default()), 1);
+        let tree = Bench::<NoGo<7, 1>>::new(rules, UCT, &[centre]).grow(playouts, alone(), 1);
         tree.root_moves().iter().find(|found| found.slot == Slot(3)).unwrap().visits
     };
     assert_eq!(visits(7), 0);
@@ -154,11 +113,10 @@ fn without_rave_a_negative_weight_delays_the_only_winning_move_and_does_not_ban_
 
 #[test]
 fn a_move_is_avoided_for_its_side_and_its_plies_alone() {
-    let rules = rules(GameName::NoGo, "5");
-    let mut policy = Policy::<NoGo<7, 1>>::new(UCT, &[], &rules);
-    let (avoided, position) = (Slot(0), NoGo::new(&rules));
-    let visits = |policy: &Policy<_>| {
-        let (tree, _) = search(policy, position, 5000, alone(&Halt::default()), 1);
+    let mut bench = Bench::<NoGo<7, 1>>::new(rules(GameName::NoGo, "5"), UCT, &[]);
+    let avoided = Slot(0);
+    let visits = |bench: &Bench<_>| {
+        let tree = bench.grow(5000, alone(), 1);
         let reply = tree.child(Edge { node: NodeId::ROOT, slot: Slot(9) }).unwrap();
         [NodeId::ROOT, reply].map(|node| tree.edges(node).get(Column::Visits, avoided) > 0)
     };
@@ -167,7 +125,7 @@ fn a_move_is_avoided_for_its_side_and_its_plies_alone() {
         (Color::White, 2, [true, false]),
         (Color::White, 1, [true, true]),
     ] {
-        policy.avoid = vec![Avoid { color, moves: vec!["A1".parse().unwrap()], plies }];
-        assert_eq!(visits(&policy), visited);
+        bench.policy.avoid = vec![Avoid { color, moves: vec!["A1".parse().unwrap()], plies }];
+        assert_eq!(visits(&bench), visited);
     }
 }
