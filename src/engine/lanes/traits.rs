@@ -149,9 +149,9 @@ pub trait Kernel {
     /// Whether it is also compiled for 512-bit vectors.
     const WANTS_512_BITS: bool = false;
 
-    /// Whether it has more boards than a 256-bit vector holds.
+    /// Whether this run has more work than a 256-bit vector holds.
     fn fills_512_bits(&self) -> bool {
-        false
+        true
     }
 
     fn run<I: Isa>(self) -> Self::Output;

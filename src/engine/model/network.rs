@@ -208,10 +208,6 @@ impl Kernel for Run<'_> {
     type Output = f32;
     const WANTS_512_BITS: bool = true;
 
-    fn fills_512_bits(&self) -> bool {
-        true
-    }
-
     #[inline(always)]
     fn run<I: Isa>(self) -> f32 {
         let Self(network, first_sums, room) = self;

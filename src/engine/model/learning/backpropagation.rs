@@ -234,10 +234,6 @@ impl Kernel for Add<'_> {
     type Output = [f32; 3];
     const WANTS_512_BITS: bool = true;
 
-    fn fills_512_bits(&self) -> bool {
-        true
-    }
-
     #[inline(always)]
     fn run<I: Isa>(self) -> [f32; 3] {
         let Self(state, simd, weights, example) = self;

@@ -34,10 +34,6 @@ impl Kernel for Convolve<'_> {
     type Output = ();
     const WANTS_512_BITS: bool = true;
 
-    fn fills_512_bits(&self) -> bool {
-        true
-    }
-
     #[inline(always)]
     fn run<I: Isa>(self) {
         let Self { layout, kernel, inputs, sums } = self;
@@ -64,10 +60,6 @@ impl Kernel for Convolve<'_> {
 impl Kernel for KernelGradient<'_> {
     type Output = ();
     const WANTS_512_BITS: bool = true;
-
-    fn fills_512_bits(&self) -> bool {
-        true
-    }
 
     #[inline(always)]
     fn run<I: Isa>(self) {

@@ -22,10 +22,6 @@ impl Kernel for Orthogonalize<'_> {
     type Output = ();
     const WANTS_512_BITS: bool = true;
 
-    fn fills_512_bits(&self) -> bool {
-        true
-    }
-
     #[inline(always)]
     fn run<I: Isa>(self) {
         let (matrix, [a, b, c]) = (self.0, COEFFICIENTS);
