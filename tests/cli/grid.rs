@@ -308,7 +308,7 @@ fn a_run_that_jobs_joined_in_log_format_2_opens_whole_and_is_extended() {
     assert_eq!(desk.summary("job")["games"], 10);
 }
 
-/// The figures of docs/studies.md.
+/// A measurement, which prints its figures.
 #[test]
 #[ignore = "a benchmark; `make test-long` runs it"]
 fn seconds_to_join_and_to_replace_a_coordinator() {

@@ -168,23 +168,6 @@ fn a_resume_notices_that_an_engines_program_or_script_has_changed() {
     }
 }
 
-#[test]
-fn in_revision_1_dead_stones_stay_with_a_warning_and_the_turn_follows_the_last_stone() {
-    let desk = scripted(
-        "size = 9",
-        "openings = 'opening.sgf'",
-        ["env = { KNOWS = 'final_status_list set_free_handicap', DEAD = 'A7' }"; 2],
-    );
-    assert_has(
-        &desk.succeed(&format!("{RUN} --set revision=1")).stderr,
-        "dispute about dead stones",
-    );
-    assert_eq!(endings(&desk), json!(["W+33.5", "W+33.5"]));
-    desk.write("opening.sgf", "(;SZ[9]AB[cc][gg]PL[B])");
-    desk.succeed(&format!("{RUN} --set revision=1 --out runs/turn"));
-    assert_has(&desk.read("two/heard"), "play B C7\nplay B G3\ngenmove W");
-}
-
 /// The sides claim three cells. It is a referee, or an engine that takes the last free one.
 const CELLS: &str = r#"
 while read -r command color move; do

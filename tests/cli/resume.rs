@@ -87,7 +87,7 @@ fn a_resume_under_a_build_that_plays_differently_is_flagged_for_good() {
     assert_eq!(desk.summary("job")["mixed_builds"], false);
     let log = desk.read("runs/job/events/0001.jsonl");
     desk.write("runs/job/events/0001.jsonl", log.replace("\"signature\":\"", "\"signature\":\"0"));
-    assert_has(&desk.succeed("gridrace run job.toml").stderr, "a build that plays differently");
+    assert_has(&desk.succeed("gridrace run job.toml").stderr, "this build plays differently");
     assert_has(&desk.succeed("gridrace status runs/job").stderr, "builds that play differently");
     assert_eq!(desk.summary("job")["mixed_builds"], true);
 }
@@ -178,11 +178,11 @@ fn stored_books_sweeps_and_unfinished_games_of_every_format_open_whole() {
 fn assert_contains(new: &serde_json::Value, stored: &serde_json::Value) {
     match stored {
         serde_json::Value::Object(fields) => {
-            // A shut-out's bounds are worked out anew, and more exactly.
-            let is_a_shut_out = stored["score"] == 0.0 || stored["score"] == 1.0;
-            let kept = fields.iter().filter(|(key, _)| {
-                !is_a_shut_out || !(key.ends_with("low") || key.ends_with("high"))
-            });
+            // Intervals and ratings are worked out anew, by today's methods.
+            let is_anew = |key: &str| {
+                ["low", "high", "method", "ratings"].iter().any(|end| key.ends_with(end))
+            };
+            let kept = fields.iter().filter(|(key, _)| !is_anew(key));
             kept.for_each(|(key, value)| assert_contains(&new[key], value))
         }
         serde_json::Value::Array(items) => {

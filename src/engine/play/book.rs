@@ -15,7 +15,7 @@ use crate::engine::games::{Board, GameName, Move, Rules, Size};
 const FORMAT: u32 = 1;
 pub const MAX_BOOK_BYTES: u64 = 64 << 20;
 
-/// book.json. docs/coevolution.md describes each field.
+/// book.json. docs/reference.md describes each field.
 #[derive(Serialize, Deserialize)]
 pub struct BookFile {
     format: u32,

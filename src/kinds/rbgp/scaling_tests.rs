@@ -154,7 +154,7 @@ fn the_tasks_of_a_stalled_worker_go_to_others_and_its_late_results_count_once() 
     );
 }
 
-/// The table of docs/studies.md.
+/// Prints how well a race fills many cores.
 #[test]
 #[ignore = "takes minutes; `make scaling` runs it"]
 fn efficiency_from_one_core_to_thousands() {
@@ -171,7 +171,7 @@ fn efficiency_from_one_core_to_thousands() {
     }
 }
 
-/// The figures of docs/studies.md.
+/// A measurement, which prints its figures.
 #[test]
 #[ignore = "takes minutes; `make scaling` runs it"]
 fn efficiency_of_a_wide_screen() {
@@ -186,7 +186,7 @@ fn efficiency_of_a_wide_screen() {
     }
 }
 
-/// The figures of docs/studies.md.
+/// A measurement, which prints its figures.
 #[test]
 #[ignore = "takes minutes; `make scaling` runs it"]
 fn efficiency_on_nodes_that_come_and_go() {

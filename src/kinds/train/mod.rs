@@ -153,6 +153,7 @@ impl Kind for Training {
 
     fn forget_games(&mut self) {
         (self.state.series, self.state.moves) = Default::default();
+        self.state.race.start_again();
     }
 
     fn record(&mut self, output: Output) -> Result<(), String> {

@@ -394,7 +394,7 @@ fn an_access_file_is_read_as_people_save_it_and_no_error_quotes_it() {
     }
 }
 
-/// The figures of docs/studies.md.
+/// A measurement, which prints its figures.
 #[test]
 #[ignore = "a benchmark; `make scaling` runs it"]
 fn efficiency_of_the_coordinator_with_500_connections() {

@@ -32,7 +32,7 @@ struct Record {
     left: Option<String>,
 }
 
-/// docs/grid.md describes each field.
+/// docs/reference.md describes each field.
 #[derive(Clone, Serialize)]
 pub struct JobStatus {
     pub name: String,

@@ -18,7 +18,7 @@ pub enum Status {
     Sweep(Vec<(Point, RunStatus)>, JobLists),
 }
 
-/// docs/runs.md describes each field.
+/// docs/reference.md describes each field.
 #[derive(Default, Serialize)]
 pub struct RunStatus {
     pub kind: Option<&'static str>,

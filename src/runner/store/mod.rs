@@ -1,4 +1,4 @@
-//! The run directory. docs/runs.md describes its files.
+//! The run directory. docs/reference.md describes its files.
 
 mod files;
 mod lease;
