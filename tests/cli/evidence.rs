@@ -74,6 +74,43 @@ fn every_kind_varies_the_openings_of_a_model_and_not_those_of_playouts() {
     }
 }
 
+/// Of `count` campaigns each, on a model with one playout and on a deterministic engine.
+fn campaigns_that_accept_a_worthless_candidate(count: u64) -> [usize; 2] {
+    let seeds = format!("sweep.seed = {:?}", Vec::from_iter(7001..7001 + count));
+    let keys = "lambda = 4, max_games = 1000, validation_games = 2";
+    // So slight a weight only changes a close choice.
+    let model = Desk::new(format!(
+        "kind = 'rbgp'\n{seeds}\nagent = {{ model = 'nogo9-champion', playouts = 1 }}\nrbgp = {{ {keys}, mutation.weights = [-1, 1] }}"
+    ));
+    // Each variant plays at random, but always the same move in a position.
+    let engine = hex(&format!(
+        "kind = 'rbgp'\n{seeds}\nagent.command = ['./engine', '{{variant}}']\nrbgp = {{ {keys}, start = 'first.txt', mutator = ['echo', 'hashes'] }}"
+    ));
+    engine.write("first.txt", "hashes");
+    [model, engine].map(|desk| {
+        let accepts = |element: &u64| {
+            desk.succeed(&format!("{RUN} --element {element}"));
+            let summary = desk.summary(&format!("job/seed={}", 7001 + element));
+            assert!(number(&summary["search_games"]) > 500.0, "{summary:#}");
+            summary["accepted"] != 0
+        };
+        (0..count).filter(accepts).count()
+    })
+}
+
+#[test]
+fn players_that_cannot_vary_get_no_worthless_candidate_accepted() {
+    assert_eq!(campaigns_that_accept_a_worthless_candidate(2), [0, 0]);
+}
+
+#[test]
+#[ignore = "takes minutes; `make test-long` runs it"]
+fn of_a_hundred_campaigns_of_worthless_candidates_at_most_ten_accept() {
+    let accepting = campaigns_that_accept_a_worthless_candidate(100);
+    println!("on a model and on an engine: {accepting:?}");
+    assert!(accepting.iter().all(|&count| count <= 10));
+}
+
 #[test]
 fn a_book_is_not_grown_from_one_game() {
     let desk = Desk::new("kind = 'book'\nagent = { model = 'nogo9-champion', playouts = 1 }");
