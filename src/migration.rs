@@ -3,6 +3,8 @@
 //! Jobs of format 1 had a `revision` of their methods: 1, which is also that of a job with no such key, or 2. Where a
 //! default has changed since, the run's value is written in. What has no key is in [`has_old_players`].
 
+use std::collections::BTreeSet;
+
 use toml::{Table, Value};
 
 pub const JOB_FORMAT: u32 = 2;
@@ -10,12 +12,11 @@ pub const REVISION: &str = "revision";
 /// For a job that names it, and would start a new run.
 pub const NO_REVISION: &str = "this key is gone, and each method has one version; delete the key. CHANGELOG.md lists the keys that give the defaults of revision 1";
 
-/// The kinds that had `random_moves` in format 1, or have no such key now.
-const UNCHANGED_OPENINGS: [&str; 7] =
-    ["match", "tune", "train", "book", "fictitious-play", "minimax", "astar"];
+/// The kinds with no key `random_moves`, or with another default for it.
+const OWN_OPENINGS: [&str; 5] = ["train", "book", "fictitious-play", "minimax", "astar"];
 
 /// `None` for a stored job of today's format.
-fn revision_of(stored: &Value) -> Option<i64> {
+pub fn revision_of(stored: &Value) -> Option<i64> {
     let number = |key| stored.get(key).and_then(Value::as_integer).unwrap_or(1);
     (number("format") == 1).then(|| number(REVISION))
 }
@@ -32,8 +33,11 @@ pub fn like(stored: &Value, job: &Value) -> Value {
     let Some(revision) = revision_of(stored) else { return job.into() };
     job.insert("format".into(), JOB_FORMAT.into());
     let kind = kind_of(stored);
-    if !UNCHANGED_OPENINGS.contains(&kind) {
+    if !OWN_OPENINGS.contains(&kind) && stored.get("game").is_some() {
         pin(&mut job, kind, "random_moves", 0);
+    }
+    if let Some(method) = stored.get("tune").and_then(|tune| tune.get("method")) {
+        pin(&mut job, kind, "method", method.clone());
     }
     if revision == 1 {
         for (path, _) in agents(stored) {
@@ -61,18 +65,52 @@ pub fn has_old_players(stored: &Value) -> bool {
         // Without RAVE, a prior now counts as visits.
         let gains_priors = ["rbgp", "coevolve"].contains(&kind_of(stored));
         let has_priors = gains_priors
-            || is_positive(agent.get("patterns"))
-            || is_positive(agent.get("knowledge"));
+            || ["patterns", "mixture", "knowledge"].iter().any(|key| is_positive(agent.get(*key)));
         let may_lack_rave = !is_positive(agent.get("rave")) || kind_of(stored) == "tune";
         // At most 64 nodes were merged.
         (has_priors && may_lack_rave) || is_positive(agent.get("share_depth"))
     };
     // An engine's dead stones were counted as alive.
     let is_go = stored.get("game").and_then(|game| game.get("name")?.as_str()) == Some("go");
-    revision_of(stored) == Some(1)
-        && (agents(stored).any(has_changed)
-            || is_positive(stored.get("scaling").and_then(|scaling| scaling.get("share_depth")))
-            || (is_go && players(stored).any(|(_, player)| player.contains_key("command"))))
+    let had_other_methods = agents(stored).any(has_changed)
+        || is_positive(stored.get("scaling").and_then(|scaling| scaling.get("share_depth")))
+        || (is_go && players(stored).any(|(_, player)| player.contains_key("command")));
+    revision_of(stored)
+        .is_some_and(|revision| (revision == 1 && had_other_methods) || drops_trees_anew(stored))
+}
+
+/// Trees were dropped by the cost of both players together, and only where the seed fixed the games. Equal players
+/// drop theirs where they did, and so do those that never need to.
+fn drops_trees_anew(stored: &Value) -> bool {
+    let size = stored
+        .get("game")
+        .and_then(|game| game.get("size"))
+        .map(Value::to_string)
+        .unwrap_or_default();
+    let sides = Vec::from_iter(
+        size.trim_matches('"').split('x').filter_map(|side| side.parse::<f64>().ok()),
+    );
+    let points = sides.first().zip(sides.last()).map_or(0.0, |(rows, columns)| rows * columns);
+    let text = |player: &Table, key: &str| player.get(key).map(Value::to_string);
+    // As `Agent::stride` has it, for a game of two moves a point.
+    let drops = |(_, agent): (String, &Table)| {
+        let playouts = agent.get("playouts").and_then(Value::as_integer).unwrap_or(0) as f64;
+        let has_a_model = agent.get("model").is_some_and(|model| model.as_str() != Some("none"));
+        let batch = if has_a_model { playouts } else { playouts.max(4000.0).min(16.0 * playouts) };
+        let weight =
+            if has_a_model || agent.get("policy") == Some(&"heavy".into()) { 12.0 } else { 1.0 };
+        agent.get("reuse_tree") != Some(&false.into())
+            && batch * weight * points.max(49.0).powi(2) * 2.0 * points > 1e10
+    };
+    let costs = players(stored).map(|(_, player)| {
+        ["playouts", "policy", "leaves", "threads", "ranks"].map(|key| text(player, key))
+    });
+    let has_a_clock = stored.get("match").is_some_and(|own| {
+        ["main_time", "byoyomi_time"].iter().any(|key| own.get(key) != Some(&"none".into()))
+    });
+    let are_unlike =
+        BTreeSet::from_iter(costs).len() > 1 || has_a_clock || kind_of(stored) == "scaling";
+    are_unlike && agents(stored).any(drops)
 }
 
 fn kind_of(job: &Value) -> &str {

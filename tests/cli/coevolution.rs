@@ -147,7 +147,7 @@ fn tuning_recovers_from_bad_settings() {
     for (flag, message) in [
         (
             "tune.parameters.0.key=explore",
-            "the agent has no number `explore`; the choices are exploration",
+            "the agent has no number `explore`; the choices are playouts, exploration",
         ),
         ("tune.parameters.0.max=500", "exploration must be from 0 to 100"),
         ("tune.parameters.0.max=1", "start: must be from 0 to 1, not 2"),

@@ -99,7 +99,7 @@ fn an_engine_that_misbehaves_forfeits_and_is_started_again_until_that_stops_the_
                 "gridrace run job.toml --threads 1 --set players.1.timeout=2s --set match.games=2",
             )
             .stderr;
-        ["`theirs` forfeited 2 of 2 games", cause, "> boardsize 5", "last words"]
+        ["`theirs` forfeited 2 of 2 games", cause, "last words"]
             .iter()
             .for_each(|part| assert_has(&error, part));
         assert_eq!(desk.read("pids").lines().count(), 4);

@@ -76,6 +76,15 @@ fn a_player_cannot_be_changed_in_the_runs_own_job() {
         .expect(2, "gridrace run runs/job/job.toml --out runs/job --set match.games=128")
         .stderr;
     assert_has(&error, "players.1.playouts: was 5, is now 6");
+    let job = desk.read("runs/job/job.toml").replace("playouts = 6", "playouts = 5");
+    desk.write(
+        "runs/job/job.toml",
+        job.replacen("patterns = []", "patterns = [{ weight = 5, diagram = 'X*' }]", 1),
+    );
+    assert_has(
+        &desk.expect(2, "gridrace run runs/job/job.toml --out runs/job").stderr,
+        "players.0.patterns.0",
+    );
 }
 
 #[test]
@@ -112,6 +121,16 @@ fn the_values_of_env_are_in_the_runs_job_and_nowhere_else() {
         error.contains("players.1.env.TOKEN has changed") && !error.contains(SECRET),
         "{error}"
     );
+    desk.write(
+        "bad.toml",
+        desk.read("job.toml") + &format!("env = {{ TOKEN = '{SECRET}', X = [1] }}"),
+    );
+    for job in
+        ["bad.toml".into(), format!("job.toml --set players.0.env={{TOKEN='{SECRET}',X=[1]}}")]
+    {
+        let error = desk.expect(2, &format!("gridrace check {job}")).stderr;
+        assert!(error.contains("must be a table") && !error.contains(SECRET), "{error}");
+    }
 }
 
 #[test]

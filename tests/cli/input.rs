@@ -42,7 +42,7 @@ fn a_fault_is_named_with_its_line_and_nothing_is_written() {
         ("playouts = 20", "file = 'gone.toml'", "job.toml:9:1: agent.file: cannot read gone.toml"),
         ("playouts = 20", "time = '1s'\nranks = 2", "use `mpirun -n 2`"),
         ("size = 6", "size = 20", "job.toml:6:1: game.size: a board has 1 to 19 rows and columns"),
-        ("seed = 3", "format = 2", "job.toml:2:1: format: this gridrace reads formats up to 1"),
+        ("seed = 3", "format = 3", "job.toml:2:1: format: this gridrace reads formats up to 2"),
     ] {
         let desk = Desk::new(SMALL_RACE.replace(good, bad));
         assert_has(&desk.expect(2, "gridrace run job.toml").stderr, message);

@@ -188,3 +188,19 @@ fn a_matrix_file_that_is_now_refused_still_opens_in_its_run() {
     desk.succeed(RESUME);
     assert_has(&desk.expect(2, "gridrace run runs/old/job.toml --out runs/new").stderr, "`(1)`");
 }
+
+#[test]
+fn unequal_players_start_again_only_if_they_now_drop_their_trees_elsewhere() {
+    for (playouts, starts_again) in [(20, false), (200_000, true)] {
+        let desk = stored("revision-2/match");
+        cut_short(&desk);
+        for (file, key) in [(LOG, "\"playouts\":"), ("runs/old/job.toml", "playouts = ")] {
+            desk.write(
+                file,
+                desk.read(file).replacen(&format!("{key}20"), &format!("{key}{playouts}"), 1),
+            );
+        }
+        desk.succeed(&format!("{RESUME} --set match.games=66"));
+        assert_eq!(desk.events("old", "start")[1]["has_new_players"] == true, starts_again);
+    }
+}

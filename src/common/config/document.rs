@@ -142,6 +142,9 @@ impl Document {
                 is_within(path, set) || (offset.is_none() && is_within(set, path))
             });
         Error::Input(match (flag, offset) {
+            (Some((set, flag)), _) if message::may_hold_a_secret(flag) => {
+                format!("--set {set}: {message}")
+            }
             (Some((_, flag)), _) => format!("--set {flag}: {message}"),
             (None, Some(offset)) => message::at_offset(&self.file.path, text, offset, &message),
             (None, None) => format!("{}: {message}", self.file.path.display()),

@@ -13,9 +13,17 @@ pub fn at_offset(file: &Path, text: &str, offset: usize, message: &str) -> Strin
     let before = text.get(..offset).unwrap_or(text);
     let start = before.rfind('\n').map_or(0, |newline| newline + 1);
     let (line, column) = (1 + before.matches('\n').count(), 1 + before[start..].chars().count());
-    let quoted: String =
-        text[start..].chars().take_while(|c| !matches!(c, '\r' | '\n')).take(MOST_QUOTED).collect();
-    format!("{}:{line}:{column}: {message}\n{line:>5} | {quoted}", file.display())
+    let place = format!("{}:{line}:{column}: {message}", file.display());
+    let written = text[start..].split(['\r', '\n']).next().unwrap_or_default();
+    if may_hold_a_secret(written) || may_hold_a_secret(message) {
+        return place;
+    }
+    format!("{place}\n{line:>5} | {}", String::from_iter(written.chars().take(MOST_QUOTED)))
+}
+
+/// Whether text names `env`, whose values no message may repeat.
+pub fn may_hold_a_secret(text: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric()).any(|word| word.eq_ignore_ascii_case("env"))
 }
 
 /// Where the longest part of `path` that the text has is written.

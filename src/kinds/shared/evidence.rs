@@ -81,7 +81,7 @@ fn too_many_forfeits(last: &Forfeit, count: usize, games: u64) -> String {
     };
     format!(
         "{who} forfeited {count} of {games} games, which is too many for a score to show its strength. \
-         Mend the cause, and run the job again. In the last, on {host}, it {cause}\n{}\n{}",
+         Mend the cause, and run the job again, with another --out if the engine or its keys change. In the last, on {host}, it {cause}\n{}\n{}",
         end(transcript),
         end(stderr)
     )

@@ -78,7 +78,12 @@ impl Table {
 fn method_of(job: &mut Reader) -> Result<&'static str> {
     let objective: Option<String> = job.get("tune.objective")?;
     let is_a_match = objective.is_none_or(|name| name.trim().eq_ignore_ascii_case("match"));
-    job.value("tune.method", if is_a_match { "race" } else { "emna" }.to_owned())?;
+    let strategy_keys = ["sigma", "mu", "reweighting", "log_lambda"];
+    let asks_for_a_strategy = strategy_keys.iter().any(|key| job.has(&format!("tune.{key}")));
+    job.value(
+        "tune.method",
+        if is_a_match && !asks_for_a_strategy { "race" } else { "emna" }.to_owned(),
+    )?;
     // An evolution strategy has other spellings too, which are read with its table.
     let is_a_rule = job.get::<Rule>("tune.method").is_ok();
     Ok(METHODS[if is_a_rule { 0 } else { job.choice("tune.method", &METHODS)?.unwrap_or(0) }])

@@ -10,7 +10,7 @@ use super::Job;
 use super::resuming::SmallerBudget;
 use crate::common::config::{Document, Point, remove, sweep};
 use crate::common::{Error, Halt, Result};
-use crate::migration::{REVISION, like};
+use crate::migration::{REVISION, like, revision_of};
 use crate::runner::ending::Ending;
 use crate::runner::experiment::{KindEntry, Needs, Probe};
 use crate::runner::store::{FORMAT, JOB, SweepIndex, first_job, has_played};
@@ -27,6 +27,8 @@ pub struct Plan<'a> {
     is_an_element: bool,
     smaller_budget: SmallerBudget,
     halt: Halt,
+    /// That of a run of its sweep that an earlier release began. The others must be like it.
+    old_job: Option<toml::Value>,
     /// The job of its only run, as it was read; and what the run was like then.
     ready: Cell<Option<(Job, RunStamp)>>,
     /// An index in the registry.
@@ -67,7 +69,12 @@ impl<'a> Plan<'a> {
                 ))
             }
         };
+        let runs = sweep.iter().flat_map(|(_, index)| &index.runs);
+        let old_job = runs
+            .filter_map(|run| first_job(&out.join(&run.name)))
+            .find(|job| revision_of(job).is_some());
         let mut plan = Self {
+            old_job,
             kinds,
             document,
             out,
@@ -107,6 +114,7 @@ impl<'a> Plan<'a> {
             probes,
             halt: self.halt.clone(),
             ready: Cell::default(),
+            old_job: self.old_job.clone(),
             ..*self
         }
     }
@@ -123,9 +131,7 @@ impl<'a> Plan<'a> {
 
     /// Fails if the job, or a file that it names, has changed since the sweep's first run began.
     pub fn refuse_mixing(&self) -> Result<()> {
-        self.first_begun().map_or(Ok(()), |point| {
-            self.open(self.document.at(&point.values)?, &self.out.join(&point.name)).map(drop)
-        })
+        self.first_begun().map_or(Ok(()), |point| self.job_at(point).map(drop))
     }
 
     fn first_begun(&self) -> Option<&Point> {
@@ -160,19 +166,20 @@ impl<'a> Plan<'a> {
     }
 
     pub fn job(&self, index: usize) -> Result<Job> {
-        let (directory, Some(point)) = (self.directory(index), self.point(index)) else {
+        let Some(point) = self.point(index) else {
             // Another job may have held the run meanwhile.
             let ready = self.ready.take().filter(|(_, stamp)| *stamp == self.stamp());
             return ready
                 .map_or_else(|| self.open(self.document.clone(), self.out), |(job, _)| Ok(job));
         };
-        let mut document = self.document.at(&point.values)?;
-        // The runs that a sweep has yet to begin must be like those that it has.
-        let first = self.first_begun().filter(|_| !directory.join(JOB).exists());
-        if let Some(first) = first.and_then(|first| first_job(&self.out.join(&first.name))) {
-            document = document.with_root(like(&first, document.root()));
-        }
-        self.open(document, &directory)
+        self.job_at(point)
+    }
+
+    fn job_at(&self, point: &Point) -> Result<Job> {
+        let own = self.document.at(&point.values)?;
+        let document =
+            self.old_job.iter().fold(own, |own, old| own.with_root(like(old, own.root())));
+        self.open(document, &self.out.join(&point.name))
     }
 
     fn open(&self, document: Document, directory: &Path) -> Result<Job> {

@@ -8,7 +8,7 @@ use super::Job;
 use crate::common::config::values::Time;
 use crate::common::config::{Difference, Document, Reader, differences, hide_env, remove};
 use crate::common::{Error, Halt, Result};
-use crate::migration::{REVISION, migrated};
+use crate::migration::{REVISION, migrated, revision_of};
 use crate::runner::experiment::KindEntry;
 use crate::runner::state::RunState;
 use crate::runner::store::{given_keys, has_played, refuse_foreign, stored_job};
@@ -107,8 +107,10 @@ pub fn refuse_other_players(state: &RunState, directory: &Path) -> Result<()> {
     }
     logged.iter_mut().for_each(hide_env);
     let mut keys = differences("", logged.as_ref(), Some(&state.job.public_root()));
-    // A later release may have filled in more keys.
-    keys.retain(|change| change.old.is_some() && !state.budgets.contains(&change.path));
+    let is_old = history.job.as_ref().and_then(revision_of).is_some();
+    let is_a_newer_key =
+        |key: &Difference| is_old && key.old.is_none() && !key.path.ends_with(char::is_numeric);
+    keys.retain(|change| !is_a_newer_key(change) && !state.budgets.contains(&change.path));
     let engines = state.experiment.programs().into_iter().filter(|(name, hash)| {
         history.programs.get(name).is_some_and(|logged| !logged.contains(hash))
     });

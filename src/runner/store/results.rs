@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
 use super::RunDirectory;
+use crate::common::config::Document;
 use crate::common::{Error, Result};
 
 /// By name, the hashes of what the run last wrote, and of what was there before. A kill may leave either.
@@ -23,7 +25,10 @@ impl RunDirectory {
         for &(name, bytes) in files {
             let (path, new) = (self.path.join(name), hash(bytes));
             let mut old = fs::read(&path).ok().filter(|old| old != bytes).map(|old| hash(&old));
-            if old.take_if(|old| written.get(name).is_none_or(|own| !own.contains(old))).is_some() {
+            let is_own = |old: &String| {
+                written.get(name).map_or_else(|| is_a_plain_job(&path), |own| own.contains(old))
+            };
+            if old.take_if(|old| !is_own(old)).is_some() {
                 let backup = (1..)
                     .map(|number| format!("{name}.~{number}~"))
                     .find(|backup| !self.path.join(backup).exists());
@@ -42,4 +47,11 @@ impl RunDirectory {
         self.write(WRITTEN, serde_json::json!(written).to_string().as_bytes())?;
         files.iter().try_for_each(|(name, bytes)| self.write(name, bytes)).map(|()| warnings)
     }
+}
+
+/// Whether a file is a job just as a run writes one. A copy of that would only spread its `env`.
+fn is_a_plain_job(path: &Path) -> bool {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    let job = text.strip_prefix(Document::STORED_HEADER);
+    job.is_some_and(|job| job.parse::<toml::Table>().is_ok_and(|table| table.to_string() == job))
 }

@@ -8,6 +8,7 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
@@ -101,14 +102,25 @@ impl Program {
         !is_an_output
     }
 
-    /// Whether a file is the engine's own output, such as a log: it changes when the engine starts, moves and quits.
+    /// Whether a file is the engine's own output, such as a log: it changes when the engine starts, plays a game and quits.
     fn writes(&self, name: &str, halt: &Halt) -> bool {
+        const LONGEST_GAME: Duration = Duration::from_secs(15);
         let stamp = || stamp_of(&self.path_of(name)?);
         let before = stamp();
         if let Ok(mut engine) = Engine::start(self.starting.as_deref().unwrap_or(self), halt) {
-            let _any_fault_will_do = engine.greet().and_then(|()| {
-                ["clear_board", "genmove B"].iter().try_for_each(|command| engine.order(command))
-            });
+            let (started, mut passes) = (Instant::now(), 0);
+            let mut goes_on = engine.greet().and_then(|()| engine.order("clear_board")).is_ok();
+            for color in ["B", "W"].iter().cycle().take(1000) {
+                if !goes_on || passes == 2 || stamp() != before || started.elapsed() > LONGEST_GAME
+                {
+                    break;
+                }
+                let answer =
+                    engine.question(&format!("genmove {color}")).map(|mv| mv.to_lowercase()).ok();
+                passes = if answer.as_deref() == Some("pass") { passes + 1 } else { 0 };
+                goes_on = answer.is_some_and(|mv| mv != "resign");
+            }
+            let _any_fault_will_do = engine.order("clear_board");
             engine.quit();
         }
         stamp() != before
