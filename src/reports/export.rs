@@ -48,7 +48,7 @@ pub fn export(
     kinds: &Kinds,
 ) -> Result<Exported> {
     let mut gathering = Gathering::new(out, selection.is_some());
-    let log = ParsedLog::read(run, kinds, &mut |line, state| gathering.take(Some(line), state))?;
+    let log = ParsedLog::read(run, kinds, |line, state| gathering.take(Some(line), state))?;
     gathering.take(None, &log.state).map_err(Error::Failed)?;
     let (counted, tasks) = gathering.finish()?;
     let games = counted.count;

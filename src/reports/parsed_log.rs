@@ -41,7 +41,7 @@ impl ParsedLog {
     pub fn read(
         directory: &Path,
         kinds: &Kinds,
-        before: &mut dyn FnMut(&Line, &RunState<dyn Analysable>) -> Result<(), String>,
+        mut before: impl FnMut(&Line, &RunState<dyn Analysable>) -> Result<(), String>,
     ) -> Result<Self> {
         let (mut starts, mut events) = (Vec::<(Start, _)>::new(), Vec::new());
         let (mut cores, mut cpu) = (vec![(0.0, 0)], 0_u64);

@@ -75,7 +75,7 @@ impl Reporting<'_> {
             }
         }
         let read = |source: &Source| {
-            let run = ParsedLog::read(&source.directory, self.kinds, &mut |_, _| Ok(()))?;
+            let run = ParsedLog::read(&source.directory, self.kinds, |_, _| Ok(()))?;
             let signatures =
                 Vec::from_iter(run.starts.iter().map(|(start, _)| start.signature.clone()));
             Ok((self.rated(chapter(source, &run))?, signatures))

@@ -24,7 +24,7 @@ pub fn export_tables(directory: &Path, out: &Path, kinds: &Kinds) -> Result<usiz
     let mut tables = Tables::default();
     for source in Source::all_in(directory)?.0 {
         let sweep = source.values.iter().map(|(key, value)| (format!("sweep.{key}"), json!(value)));
-        let log = ParsedLog::read(&source.directory, kinds, &mut |_, _| Ok(()))?;
+        let log = ParsedLog::read(&source.directory, kinds, |_, _| Ok(()))?;
         tables.add_run(&log, &sweep.collect());
     }
     let output = Output::open(out, "export", &[])?;

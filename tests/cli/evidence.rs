@@ -28,7 +28,7 @@ const RUN: &str = "gridrace run job.toml --threads 1";
 #[test]
 fn engines_that_cannot_vary_get_openings_that_do() {
     let desk = match_of(["scans"; 2], "games = 100");
-    desk.succeed(RUN);
+    assert_has(&desk.succeed(RUN).stderr, "0 of 100 games, 0.0/min; no score yet");
     assert_eq!(desk.summary("job")["repeated_games"], 0);
     assert_has(&desk.read("runs/job/job.toml"), "random_moves = 4");
 }

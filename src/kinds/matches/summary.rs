@@ -94,6 +94,7 @@ impl Summarize for Match {
     fn progress(&self) -> Progress {
         let state = match &self.state.sprt {
             Some(status) => status.text(),
+            None if totals(self)[0].pairs.samples() == 0 => "no score yet".into(),
             None => {
                 format!("{} scores {:.1}%", self.names[0], 100.0 * totals(self)[0].pairs.mean())
             }

@@ -86,7 +86,6 @@ impl<E: Experiment + ?Sized> RunState<E> {
     }
 
     /// Reads the whole log of the run in `directory`, showing `before` each line before it is taken.
-
     pub fn replay(
         directory: &Path,
         kinds: &[KindEntry<E>],
