@@ -75,8 +75,14 @@ pub fn has_old_players(stored: &Value) -> bool {
     let had_other_methods = agents(stored).any(has_changed)
         || is_positive(stored.get("scaling").and_then(|scaling| scaling.get("share_depth")))
         || (is_go && players(stored).any(|(_, player)| player.contains_key("command")));
-    revision_of(stored)
-        .is_some_and(|revision| (revision == 1 && had_other_methods) || drops_trees_anew(stored))
+    // Their signatures have no part for a split tree, which was built again for each move.
+    let is_split = |scheme: &Value| scheme.to_string().contains("split");
+    let schemes = stored.get("scaling").and_then(|scaling| scaling.get("schemes"));
+    let had_a_split_tree =
+        agents(stored).filter_map(|(_, agent)| agent.get("scheme")).chain(schemes).any(is_split);
+    revision_of(stored).is_some_and(|revision| {
+        (revision == 1 && had_other_methods) || had_a_split_tree || drops_trees_anew(stored)
+    })
 }
 
 /// Trees were dropped by the cost of both players together, and only where the seed fixed the games. Equal players

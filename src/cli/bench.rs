@@ -8,24 +8,30 @@ use super::terminal::print;
 use crate::common::{Error, Result, Seed, thread_cpu_time};
 use crate::engine::games::{Board, GameName, PlayoutPolicy, Position, Rules, Start, WithGame};
 use crate::engine::lanes::Simd;
-use crate::engine::play::{Agent, Player, signature};
+use crate::engine::play::{Agent, Opening, Player, champion_for, signature};
 use crate::engine::search::mcts::Budget;
 
-const DEFAULT_NAMES: [&str; 8] = [
+const DEFAULT_NAMES: [&str; 11] = [
     "nogo9.playouts",
     "nogo9.search",
+    "nogo9.model",
     "go9.playouts",
     "go9.search",
+    "go9.model",
     "go19.search",
     "hex11.playouts",
     "hex11.search",
+    "hex11.model",
     "connect4.search",
 ];
 const SEARCH_PLAYOUTS: u32 = 50_000;
+const MODEL_DESCENTS: u32 = 2000;
+/// On an empty board, the cache would know most positions from their images.
+const MODEL_OPENING: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// What to measure, as GAME SIZE.playouts or GAME SIZE.search with no space: nogo9.search
+    /// What to measure, as a game, a size, and .playouts, .search or .model: nogo9.search
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Print one JSON object, from name to operations a second
@@ -39,6 +45,8 @@ enum Work {
     Playouts,
     /// Descents of one tree by the baseline, each with its own playout.
     Search,
+    /// Descents by the champion for that board, each with its evaluation and any playouts that it mixes in.
+    Model,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -54,6 +62,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let rate = match work {
             Work::Playouts => rules.with_game(Playouts(rules))?,
             Work::Search => search_rate(rules)?,
+            Work::Model => model_rate(rules)?,
         };
         if !arguments.json {
             print(&format!("{name:18}{:>12} a second", HumanCount(rate).to_string()))?;
@@ -85,6 +94,7 @@ fn parse(name: &str) -> Result<(Rules, Work)> {
         let work = match work {
             "playouts" => Work::Playouts,
             "search" => Work::Search,
+            "model" if champion_for(rules).is_some() => Work::Model,
             _ => return None,
         };
         Some((rules, work))
@@ -131,5 +141,17 @@ fn search_rate(rules: Rules) -> Result<u64> {
     rate(&mut || {
         player.forget();
         Ok(player.choose(&board)?.map_or(0, |choice| choice.playouts))
+    })
+}
+
+/// Each search has another position and a new player, so that none gains from the cache of the last.
+fn model_rate(rules: Rules) -> Result<u64> {
+    let champion = Agent::load(champion_for(rules).unwrap_or_default(), rules.game)?;
+    let (agent, mut seed) = (champion.with_budget(Budget::Playouts(MODEL_DESCENTS)), Seed::new(1));
+    rate(&mut || {
+        seed = seed.named("round");
+        let opening = Opening::usual(rules).with_random_moves(rules, MODEL_OPENING, seed)?;
+        let choice = Player::new(agent.clone(), seed.bits()).choose(&opening.board(rules)?)?;
+        Ok(choice.map_or(0, |choice| choice.playouts))
     })
 }

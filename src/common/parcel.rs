@@ -1,9 +1,11 @@
 //! Tasks as bytes, with their large inputs apart, so that a book or a matrix crosses the network once.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::convert::Infallible;
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::de::{DeserializeOwned, Error as _};
 use serde::ser::Error as _;
@@ -24,7 +26,33 @@ thread_local! {
 
 /// A large value that many tasks share. In a [`Parcel`] it is an attachment, and anywhere else it is written as usual.
 #[derive(Debug)]
-pub struct Shared<T>(Arc<(T, OnceLock<Attachment>)>);
+pub struct Shared<T>(Arc<Inner<T>>);
+
+#[derive(Debug)]
+struct Inner<T> {
+    value: T,
+    attachment: OnceLock<Attachment>,
+    derived: Memo,
+}
+
+/// Something that is worked out once, by the first thread that needs it.
+#[derive(Debug, Default)]
+struct Memo(Mutex<Option<Arc<dyn Any + Send + Sync>>>);
+
+impl Memo {
+    fn get_or_make<U: Any + Send + Sync, E>(
+        &self,
+        make: impl FnOnce() -> Result<U, E>,
+    ) -> Result<Arc<U>, E> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let value = match known.clone().and_then(|known| known.downcast().ok()) {
+            Some(value) => value,
+            None => Arc::new(make()?),
+        };
+        *known = Some(value.clone());
+        Ok(value)
+    }
+}
 
 /// A task, and the [`Shared`] values in it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -37,7 +65,15 @@ pub struct Parcel {
 struct Attachment {
     sha256: [u8; 32],
     /// Left out for a receiver that has them.
-    bytes: Option<Arc<[u8]>>,
+    bytes: Option<Arc<Encoded>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Encoded {
+    bytes: Vec<u8>,
+    /// Shared by all the tasks of a rank, for as long as its [`AttachmentCache`] keeps the bytes.
+    #[serde(skip)]
+    decoded: Memo,
 }
 
 impl Parcel {
@@ -60,7 +96,7 @@ impl Parcel {
 #[derive(Default)]
 pub struct AttachmentCache {
     /// The most recently used is last.
-    kept: VecDeque<([u8; 32], Arc<[u8]>)>,
+    kept: VecDeque<([u8; 32], Arc<Encoded>)>,
 }
 
 impl AttachmentCache {
@@ -85,13 +121,13 @@ impl AttachmentCache {
     }
 
     /// Returns the bytes if they were here already.
-    fn touch(&mut self, attachment: &Attachment) -> Option<Arc<[u8]>> {
+    fn touch(&mut self, attachment: &Attachment) -> Option<Arc<Encoded>> {
         let place = self.kept.iter().rposition(|(sha256, _)| *sha256 == attachment.sha256);
         let known = place.and_then(|place| self.kept.remove(place)).map(|(_, bytes)| bytes);
         let bytes = known.clone().or_else(|| attachment.bytes.clone());
         self.kept.extend(bytes.map(|bytes| (attachment.sha256, bytes)));
         while self.kept.len() > MOST_KEPT
-            || self.kept.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() > MOST_KEPT_BYTES
+            || self.kept.iter().map(|(_, kept)| kept.bytes.len()).sum::<usize>() > MOST_KEPT_BYTES
         {
             self.kept.pop_front();
         }
@@ -101,12 +137,14 @@ impl AttachmentCache {
 
 impl<T: Serialize> Shared<T> {
     fn attachment(&self) -> Result<Attachment> {
-        let (value, attachment) = &*self.0;
+        let Inner { value, attachment, .. } = &*self.0;
         if let Some(known) = attachment.get() {
             return Ok(known.clone());
         }
         let bytes = encode(value)?;
-        let made = Attachment { sha256: Sha256::digest(&bytes).into(), bytes: Some(bytes.into()) };
+        let sha256 = Sha256::digest(&bytes).into();
+        let made =
+            Attachment { sha256, bytes: Some(Encoded { bytes, decoded: Memo::default() }.into()) };
         Ok(attachment.get_or_init(|| made).clone())
     }
 }
@@ -114,7 +152,7 @@ impl<T: Serialize> Shared<T> {
 impl<T: Serialize> Serialize for Shared<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Some(mut attachments) = ATTACHMENTS.take() else {
-            return self.0.0.serialize(serializer);
+            return self.0.value.serialize(serializer);
         };
         attachments.push_back(self.attachment().map_err(S::Error::custom)?);
         ATTACHMENTS.set(Some(attachments));
@@ -122,21 +160,37 @@ impl<T: Serialize> Serialize for Shared<T> {
     }
 }
 
-impl<'de, T: DeserializeOwned> Deserialize<'de> for Shared<T> {
+impl<'de, T: DeserializeOwned + Any + Send + Sync> Deserialize<'de> for Shared<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Some(mut attachments) = ATTACHMENTS.take() else {
             return T::deserialize(deserializer).map(Self::from);
         };
-        let bytes = attachments.pop_front().and_then(|attachment| attachment.bytes);
-        let value: T = decode(&bytes.unwrap_or_default()).map_err(D::Error::custom)?;
+        let encoded = attachments.pop_front().and_then(|attachment| attachment.bytes);
+        let encoded = encoded.ok_or_else(|| D::Error::custom("a task lacks one of its inputs"))?;
+        let inner = encoded.decoded.get_or_make(|| decode(&encoded.bytes).map(Inner::<T>::new));
         ATTACHMENTS.set(Some(attachments));
-        <()>::deserialize(deserializer).map(|()| value.into())
+        <()>::deserialize(deserializer)?;
+        inner.map(Self).map_err(D::Error::custom)
+    }
+}
+
+impl<T> Inner<T> {
+    fn new(value: T) -> Self {
+        Self { value, attachment: OnceLock::new(), derived: Memo::default() }
+    }
+}
+
+impl<T> Shared<T> {
+    /// Another form of the value, which all its holders share.
+    pub fn derived<U: Any + Send + Sync>(&self, derive: impl FnOnce(&T) -> U) -> Arc<U> {
+        let Ok(derived) = self.0.derived.get_or_make(|| Ok::<_, Infallible>(derive(self)));
+        derived
     }
 }
 
 impl<T> From<T> for Shared<T> {
     fn from(value: T) -> Self {
-        Self(Arc::new((value, OnceLock::new())))
+        Self(Arc::new(Inner::new(value)))
     }
 }
 
@@ -150,13 +204,13 @@ impl<T> Deref for Shared<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.0.0
+        &self.0.value
     }
 }
 
 impl<T: PartialEq> PartialEq for Shared<T> {
     fn eq(&self, other: &Self) -> bool {
-        **self == **other
+        Arc::ptr_eq(&self.0, &other.0) || **self == **other
     }
 }
 
@@ -180,6 +234,21 @@ mod tests {
         assert!(bytes_sent(0) > 1000 && bytes_sent(0) < 50);
         assert!((1..=MOST_KEPT as u64).all(|input| bytes_sent(input) > 1000));
         assert!(bytes_sent(1) < 50 && bytes_sent(0) > 1000);
+    }
+
+    #[test]
+    fn the_tasks_of_a_rank_share_one_decoded_input_and_what_is_derived_from_it() {
+        let (mut sender, mut receiver) = <(AttachmentCache, AttachmentCache)>::default();
+        let mut received = |input: u8| {
+            let mut parcel = Parcel::pack(&Shared::from(vec![input; 9])).unwrap();
+            sender.before_sending(&mut parcel);
+            let mut parcel: Parcel = decode(&encode(&parcel).unwrap()).unwrap();
+            receiver.after_receiving(&mut parcel).unwrap();
+            parcel.unpack::<Shared<Vec<u8>>>().unwrap()
+        };
+        assert_eq!(*received(1).derived(|input| input[0]), 1);
+        assert_eq!(*received(2).derived(|input| input[0]), 2);
+        assert_eq!(*received(1).derived::<u8>(|_| panic!("it is derived again")), 1);
     }
 
     #[test]

@@ -151,10 +151,6 @@ impl CountedGames {
         self.ranges.push(CountedRange { range, era, first });
     }
 
-    pub fn first_range(&self) -> Option<&GameRange> {
-        self.ranges.first().map(|counted| &counted.range)
-    }
-
     /// In the order of their numbers: each game's range, its number in the series, and its result.
     pub fn all(&self) -> impl Iterator<Item = (&GameRange, u64, Option<u8>)> {
         self.ranges.iter().flat_map(|CountedRange { range, era, .. }| {

@@ -15,7 +15,7 @@ use super::parsed_log::ParsedLog;
 use super::tidy::Tables;
 use crate::common::{Checkpoint, Error, Result, WorkerContext, as_text, printable_line};
 use crate::engine::games::Color;
-use crate::engine::play::{Effort, GameRange, Games, Played, signature};
+use crate::engine::play::{Effort, GameRange, Games, Played};
 use crate::engine::sgf::{Action, Record};
 use crate::runner::plays_alike;
 
@@ -63,15 +63,12 @@ pub fn export(
     let output = Output::open(out, "export", &[])?;
     let mut exported = Exported { tables: tables.write(&output)?, games, ..Exported::default() };
 
-    let game = counted.first_range().and_then(|range| range.games.rules.game());
-    let own_signature = game.map(signature).transpose()?;
+    let own_signature = log.state.experiment.signature(&log.state.job.public_root())?;
     for task in tasks {
         let (task, mut replayed) = (task?, None);
         let start = task.start.checked_sub(1).and_then(|place| log.starts.get(place as usize));
-        let is_alike = own_signature
-            .as_ref()
-            .zip(start)
-            .is_some_and(|(own, (start, _))| plays_alike(own, &start.signature));
+        let is_alike =
+            start.is_some_and(|(start, _)| plays_alike(&own_signature, &start.signature));
         for (index, number, range) in counted.of(&task) {
             let is_stored = index < task.played.moves.len();
             if !selection.map_or(is_stored, |selection| selection.contains(number)) {

@@ -126,7 +126,7 @@ impl Experiment for Count {
         self.sum.to_string()
     }
 
-    fn signature(&self) -> Result<String> {
+    fn signature(&self, _: &toml::Value) -> Result<String> {
         Ok("none".into())
     }
 

@@ -72,8 +72,8 @@ pub struct Simulated {
 pub trait Experiment {
     fn kind(&self) -> &'static str;
     fn needs(&self) -> Needs;
-    /// Hashes that two builds share if they give the same results, joined by `-`.
-    fn signature(&self) -> Result<String>;
+    /// Hashes that two builds share if they give the same results for `job`, joined by `-`. Some may be empty.
+    fn signature(&self, job: &toml::Value) -> Result<String>;
     /// The name of the vector instructions that this rank uses, for the log.
     fn kernels(&self) -> &'static str;
     /// By name, a hash of each outside program that it runs.
@@ -129,7 +129,9 @@ pub trait Experiment {
 
 /// Whether two signatures agree in the parts that both have.
 pub fn plays_alike(one: &str, other: &str) -> bool {
-    one.split('-').zip(other.split('-')).all(|(one, other)| one == other)
+    one.split('-')
+        .zip(other.split('-'))
+        .all(|(one, other)| one == other || one.is_empty() || other.is_empty())
 }
 
 pub struct EncodedTask {

@@ -157,10 +157,17 @@ fn the_search_signature_is_pinned_on_every_instruction_set() {
 #[test]
 fn bench_prints_one_json_object_of_rates() {
     let desk = Desk::new("");
-    let rates: Value =
-        serde_json::from_str(&desk.succeed("gridrace bench nogo9.search --json").stdout).unwrap();
-    assert_eq!(rates.as_object().unwrap().keys().collect::<Vec<_>>(), ["nogo9.search"]);
+    let rates: Value = serde_json::from_str(
+        &desk.succeed("gridrace bench nogo9.search nogo9.model --json").stdout,
+    )
+    .unwrap();
+    assert_eq!(
+        rates.as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["nogo9.search", "nogo9.model"]
+    );
     assert!(number(&rates["nogo9.search"]) > 0.0);
+    assert!(number(&rates["nogo9.model"]) > 0.0);
+    assert_has(&desk.expect(2, "gridrace bench nogo7.model").stderr, "nogo9.model");
     assert_has(&desk.expect(2, "gridrace bench nogo9").stderr, "try nogo9.playouts");
 }
 

@@ -121,10 +121,16 @@ fn check_positions<G: Position>(rules: Rules, seed: Seed) {
 }
 
 fn check_playouts<G: Position>(starts: &[Start<G>]) {
-    for policy in [PlayoutPolicy::Light, PlayoutPolicy::Heavy] {
+    let ways = [
+        (PlayoutPolicy::Light, false),
+        (PlayoutPolicy::Heavy, false),
+        (PlayoutPolicy::Heavy, true),
+    ];
+    for (policy, are_few) in ways {
         let play_out = |simd, starts: &[Start<G>]| {
             let mut results = Vec::new();
-            G::play_out(simd, policy, starts, &mut results);
+            let play = if are_few { G::play_out_few } else { G::play_out };
+            play(simd, policy, starts, &mut results);
             results
         };
         let results = play_out(Simd::best(), starts);

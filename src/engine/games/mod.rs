@@ -11,6 +11,7 @@ mod conformance;
 pub mod connect4;
 pub mod go;
 mod grid;
+mod groups;
 mod guide;
 pub mod hex;
 mod move_text;
@@ -21,6 +22,7 @@ mod points;
 mod position;
 mod registry;
 mod rules;
+mod square;
 mod symmetry;
 
 pub use about::{About, Baseline, Costs, Key, MAX_KOMI, PatternScale, Variant};
@@ -38,4 +40,5 @@ pub use position::{
 };
 pub use registry::{AddedGame, GameName};
 pub use rules::Rules;
+pub use square::Square;
 pub use symmetry::Symmetry;

@@ -42,6 +42,8 @@ macro_rules! each_row {
     )*};
 }
 
+pub(super) use each_row;
+
 macro_rules! set_operator {
     ($name:ident $method:ident |$a:ident, $b:ident| $row:expr) => {
         impl<L: Lanes, const N: usize> $name for Plane<L, N> {
@@ -216,8 +218,6 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
         /// The points next to two or more of these.
         twice_beside |[a, _, b, _, c, _, d, _]| two_of(a, b, c, d);
         thrice_beside |[a, _, b, _, c, _, d, _]| (a & b & (c | d)) | (c & d & (a | b));
-        /// The points next or diagonal to any of these.
-        ring |[a, b, c, d, e, f, g, h]| a | b | c | d | e | f | g | h;
         once_diagonal |[_, a, _, b, _, c, _, d]| a | b | c | d;
         twice_diagonal |[_, a, _, b, _, c, _, d]| two_of(a, b, c, d);
         /// The points with one of these on every diagonal.
@@ -328,42 +328,6 @@ impl<L: Lanes, const N: usize> Links<L, N> {
             }
             unsettled = self.sweep(&mut reached);
         }
-    }
-
-    /// `stones`, and all that chains of links join to them.
-    #[inline(always)]
-    pub fn groups_of(&self, mut stones: Plane<L, N>) -> Plane<L, N> {
-        let mut unsettled = stones.any_row();
-        while unsettled.any() {
-            unsettled = self.sweep(&mut stones);
-        }
-        stones
-    }
-
-    /// The group of each lane's stone, in the lanes where it has under two liberties.
-    /// A lane is settled as soon as its flood meets a second liberty.
-    #[inline(always)]
-    pub fn group_if_in_atari(&self, mut group: Plane<L, N>, empty: Plane<L, N>) -> Plane<L, N> {
-        loop {
-            let unsettled = self.sweep(&mut group);
-            let in_atari = !(group.neighbours() & empty).has_several();
-            if !(unsettled & in_atari).any() {
-                return group.only_in(in_atari);
-            }
-        }
-    }
-
-    /// The groups that have one of `stones` and under two liberties.
-    #[inline(always)]
-    pub fn groups_in_atari(&self, mut stones: Plane<L, N>, empty: Plane<L, N>) -> Plane<L, N> {
-        let mut found = Plane::empty();
-        while stones.any_row().any() {
-            let stone = stones.first_point();
-            let group = self.group_if_in_atari(stone, empty);
-            found = found | group;
-            stones = stones - (stone | group);
-        }
-        found
     }
 
     /// Spreads `reached` up the board and down again. Returns zero in the lanes that are complete:

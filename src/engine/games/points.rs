@@ -4,7 +4,7 @@
 //! unrolled, which makes the build far longer.
 
 use std::fmt::Debug;
-use std::ops::{BitAnd, BitOr, Not, Sub};
+use std::ops::{BitAnd, BitOr, BitXor, Not, Sub};
 
 use super::notation::{Move, Size};
 use crate::engine::lanes::MAX_LANES;
@@ -37,6 +37,7 @@ pub trait PointSet:
     + 'static
     + BitAnd<Output = Self>
     + BitOr<Output = Self>
+    + BitXor<Output = Self>
     + Sub<Output = Self>
 {
     /// The most rows and columns that fit.
@@ -50,6 +51,8 @@ pub trait PointSet:
     fn single(slot: Slot) -> Self;
     fn len(self) -> u32;
     fn first(self) -> Option<Slot>;
+    /// Visits the slots in order, faster than [`slots`](Self::slots) does.
+    fn each(self, visit: impl FnMut(Slot));
     fn byte(&self, index: usize) -> u8;
     fn row(self, row: usize) -> u32;
     /// Adds the points of `bits` to a row.
@@ -157,7 +160,11 @@ impl<const N: usize, const W: usize> PartialEq for Points<N, W> {
     /// Branch-free, where the derived comparison would call `memcmp`.
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        (0..W).fold(0, |differing, i| differing | (self.0[i] ^ other.0[i])) == 0
+        let mut differing = 0;
+        for i in 0..W {
+            differing |= self.0[i] ^ other.0[i];
+        }
+        differing == 0
     }
 }
 
@@ -176,6 +183,7 @@ macro_rules! set_operator {
 
 set_operator!(BitAnd bitand u64::bitand);
 set_operator!(BitOr bitor u64::bitor);
+set_operator!(BitXor bitxor u64::bitxor);
 set_operator!(Sub sub |a: u64, b: u64| a & !b);
 
 /// The complement has bits that are not points, so intersect it with something.
@@ -199,11 +207,50 @@ impl<const N: usize, const W: usize> Points<N, W> {
         Self(words)
     }
 
+    // These take a slot's number, and touch only its word.
+
+    #[inline(always)]
+    pub fn insert(&mut self, point: usize) {
+        self.0[point / 64] |= 1 << (point % 64);
+    }
+
+    #[inline(always)]
+    pub fn insert_unless_in(&mut self, point: usize, other: &Self) {
+        self.0[point / 64] |= 1 << (point % 64) & !other.0[point / 64];
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, point: usize) {
+        self.0[point / 64] &= !(1 << (point % 64));
+    }
+
+    #[inline(always)]
+    pub fn in_word(&self, word: usize) -> InWord {
+        InWord { bits: self.0[word], first: 64 * word }
+    }
+
     /// Words `low` and `low + 1`, with zeros past either end.
     #[inline]
     fn two_words(self, low: usize) -> u128 {
         let word = |i: usize| u128::from(self.0.get(i).copied().unwrap_or(0));
         word(low) | (word(low.wrapping_add(1)) << 64)
+    }
+}
+
+/// The slots' numbers in one word of a set.
+pub struct InWord {
+    bits: u64,
+    first: usize,
+}
+
+impl Iterator for InWord {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let point = self.first + std::num::NonZero::new(self.bits)?.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        Some(point)
     }
 }
 
@@ -221,13 +268,26 @@ impl<const N: usize, const W: usize> PointSet for Points<N, W> {
 
     #[inline]
     fn len(self) -> u32 {
-        self.0.iter().map(|word| word.count_ones()).sum()
+        let mut len = 0;
+        for i in 0..W {
+            len += self.0[i].count_ones();
+        }
+        len
     }
 
     #[inline]
     fn first(self) -> Option<Slot> {
         let i = self.0.iter().position(|&word| word != 0)?;
         Some(Slot(64 * i as u16 + self.0[i].trailing_zeros() as u16))
+    }
+
+    #[inline]
+    fn each(self, mut visit: impl FnMut(Slot)) {
+        for word in 0..W {
+            for point in self.in_word(word) {
+                visit(Slot(point as u16));
+            }
+        }
     }
 
     /// One load, where a shift of its word would take several steps.

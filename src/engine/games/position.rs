@@ -63,7 +63,18 @@ pub trait Position: Clone + Eq + Send + Sync + 'static {
         results: &mut Vec<Playout<Self::Points>>,
     );
 
-    /// The same with patterns as a guide, in a game whose playouts see any cell.
+    /// Playouts with the same chances, for a caller whose batches would leave most lanes empty.
+    /// A seed may give another game than it does in [`play_out`](Self::play_out).
+    fn play_out_few(
+        simd: Simd,
+        policy: PlayoutPolicy,
+        starts: &[Start<Self>],
+        results: &mut Vec<Playout<Self::Points>>,
+    ) {
+        Self::play_out(simd, policy, starts, results);
+    }
+
+    /// As [`play_out`](Self::play_out), with patterns as a guide, in a game whose playouts see any cell.
     fn play_out_guided(
         simd: Simd,
         policy: PlayoutPolicy,

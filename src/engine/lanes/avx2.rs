@@ -7,10 +7,12 @@
 
 use std::arch::asm;
 use std::arch::x86_64::*;
+use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
 
 use super::intrinsics::{in_one_piece, logic, methods, operators, shifts};
-use super::traits::{Block, Counts, Floats, Isa, Kernel, Lanes, MAX_LANES, Products};
+use super::kernel::Kernel;
+use super::traits::{Block, Counts, Floats, Isa, Lanes, MAX_LANES, Products};
 
 #[inline]
 pub fn is_available() -> bool {
@@ -22,13 +24,9 @@ pub fn is_available() -> bool {
 
 #[inline]
 pub fn run<K: Kernel>(kernel: K) -> K::Output {
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    fn compiled<K: Kernel>(kernel: K) -> K::Output {
-        kernel.run::<Avx2>()
-    }
     assert!(is_available(), "this CPU has no AVX2");
-    // SAFETY: the CPU has every feature that `compiled` enables.
-    unsafe { compiled(kernel) }
+    // SAFETY: the CPU has every feature that this enables.
+    unsafe { kernel.avx2::<Avx2>() }
 }
 
 pub fn has_avx512() -> bool {
@@ -37,27 +35,24 @@ pub fn has_avx512() -> bool {
 
 /// The same vectors with AVX-512's encodings: twice the registers, and three-input logic.
 pub fn run_with_avx512<K: Kernel>(kernel: K) -> K::Output {
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512vl,avx512bw")]
-    fn compiled<K: Kernel>(kernel: K) -> K::Output {
-        kernel.run::<Avx2>()
-    }
     assert!(has_avx512(), "this CPU has no AVX-512");
-    // SAFETY: the CPU has every feature that `compiled` enables.
-    unsafe { compiled(kernel) }
+    // SAFETY: the CPU has every feature that this enables.
+    unsafe { kernel.avx512vl::<Avx2>() }
 }
 
-struct Avx2;
+/// With any way to sum products.
+pub(super) struct Avx2<P = U32x8>(PhantomData<P>);
 
-impl Isa for Avx2 {
+impl<P: Products> Isa for Avx2<P> {
     type Narrow = U16x16;
     type Wide = U32x8;
     type Counts = U32x8;
     type Floats = F32x8;
-    type Products = U32x8;
+    type Products = P;
 }
 
 #[derive(Clone, Copy)]
-struct U16x16(__m256i);
+pub(super) struct U16x16(__m256i);
 
 #[derive(Clone, Copy)]
 pub(super) struct U32x8(__m256i);
@@ -220,6 +215,7 @@ impl Floats for F32x8 {
 
 impl Products for U32x8 {
     const COUNT: usize = 8;
+    const HAS_SHORT_RUNS: bool = true;
 
     methods! {
         fn repeat(word: i32) -> Self { Self(_mm256_set1_epi32(word)) }
@@ -227,10 +223,11 @@ impl Products for U32x8 {
         fn to_words(self, words: &mut [i32]) {
             _mm256_storeu_si256(words[..8].as_mut_ptr().cast(), self.0)
         }
+        fn begin_run(self) -> Self { Self(_mm256_setzero_si256()) }
+        fn end_run(self, run: Self) -> Self { self + Self(_mm256_madd_epi16(run.0, _mm256_set1_epi16(1))) }
         fn add_products(self, inputs: Self, weights: Self) -> Self {
             // With inputs below 128, the sum of two products cannot saturate.
-            let pairs = _mm256_maddubs_epi16(inputs.0, weights.0);
-            self + Self(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
+            Self(_mm256_add_epi16(self.0, _mm256_maddubs_epi16(inputs.0, weights.0)))
         }
     }
 }

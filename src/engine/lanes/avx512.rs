@@ -1,4 +1,4 @@
-//! Lanes in 512-bit registers, on CPUs that also count bits and multiply bytes in them: Ice Lake, Zen 4 and later.
+//! Lanes in 512-bit registers, on CPUs that also count bits in them: Ice Lake, Zen 4 and later.
 //!
 //! The types are private to this file, and leave it only as the type parameter of a kernel that
 //! [`run`] starts after checking the CPU.
@@ -10,26 +10,20 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
 
 use super::avx2;
 use super::intrinsics::{in_one_piece, logic, methods, operators, shifts};
-use super::traits::{Floats, Isa, Kernel, Lanes, MAX_LANES, Products};
+use super::kernel::Kernel;
+use super::traits::{Floats, Isa, Lanes, MAX_LANES};
 
 pub fn is_available() -> bool {
     avx2::has_avx512()
         && is_x86_feature_detected!("avx512dq")
         && is_x86_feature_detected!("avx512bitalg")
         && is_x86_feature_detected!("avx512vpopcntdq")
-        && is_x86_feature_detected!("avx512vnni")
 }
 
 pub fn run<K: Kernel>(kernel: K) -> K::Output {
-    #[target_feature(
-        enable = "avx2,bmi1,bmi2,popcnt,avx512vl,avx512bw,avx512dq,avx512bitalg,avx512vpopcntdq,avx512vnni"
-    )]
-    fn compiled<K: Kernel>(kernel: K) -> K::Output {
-        kernel.run::<Avx512>()
-    }
     assert!(is_available(), "this CPU has no AVX-512 that counts bits");
-    // SAFETY: the CPU has every feature that `compiled` enables.
-    unsafe { compiled(kernel) }
+    // SAFETY: the CPU has every feature that this enables.
+    unsafe { kernel.avx512::<Avx512>() }
 }
 
 struct Avx512;
@@ -39,7 +33,7 @@ impl Isa for Avx512 {
     type Wide = U32x16;
     type Counts = avx2::U32x8;
     type Floats = F32x16;
-    type Products = U32x16;
+    type Products = avx2::U32x8;
 }
 
 #[derive(Clone, Copy)]
@@ -123,20 +117,5 @@ impl Floats for F32x16 {
         fn load(values: &[f32]) -> Self { Self(_mm512_loadu_ps(values[..16].as_ptr())) }
         fn store(self, values: &mut [f32]) { _mm512_storeu_ps(values[..16].as_mut_ptr(), self.0) }
         fn sqrt(self) -> Self { Self(_mm512_sqrt_ps(self.0)) }
-    }
-}
-
-impl Products for U32x16 {
-    const COUNT: usize = 16;
-
-    methods! {
-        fn repeat(word: i32) -> Self { Self(_mm512_set1_epi32(word)) }
-        fn from_words(words: &[i32]) -> Self { Self(_mm512_loadu_si512(words[..16].as_ptr().cast())) }
-        fn to_words(self, words: &mut [i32]) {
-            _mm512_storeu_si512(words[..16].as_mut_ptr().cast(), self.0)
-        }
-        fn add_products(self, inputs: Self, weights: Self) -> Self {
-            Self(_mm512_dpbusd_epi32(self.0, inputs.0, weights.0))
-        }
     }
 }

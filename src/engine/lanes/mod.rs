@@ -13,14 +13,19 @@ mod avx2;
 mod avx512;
 #[cfg(target_arch = "x86_64")]
 mod intrinsics;
+mod kernel;
 mod portable;
 mod random;
 #[cfg(test)]
 mod tests;
 mod traits;
+#[cfg(target_arch = "x86_64")]
+mod vnni;
 
-pub use random::{Stream, Streams};
-pub use traits::{Block, Counts, Floats, Isa, Kernel, Lanes, MAX_LANES, Products};
+pub use kernel::Kernel;
+pub(crate) use kernel::entry_points;
+pub use random::Streams;
+pub use traits::{Block, Counts, Floats, Isa, Lanes, MAX_LANES, Products};
 
 use std::sync::LazyLock;
 
@@ -29,7 +34,9 @@ use std::sync::LazyLock;
 pub enum Simd {
     Portable,
     Avx2,
-    /// AVX2's vectors, with AVX-512's registers and logic.
+    /// AVX2, and VNNI for models.
+    AvxVnni,
+    /// AVX2's vectors, with AVX-512's registers and logic. Models use VNNI if the CPU has it.
     Avx512Vl,
     /// The same, and 512-bit vectors for the kernels and batches that fill them.
     Avx512,
@@ -54,10 +61,16 @@ impl Simd {
     /// Those that this CPU has, slowest first.
     pub fn available() -> impl Iterator<Item = Self> {
         #[cfg(target_arch = "x86_64")]
-        let is_available = [true, avx2::is_available(), avx2::has_avx512(), avx512::is_available()];
+        let is_available = [
+            true,
+            avx2::is_available(),
+            vnni::has_256_bits(),
+            avx2::has_avx512(),
+            avx512::is_available(),
+        ];
         #[cfg(not(target_arch = "x86_64"))]
-        let is_available = [true, false, false, false];
-        [Self::Portable, Self::Avx2, Self::Avx512Vl, Self::Avx512]
+        let is_available = [true, false, false, false, false];
+        [Self::Portable, Self::Avx2, Self::AvxVnni, Self::Avx512Vl, Self::Avx512]
             .into_iter()
             .zip(is_available)
             .filter_map(|(simd, has)| has.then_some(simd))
@@ -67,6 +80,7 @@ impl Simd {
         match self {
             Self::Portable => "portable",
             Self::Avx2 => "avx2",
+            Self::AvxVnni => "avxvnni",
             Self::Avx512Vl => "avx512vl",
             Self::Avx512 => "avx512",
         }
@@ -76,6 +90,12 @@ impl Simd {
     pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
         match self {
             #[cfg(target_arch = "x86_64")]
+            Self::Avx512Vl | Self::Avx512 if const { K::WANTS_VNNI } && vnni::has_512_bits() => {
+                vnni::run_in_512_bits(kernel)
+            }
+            #[cfg(target_arch = "x86_64")]
+            Self::AvxVnni if const { K::WANTS_VNNI } => vnni::run_in_256_bits(kernel),
+            #[cfg(target_arch = "x86_64")]
             Self::Avx512 if const { K::WANTS_512_BITS } && kernel.fills_512_bits() => {
                 avx512::run(kernel)
             }
@@ -84,8 +104,8 @@ impl Simd {
                 avx2::run_with_avx512(kernel)
             }
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2 | Self::Avx512Vl | Self::Avx512 => avx2::run(kernel),
-            _ => kernel.run::<portable::Portable>(),
+            Self::Avx2 | Self::AvxVnni | Self::Avx512Vl | Self::Avx512 => avx2::run(kernel),
+            _ => kernel.portable::<portable::Portable>(),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! A random stream for each lane.
 
-use super::portable::Array;
 use super::traits::{Lanes, MAX_LANES};
 use crate::common::Seed;
 
@@ -36,6 +35,11 @@ impl<L: Lanes> Streams<L> {
     /// Each number's chance is within 2^-16 of uniform.
     #[inline(always)]
     pub fn below(&mut self, bound: L) -> L {
+        self.sixteen_bits().mul_high(bound)
+    }
+
+    #[inline(always)]
+    pub fn sixteen_bits(&mut self) -> L {
         let low = L::splat(0xffff);
         let [a, b, c, counter] = self.state;
         let output = (a + b + counter) & low;
@@ -45,21 +49,6 @@ impl<L: Lanes> Streams<L> {
             (((c << 6) | (c >> 10)) + output) & low,
             counter + L::splat(1),
         ];
-        output.mul_high(bound)
-    }
-}
-
-/// The stream of one lane, for code that has no vectors.
-pub struct Stream(Streams<Array<u16, 1>>);
-
-impl Stream {
-    pub fn new(seed: Seed) -> Self {
-        Self(Streams::new(std::iter::once(seed)))
-    }
-
-    /// As [`Streams::below`].
-    #[inline(always)]
-    pub fn below(&mut self, bound: u32) -> u32 {
-        self.0.below(Array::splat(bound)).store()[0].into()
+        output
     }
 }

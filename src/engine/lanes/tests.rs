@@ -24,6 +24,7 @@ fn word_operations<L: Lanes>(a: [u32; MAX_LANES], b: [u32; MAX_LANES]) -> Vec<Ve
 impl Kernel for Operations {
     type Output = Vec<Vec<u32>>;
     const WANTS_512_BITS: bool = true;
+    entry_points!();
 
     fn fills_512_bits(&self) -> bool {
         true

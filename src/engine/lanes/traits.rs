@@ -119,13 +119,26 @@ pub trait Floats: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = 
 /// 32-bit lanes that sum the products of bytes.
 pub trait Products: Copy {
     const COUNT: usize;
+    /// Whether a run of products is summed in two halves of 16 bits, one for each pair of bytes. The caller must
+    /// then end each run before a half can overflow.
+    const HAS_SHORT_RUNS: bool = false;
 
     fn repeat(word: i32) -> Self;
     /// Takes the first `COUNT` words.
     fn from_words(words: &[i32]) -> Self;
     /// Fills the first `COUNT` words.
     fn to_words(self, words: &mut [i32]);
-    /// Adds to each lane the dot product of its four bytes in `inputs`, which are from 0 to 127, and its
+    /// A run that adds to these totals.
+    #[inline(always)]
+    fn begin_run(self) -> Self {
+        self
+    }
+    /// The totals after a `run` that they began.
+    #[inline(always)]
+    fn end_run(self, run: Self) -> Self {
+        run
+    }
+    /// Adds to each lane of a run the dot product of its four bytes in `inputs`, which are from 0 to 127, and its
     /// four signed bytes in `weights`.
     fn add_products(self, inputs: Self, weights: Self) -> Self;
 }
@@ -139,20 +152,4 @@ pub trait Isa {
     type Counts: Counts;
     type Floats: Floats;
     type Products: Products;
-}
-
-/// Work to be compiled for each instruction set. Mark `run` as `#[inline(always)]`.
-pub trait Kernel {
-    type Output;
-    /// Whether it gains enough from AVX-512 to be compiled once more.
-    const WANTS_AVX512: bool = false;
-    /// Whether it is also compiled for 512-bit vectors.
-    const WANTS_512_BITS: bool = false;
-
-    /// Whether this run has more work than a 256-bit vector holds.
-    fn fills_512_bits(&self) -> bool {
-        true
-    }
-
-    fn run<I: Isa>(self) -> Self::Output;
 }

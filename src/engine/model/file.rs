@@ -11,7 +11,7 @@ use super::shape::{CHANNELS, Head, MAX_LAYERS, Row, Shape};
 use super::weights::Weights;
 use crate::common::config::{Document, Input};
 use crate::common::{Error, Result, Seed};
-use crate::engine::games::{GameName, Rules, Size};
+use crate::engine::games::{GameName, Rules, Size, Symmetry};
 
 const FORMAT: u32 = 1;
 pub const MAX_MODEL_BYTES: u64 = 8 << 20;
@@ -19,7 +19,7 @@ pub const MAX_MODEL_BYTES: u64 = 8 << 20;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     game: GameName,
-    size: Size,
+    pub(super) size: Size,
     /// With `hollow`, as in the rules that it learned under.
     komi: f64,
     hollow: bool,
@@ -65,6 +65,14 @@ impl Model {
 
     pub fn points(&self) -> usize {
         self.size.points()
+    }
+
+    /// Those that it learns under. Features know no colour, so they include the maps of Hex that exchange the
+    /// sides' goals.
+    pub(super) fn symmetries(&self) -> Vec<Symmetry> {
+        let is_square = self.size.rows() == self.size.columns();
+        let maps = self.game.about().symmetries.iter().filter(|&&map| map < 4 || is_square);
+        maps.map(|&map| Symmetry(map)).collect()
     }
 
     pub fn weights(&self) -> &Weights {

@@ -14,7 +14,7 @@ pub const PASS: usize = 0;
 
 #[derive(Clone)]
 pub struct Layout {
-    size: Size,
+    pub size: Size,
     /// From a cell to the one above it.
     pub stride: usize,
     pub cells: usize,

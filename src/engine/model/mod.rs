@@ -10,8 +10,9 @@
 //!
 //! - `file` is a model as it is stored, and `shape` says where each of its `weights` is.
 //! - `features` is what it sees of a position, and `layout` where each point is in its arrays.
-//! - `network` runs it in bytes, for a search. `inference` keeps its first layer up to date from one position
-//!   to the next, as an NNUE does (Nasu, 2018).
+//! - `network` runs it in bytes, for a search, a `layer` at a time. `inference` keeps its first layer up to date from
+//!   one position to the next, as an NNUE does (Nasu, 2018). It turns each position to a standard `orientation`,
+//!   so that its `cache` knows the position's images too.
 //! - `learning` runs it in floats, and changes its weights to fit some games.
 
 #![expect(
@@ -23,9 +24,11 @@ mod cache;
 mod features;
 mod file;
 mod inference;
+mod layer;
 mod layout;
 mod learning;
 mod network;
+mod orientation;
 mod shape;
 #[cfg(test)]
 mod tests;

@@ -6,32 +6,24 @@
 //! the first layer's sums 1/512    the other layers' 1/4096    activations 1/32    kernels 1/128
 //! ```
 
-use std::array::from_fn;
-
 use super::file::Model;
-use super::layout::{Layout, PASS, TILE};
+use super::layer::{Layer, WORDS};
+use super::layout::{Layout, PASS};
 use super::shape::{CHANNELS, Head, MEAN_FACTOR, Row, Shape, UNIT, WINDOW, sigmoid, weighted_sum};
-use crate::engine::games::Size;
-use crate::engine::lanes::{Isa, Kernel, Products, Simd};
+use crate::engine::games::Symmetry;
+use crate::engine::lanes::{Isa, Kernel, Simd, entry_points};
 
-/// The words that the activations of a point fill.
-const WORDS: usize = CHANNELS / 4;
 const ACTIVATION_UNIT: f32 = 32.0;
 
 pub struct Network {
     pub(super) layout: Layout,
+    pub(super) symmetries: Vec<Symmetry>,
     pub(super) shape: Shape,
     first_layer: Vec<Row<i16>>,
     layers: Vec<Layer>,
     policy: Row<i16>,
     /// From the hidden layer on.
     heads: Vec<Row<f32>>,
-}
-
-struct Layer {
-    /// By row of the kernel, and then by word of the inputs in that row. A word has the weights of four inputs.
-    kernel: [[Row<i32>; 3 * WORDS]; 3],
-    bias: Row<i32>,
 }
 
 /// A feature that has appeared at a cell, or gone from it.
@@ -56,24 +48,20 @@ pub struct Workspace {
 }
 
 impl Network {
-    pub fn new(model: &Model, size: Size) -> Self {
+    pub fn new(model: &Model) -> Self {
         let (shape, rows) = (model.shape, model.weights.rows(i32::from));
         let rounded = |weight: i32, shift: u32| (weight + (1 << (shift - 1))) >> shift;
         let layer = |layer| {
             let (kernel, bias) = (&rows[shape.kernel(layer)], rows[shape.kernel(layer).end]);
-            let byte = |input: usize, output: usize| {
-                rounded(kernel[input].0[output], 5).clamp(-127, 127) as u8
+            let weight = |input: usize, output: usize| {
+                rounded(kernel[input].0[output], 5).clamp(-127, 127) as i8
             };
-            let words = |word: usize| {
-                Row(from_fn(|output| {
-                    i32::from_ne_bytes(from_fn(|input| byte(4 * word + input, output)))
-                }))
-            };
-            Layer { kernel: from_fn(|row| from_fn(|word| words(3 * WORDS * row + word))), bias }
+            Layer::new(weight, bias)
         };
         let first_layer = rows[shape.first_layer()].iter();
         Self {
-            layout: Layout::new(size),
+            layout: Layout::new(model.size),
+            symmetries: model.symmetries(),
             shape,
             first_layer: first_layer
                 .map(|row| Row(row.0.map(|weight| rounded(weight, 3) as i16)))
@@ -109,52 +97,6 @@ impl Network {
                         sum.0[channel].wrapping_add(weights.0[channel].wrapping_mul(sign));
                 }
                 sums[column] = sum;
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn convolve<P: Products>(
-        &self,
-        layer: &Layer,
-        Workspace { sums, activations, .. }: &mut Workspace,
-    ) {
-        let words = activations.as_flattened();
-        for tile in &self.layout.tiles {
-            for half in 0..CHANNELS / (2 * P::COUNT) {
-                let firsts = [2 * half * P::COUNT, (2 * half + 1) * P::COUNT];
-                let mut totals = [[P::repeat(0); 2]; TILE];
-                for place in 0..TILE {
-                    for side in 0..2 {
-                        totals[place][side] = P::from_words(&sums[tile[place]].0[firsts[side]..]);
-                    }
-                }
-                for (row, kernel) in layer.kernel.iter().enumerate() {
-                    let mut inputs = [&[0; 3 * WORDS]; TILE];
-                    for place in 0..TILE {
-                        let start = WORDS * self.layout.kernel_row(tile[place], row);
-                        inputs[place] = words[start..].first_chunk().expect("there is a margin");
-                    }
-                    for word in 0..3 * WORDS {
-                        let weights = &kernel[word].0;
-                        let weights = [
-                            P::from_words(&weights[firsts[0]..]),
-                            P::from_words(&weights[firsts[1]..]),
-                        ];
-                        for place in 0..TILE {
-                            let input = P::repeat(inputs[place][word]);
-                            for side in 0..2 {
-                                totals[place][side] =
-                                    totals[place][side].add_products(input, weights[side]);
-                            }
-                        }
-                    }
-                }
-                for place in 0..TILE {
-                    for side in 0..2 {
-                        totals[place][side].to_words(&mut sums[tile[place]].0[firsts[side]..]);
-                    }
-                }
             }
         }
     }
@@ -206,7 +148,8 @@ struct Run<'a>(&'a Network, &'a mut [Row<i16>], &'a mut Workspace);
 
 impl Kernel for Run<'_> {
     type Output = f32;
-    const WANTS_512_BITS: bool = true;
+    const WANTS_VNNI: bool = true;
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) -> f32 {
@@ -233,7 +176,7 @@ impl Kernel for Run<'_> {
                 room.sums[cell] = sums;
             }
             if let Some(layer) = layer {
-                network.convolve::<I::Products>(layer, room);
+                layer.convolve::<I::Products>(&network.layout, &room.activations, &mut room.sums);
             }
         }
         network.read_out(room)

@@ -1,10 +1,14 @@
 use super::file::Model;
 use super::inference::Inference;
 use super::network::Network;
+use super::shape::{CHANNELS, Row};
 use super::weights::Weights;
 use crate::common::Seed;
 use crate::common::config::Input;
-use crate::engine::games::{GameName, PointSet, Position, Rules, WithGame, random_game};
+use crate::engine::games::nogo::NoGo;
+use crate::engine::games::{
+    GameName, PointSet, Points, Position, Rules, Symmetry, WithGame, random_game,
+};
 use crate::engine::lanes::Simd;
 
 /// An untrained model's heads are all zero. These are not.
@@ -25,7 +29,7 @@ fn an_evaluation_is_the_same_on_every_instruction_set_and_after_any_other() {
         type Output = ();
 
         fn call<G: Position>(self) {
-            let network = Network::new(&random_model(&self.0, 2), self.0.size);
+            let network = Network::new(&random_model(&self.0, 2));
             let (mut used, mut values) = (Inference::new(&network), Vec::new());
             for position in random_game::<G>(&self.0, Seed::new(3)).iter().step_by(5).take(12) {
                 let legal = position.legal(position.to_move());
@@ -47,6 +51,51 @@ fn an_evaluation_is_the_same_on_every_instruction_set_and_after_any_other() {
             rules.with_game(Check(rules));
         }
     }
+}
+
+#[test]
+fn the_images_of_a_position_have_its_evaluation_and_share_its_place_in_the_cache() {
+    type Small = NoGo<9, 2>;
+    let rules = Rules::new(GameName::NoGo, "9".parse().unwrap());
+    let [network, other] = [2, 1].map(|layers| Network::new(&random_model(&rules, layers)));
+    let moves = ["B1", "C4", "H7", "E5", "A6"].map(|mv| mv.parse().unwrap());
+    let (mut used, mut results) = (Inference::<Small>::new(&network), Vec::new());
+    for symmetry in Symmetry::all(&rules) {
+        let image = |mv| Points::<9, 2>::slot_of(symmetry.apply(mv, rules.size)).unwrap();
+        let position =
+            moves.iter().fold(Small::new(&rules), |position, &mv| position.after(image(mv)));
+        let legal = position.legal(position.to_move());
+        let place = legal.slots().position(|slot| slot == image("D2".parse().unwrap())).unwrap();
+        let mut fresh = Inference::new(&network);
+        results.push((
+            fresh.evaluate(&network, Simd::best(), &position, legal),
+            fresh.logits()[place],
+        ));
+        // If the cache lacked an image, the other network would give another answer.
+        let network = if symmetry.0 == 0 { &network } else { &other };
+        results
+            .push((used.evaluate(network, Simd::best(), &position, legal), used.logits()[place]));
+    }
+    assert_eq!(results, [results[0]; 16]);
+}
+
+#[test]
+fn the_largest_weights_overflow_no_sum() {
+    let rules = Rules::new(GameName::NoGo, "5".parse().unwrap());
+    let (mut model, position) = (random_model(&rules, 2), NoGo::<7, 1>::new(&rules));
+    let mut rows = model.weights.as_floats();
+    rows[model.shape.first_layer()].fill(Row([0.25; CHANNELS]));
+    for (channel, weight) in [1.0, -1.0, 0.3, -0.3].into_iter().enumerate() {
+        rows[model.shape.kernel(0)].iter_mut().for_each(|row| row.0[channel * 7] = weight);
+    }
+    model.weights = Weights::of_rows(&rows);
+    let network = Network::new(&model);
+    let logits = |simd| {
+        let mut inference = Inference::new(&network);
+        inference.evaluate(&network, simd, &position, position.empty());
+        inference.logits().to_vec()
+    };
+    assert!(Simd::available().all(|simd| logits(simd) == logits(Simd::Portable)));
 }
 
 #[test]

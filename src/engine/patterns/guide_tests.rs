@@ -10,7 +10,7 @@ use crate::engine::games::{
     GameName, Playout, PlayoutPolicy, PointSet, Position, Rules, Size, Slot, Start, WithGame,
     random_game,
 };
-use crate::engine::lanes::{Isa, Kernel, Lanes, Simd, Streams};
+use crate::engine::lanes::{Isa, Kernel, Lanes, Simd, Streams, entry_points};
 use crate::testing::seeded;
 
 fn guided<G: Position>(
@@ -33,6 +33,7 @@ struct Naive<'a, G: Position>(&'a [Pattern], Rules, Start<G>);
 
 impl<G: Position> Kernel for Naive<'_, G> {
     type Output = Playout<G::Points>;
+    entry_points!();
 
     fn run<I: Isa>(self) -> Self::Output {
         let Self(patterns, rules, Start { mut position, mut first, seed }) = self;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::common::config::Input;
-use crate::engine::games::GameName;
+use crate::engine::games::{GameName, Rules};
 
 macro_rules! agents {
     ($($part:literal),+) => {
@@ -38,6 +38,11 @@ const CHAMPIONS: [Champion; 5] = [
 /// The agent file that `name` stands for, if it is a champion's.
 pub fn champion(name: &Path) -> Option<Input> {
     find(name).map(|champion| champion.input(champion.agent))
+}
+
+/// The name of the champion whose model was trained on this board, if there is one.
+pub fn champion_for(rules: Rules) -> Option<&'static str> {
+    find(format!("{}{}-champion", rules.game, rules.size).as_ref()).map(|champion| champion.name)
 }
 
 /// The name of a built-in agent that plays `game` under any rules.

@@ -28,6 +28,7 @@ mod turn;
 
 pub use agent::{Agent, check_patterns};
 pub use book::{Book, BookFile, BookMove, BookPosition};
+pub use champions::champion_for;
 pub use clock::{Clock, TimeControl};
 pub use contestant::Contestant;
 pub use follower::serve_searches;
@@ -39,6 +40,6 @@ pub use request::dismiss_searchers;
 pub use results::{Effort, Forfeit, Played};
 pub use ruleset::{ExternalGame, Ruleset};
 pub use searcher::{Choice, MainLine};
-pub use signature::signature;
+pub use signature::{MODEL_PART, SPLIT_PART, signature};
 pub use speed::Speed;
 pub use symmetry::Orientation;

@@ -20,6 +20,10 @@ use crate::engine::search::mcts::{Budget, Period, Scheme, Settings, Spread};
 /// One of each position type of each game, and so every width of kernel.
 const SIZES: [&str; 5] = ["7", "9", "11", "13", "19"];
 
+/// The place of the part that concerns only agents with a model, and of that for split trees.
+pub const MODEL_PART: usize = 2;
+pub const SPLIT_PART: usize = 3;
+
 /// Hashes of a few games and searches, joined by `-`. Builds with the same signature play the same
 /// game from one seed. To cover more, a release adds a part and leaves the others as they are.
 pub fn signature(game: GameName) -> Result<String> {
@@ -30,7 +34,12 @@ pub fn signature(game: GameName) -> Result<String> {
         return Ok(signature.clone());
     }
     let hash = |text: String| format!("{:016x}", Seed::new(0).named(&text).bits());
-    let parts = [plain_games(game)?, other_games(game)? + &searches(game)?, with_a_model(game)?];
+    let parts = [
+        plain_games(game)?,
+        other_games(game)? + &searches(game)?,
+        with_a_model(game)?,
+        with_a_split_tree(game)?,
+    ];
     let signature = parts.map(hash).join("-");
     known.push((game, signature.clone()));
     Ok(signature)
@@ -209,6 +218,20 @@ fn with_a_model(game: GameName) -> Result<String> {
     };
     let games = Games::new("signature".into(), 0..1, 1, rules, [player(false), player(true)]);
     Ok(model.sha256() + &moves_of(&games)?)
+}
+
+/// A game whose top is kept from move to move.
+fn with_a_split_tree(game: GameName) -> Result<String> {
+    let whole = agent(game, Settings { leaves: Some(1), prove: true, ..rave(game) }, Vec::new());
+    let spread = Spread {
+        emulate: true,
+        threads: Some(4),
+        scheme: Scheme::Split,
+        merge_period: Some(Written(Period::Playouts(3))),
+        ..whole.spread
+    };
+    let players = [Agent { spread, ..whole.clone() }, whole].map(Contestant::BuiltIn);
+    moves_of(&Games::new("signature".into(), 0..1, 1, on_board(game, "4")?, players))
 }
 
 /// A middle game, in which the patterns have stones to match and playouts are short.

@@ -11,12 +11,13 @@ use super::evidence::Evidence;
 use super::kind::{Report, Summarize};
 use super::lifecycle::{Lifecycle, Optimizer, Phase, Validation};
 use super::probes::{answer, probes};
+use super::signature::signature_of;
 use super::task::Task;
 use crate::common::config::Reader;
 use crate::common::{Checkpoint, Halt, Parcel, Result, WorkerContext};
 use crate::engine::lanes::Simd;
+use crate::engine::play::Games;
 use crate::engine::play::outside::Program;
-use crate::engine::play::{Games, signature};
 use crate::reports::pages::{Ratings, Section};
 use crate::reports::{Analysable, Timeline};
 use crate::runner::store::Line;
@@ -108,8 +109,8 @@ impl<K: Summarize> Experiment for Managed<K> {
         self.kind.needs()
     }
 
-    fn signature(&self) -> Result<String> {
-        self.kind.game().map_or(Ok("none".into()), signature)
+    fn signature(&self, job: &toml::Value) -> Result<String> {
+        self.kind.game().map_or(Ok("none".into()), |game| signature_of(game, job))
     }
 
     fn kernels(&self) -> &'static str {

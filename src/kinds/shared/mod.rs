@@ -11,6 +11,7 @@ mod pictures;
 mod players;
 mod probes;
 mod series;
+mod signature;
 mod task;
 mod width;
 mod wording;

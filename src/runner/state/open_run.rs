@@ -59,7 +59,7 @@ impl OpenRun {
         ranks: Option<Vec<RankInfo>>,
         halt: &Halt,
     ) -> Result<Opened> {
-        let (seed, signature) = (job.seed, job.experiment.signature()?);
+        let (seed, signature) = (job.seed, job.experiment.signature(&job.filled.public_root())?);
         let mut state = RunState::load(directory.path(), job, halt)?;
         refuse_other_players(&state, directory.path())?;
         let has_new_players = state.history.would_have_new_players(&signature);

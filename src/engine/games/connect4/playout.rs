@@ -5,7 +5,7 @@
 
 use super::position::Connect4;
 use crate::engine::games::{Outcome, Plane, Playout, PointSet, Points, Position, Start};
-use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams};
+use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams, entry_points};
 
 pub struct Uniform<'a, const N: usize, const W: usize> {
     pub starts: &'a [Start<Connect4<N, W>>],
@@ -14,6 +14,7 @@ pub struct Uniform<'a, const N: usize, const W: usize> {
 
 impl<const N: usize, const W: usize> Kernel for Uniform<'_, N, W> {
     type Output = ();
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {

@@ -8,29 +8,40 @@
 //! 4. any legal move that fills no own eye.
 //!
 //! A move that leaves its own group in atari is taken back, unless it may be a useful sacrifice.
-//! All this rests on one plane, the stones in atari, which each move brings up to date.
+//! A playout may end early, by the [mercy rule](super::mercy).
+//!
+//! These are the playouts in the lanes; [`incremental`](super::incremental) has them for one board.
+//! All here rests on one plane, the stones in atari, which each move brings up to date.
 
+use super::mercy::Mercy;
 use super::playout::{Attempt, Boards, Policy};
 use super::position::Go;
 use super::shapes::Around;
-use crate::engine::games::{Cell, Guide, Links, Plane, PointSet, Start};
-use crate::engine::lanes::{Lanes, Streams};
+use crate::engine::games::{Cell, Guide, Plane, PointSet, Square, Start};
+use crate::engine::lanes::{Lanes, MAX_LANES, Streams};
 
 /// The chances, in sixteenths, that a turn skips its answers, shapes and captures, so that no
 /// sequence is ever certain.
 pub const SKIPS: [u32; 3] = [1, 2, 2];
-/// The largest group that may be given up, to kill by shape.
+/// The largest group that may be given up, to kill by shape. That is allowed in one turn of four, and after a pass.
 pub const LARGEST_SACRIFICE: u32 = 5;
 
-pub struct Heavy;
+pub struct Heavy(pub Mercy);
 
 #[derive(Clone, Copy)]
 pub struct Memory<L, const N: usize> {
     in_atari: Plane<L, N>,
     last_move: Plane<L, N>,
-    /// The stones, of both sides, that the last move put in atari.
-    newly_in_atari: Plane<L, N>,
-    just_captured: Plane<L, N>,
+    /// The last liberties of the stones that the last move put in atari, and the vital point of what it captured.
+    answers: Plane<L, N>,
+    /// The mask of the lanes where some of those stones are the mover's.
+    is_hurt: L,
+    /// This turn's random bits: four for each of [`SKIPS`], and two for a sacrifice.
+    chances: L,
+    /// The mask of the lanes whose turn has begun.
+    waits: L,
+    /// What is left of [`Mercy::gains_needed`], for the side to move and for the other.
+    gains_needed: [L; 2],
 }
 
 impl Policy for Heavy {
@@ -38,16 +49,26 @@ impl Policy for Heavy {
 
     #[inline(always)]
     fn memory<L: Lanes, const N: usize, const W: usize>(
+        &self,
         starts: &[Start<Go<N, W>>],
     ) -> Memory<L, N> {
         let positions = starts.iter().map(|start| &start.position);
+        let [mut own, mut foe, mut is_hurt] = [[L::word(0); MAX_LANES]; 3];
+        for (lane, position) in positions.clone().enumerate() {
+            let gains = self.0.gains_needed(position);
+            own[lane] = L::word(gains[position.turn] as u32);
+            foe[lane] = L::word(gains[!position.turn] as u32);
+            let hurt = position.newly_in_atari() & position.stones[position.turn];
+            is_hurt[lane] = L::word(if hurt.is_empty() { 0 } else { !0 });
+        }
         Memory {
             in_atari: Plane::load(positions.clone().map(|p| p.in_atari)),
             last_move: Plane::load(positions.clone().map(|p| p.last_move)),
-            newly_in_atari: Plane::load(
-                positions.map(|p| p.last_move.flood(p.in_atari) & p.in_atari),
-            ),
-            just_captured: Plane::empty(),
+            answers: Plane::load(positions.map(|p| p.liberties(p.newly_in_atari()))),
+            is_hurt: L::load(&is_hurt),
+            chances: L::zero(),
+            waits: L::zero(),
+            gains_needed: [L::load(&own), L::load(&foe)],
         }
     }
 
@@ -59,8 +80,11 @@ impl Policy for Heavy {
     ) {
         memory.in_atari.take_lanes(mask, &from.in_atari);
         memory.last_move.take_lanes(mask, &from.last_move);
-        memory.newly_in_atari.take_lanes(mask, &from.newly_in_atari);
-        memory.just_captured.take_lanes(mask, &from.just_captured);
+        memory.answers.take_lanes(mask, &from.answers);
+        memory.is_hurt.take_lanes(mask, from.is_hurt);
+        memory.waits.take_lanes(mask, from.waits);
+        memory.gains_needed[0].take_lanes(mask, from.gains_needed[0]);
+        memory.gains_needed[1].take_lanes(mask, from.gains_needed[1]);
     }
 
     #[inline(always)]
@@ -70,7 +94,8 @@ impl Policy for Heavy {
         guide: &mut Guide<L, N>,
         random: &mut Streams<L>,
     ) {
-        let (mut choices, is_urgent) = memory.choices(boards, random);
+        memory.chances.take_lanes(!memory.waits, random.sixteen_bits());
+        let (mut choices, is_urgent) = memory.choices(boards);
         if !guide.is_empty() {
             guide.show(Cell::OwnInAtari, boards.own & memory.in_atari);
             guide.show(Cell::OpponentInAtari, boards.foe & memory.in_atari);
@@ -80,74 +105,88 @@ impl Policy for Heavy {
         }
         let (point, tried) = choices.pick_point(random);
 
-        let (beside, foe_links) = (point.neighbours(), Links::within(boards.foe));
-        let captured = foe_links.groups_of(beside & boards.foe & memory.in_atari);
+        let beside = point.neighbours();
+        let captured = boards.foe.groups_of(beside & boards.foe & memory.in_atari);
         let (own, empty) = (boards.own | point, (boards.empty() ^ point) | captured);
-        let own_links = Links::within(own);
-        let self_atari = own_links.group_if_in_atari(point, empty);
+        let (group, is_in_atari) = own.group_in_atari(point | (beside & own), empty);
+        let self_atari = group.only_in(is_in_atari);
 
-        let size = self_atari.count();
-        let may_sacrifice = !is_urgent
-            & (L::splat(2).exceeds(size)
-                | (L::splat(LARGEST_SACRIFICE + 1).exceeds(size)
-                    & (random.below(L::splat(4)).is_zero() | !boards.passes.is_zero())));
-        let placed = tried & (size.is_zero() | !captured.any_row().is_zero() | may_sacrifice);
+        let (size, captures) = (self_atari.count(), captured.count());
+        let gives_up_more =
+            (memory.chances & L::splat(3 << 12)).is_zero() | !boards.passes.is_zero();
+        let most = L::splat(1) + (L::splat(LARGEST_SACRIFICE - 1) & gives_up_more);
+        let placed = tried & !(size.exceeds(most & !is_urgent) & captures.is_zero());
 
         let touched = ((beside & boards.foe) - captured - empty.twice_beside()).only_in(placed);
-        let newly_in_atari = self_atari.only_in(placed) | foe_links.groups_in_atari(touched, empty);
+        let hurt = boards.foe.groups_in_atari(touched, empty);
+        let newly_in_atari = self_atari.only_in(placed) | hurt;
         let relieved =
-            own_links.groups_of((beside | captured.neighbours()) & boards.own & memory.in_atari);
+            boards.own.groups_of((beside | captured.neighbours()) & boards.own & memory.in_atari);
         memory.in_atari =
             (memory.in_atari - (captured | relieved).only_in(placed)) | newly_in_atari;
 
-        let waits = !boards.conclude(&Attempt { point, captured, tried, placed });
-        memory.last_move = point.only_in(placed) | memory.last_move.only_in(waits);
-        memory.newly_in_atari = newly_in_atari | memory.newly_in_atari.only_in(waits);
-        memory.just_captured = captured.only_in(placed) | memory.just_captured.only_in(waits);
+        let turned = boards.conclude(&Attempt { point, captured, tried, placed });
+        let answers = newly_in_atari.neighbours() | vital_point(captured, captures);
+        memory.last_move = point.only_in(placed) | memory.last_move.only_in(!turned);
+        memory.answers = answers | memory.answers.only_in(!turned);
+        memory.is_hurt = !hurt.any_row().is_zero() | (memory.is_hurt & !turned);
+        memory.waits = !turned;
+
+        let (gain, [own, foe]) = (captures - placed, memory.gains_needed);
+        let (own, foe) = (own - gain, foe + gain);
+        boards.concede(!(own.exceeds(L::zero()) | captures.is_zero()));
+        let swap = (own ^ foe) & turned;
+        memory.gains_needed = [own ^ swap, foe ^ swap];
     }
 }
 
 impl<L: Lanes, const N: usize> Memory<L, N> {
     /// The first class of move that each lane has, and the mask of the lanes where it is not the last.
     #[inline(always)]
-    fn choices(&self, boards: &Boards<L, N>, random: &mut Streams<L>) -> (Plane<L, N>, L) {
+    fn choices(&self, boards: &Boards<L, N>) -> (Plane<L, N>, L) {
         let captures = (boards.foe & self.in_atari).neighbours();
         let legal = boards.candidates()
             & (captures | (boards.empty() | (boards.own - self.in_atari)).neighbours());
-        let is_hurt = !(self.newly_in_atari & boards.own).any_row().is_zero();
-        let answers =
-            self.newly_in_atari.neighbours() | captures.only_in(is_hurt) | self.vital_point();
-        let shapes = good_shapes(boards) & self.last_move.ring();
+        let answers = self.answers | captures.only_in(self.is_hurt);
+        let shapes = good_shapes(boards, self.last_move);
 
         let (mut choices, mut found) = (Plane::empty(), L::zero());
         for (place, &class) in [&answers, &shapes, &captures].iter().enumerate() {
-            let is_skipped = L::splat(SKIPS[place]).exceeds(random.below(L::splat(16)));
+            let chance = (self.chances >> (4 * place as u32)) & L::splat(15);
+            let is_skipped = L::splat(SKIPS[place]).exceeds(chance);
             choices = choices | (*class & legal).only_in(!(found | is_skipped));
             found = !choices.any_row().is_zero();
         }
         (choices | legal.only_in(!found), found)
     }
-
-    /// The point that decides whether three to six captured stones leave one eye or two.
-    #[inline(always)]
-    fn vital_point(&self) -> Plane<L, N> {
-        let space = self.just_captured;
-        let size = space.count();
-        let is_small = L::splat(7).exceeds(size) & size.exceeds(L::splat(2));
-        if !is_small.any() {
-            return Plane::empty();
-        }
-        let middle_of_three = space.twice_beside().only_in(size.equals(L::splat(3)));
-        (space & (middle_of_three | space.thrice_beside())).only_in(is_small)
-    }
 }
 
+/// The point that decides whether three to six captured stones leave one eye or two.
 #[inline(always)]
-fn good_shapes<L: Lanes, const N: usize>(boards: &Boards<L, N>) -> Plane<L, N> {
-    let mut shapes = Plane::empty();
-    for (row, matched) in shapes.0.iter_mut().enumerate() {
-        let (own, foe) = (boards.own.ring_of_row(row), boards.foe.ring_of_row(row));
-        *matched = Around::new(own, foe, boards.board.ring_of_row(row)).is_good_shape();
+fn vital_point<L: Lanes, const N: usize>(space: Plane<L, N>, size: L) -> Plane<L, N> {
+    let is_small = L::splat(7).exceeds(size) & size.exceeds(L::splat(2));
+    if !is_small.any() {
+        return Plane::empty();
     }
-    shapes
+    let middle_of_three = space.twice_beside().only_in(size.equals(L::splat(3)));
+    (space & (middle_of_three | space.thrice_beside())).only_in(is_small)
+}
+
+/// Those within a step of `centre`. All nine points are matched at once, in one word.
+#[inline(always)]
+fn good_shapes<L: Lanes, const N: usize>(
+    boards: &Boards<L, N>,
+    centre: Plane<L, N>,
+) -> Plane<L, N> {
+    let square = Square::around(centre);
+    // Off the board, a point is in neither.
+    let (not_foe, not_own) =
+        (square.rings(boards.board ^ boards.foe), square.rings(boards.board ^ boards.own));
+    let (mut own, mut foe, mut on_board) = (not_foe, not_own, not_foe);
+    for place in 0..8 {
+        own[place] = not_foe[place] & !not_own[place];
+        foe[place] = not_own[place] & !not_foe[place];
+        on_board[place] = not_own[place] | not_foe[place];
+    }
+    square.unpack(Around::new(own, foe, on_board).is_good_shape())
 }

@@ -11,7 +11,7 @@ impl Policy for Light {
     type Memory<L: Lanes, const N: usize> = ();
 
     #[inline(always)]
-    fn memory<L: Lanes, const N: usize, const W: usize>(_: &[Start<Go<N, W>>]) {}
+    fn memory<L: Lanes, const N: usize, const W: usize>(&self, _: &[Start<Go<N, W>>]) {}
 
     #[inline(always)]
     fn take_lanes<L: Lanes, const N: usize>((): &mut (), _: L, (): &()) {}

@@ -4,6 +4,7 @@ mod handicap;
 mod heavy;
 mod incremental;
 mod light;
+mod mercy;
 mod playout;
 mod policies;
 mod position;
@@ -16,7 +17,8 @@ mod tests;
 pub use position::Go;
 
 use handicap::fixed_handicap;
-use policies::play_to_the_end;
+use mercy::Mercy;
+use policies::{one_at_a_time, play_to_the_end};
 
 use super::about::{About, Baseline, Costs, Key, MAX_KOMI, PatternScale, Variant};
 use super::cell::{Cell, PlayoutPolicy};
@@ -67,7 +69,7 @@ pub const ABOUT: About = About {
     },
     patterns: PatternScale { liberties: true, min_share: 0.005, ..About::PLAIN.patterns },
     costs: |policy| Costs {
-        playout: if policy == PlayoutPolicy::Heavy { 3500.0 } else { 1800.0 },
+        playout: if policy == PlayoutPolicy::Heavy { 2000.0 } else { 1800.0 },
         guide: [100.0, 60.0, 17.0],
     },
     ..About::PLAIN
@@ -204,10 +206,9 @@ impl<const N: usize, const W: usize> Position for Go<N, W> {
         let captures = (self.stones[!self.turn] & self.in_atari).neighbours();
         add(priors::self_ataris(self, (self.legal(self.turn) & self.empty) - captures));
         add(self.last_move);
-        let board = self.empty | self.stones[0] | self.stones[1];
         // Who has the komi, and whether a pass would end the game.
         for holds in [self.turn == Color::White, self.passes > 0] {
-            add(if holds { board } else { Points::EMPTY });
+            add(if holds { self.board() } else { Points::EMPTY });
         }
     }
 
@@ -235,9 +236,20 @@ impl<const N: usize, const W: usize> Position for Go<N, W> {
         starts: &[Start<Self>],
         results: &mut Vec<Playout<Self::Points>>,
     ) {
-        let ends = play_to_the_end(simd, policy, guides, starts).into_iter();
-        results.extend(
-            ends.map(|end| Playout { outcome: end.position.winner_by_area(), played: end.played }),
-        );
+        play_to_the_end(simd, policy, guides, starts, &mut |end| results.push(end.playout));
+    }
+
+    fn play_out_few(
+        simd: Simd,
+        policy: PlayoutPolicy,
+        starts: &[Start<Self>],
+        results: &mut Vec<Playout<Self::Points>>,
+    ) {
+        match policy {
+            PlayoutPolicy::Heavy => {
+                one_at_a_time(simd, Mercy::On, starts, &mut |end| results.push(end.playout))
+            }
+            PlayoutPolicy::Light => Self::play_out(simd, policy, starts, results),
+        }
     }
 }

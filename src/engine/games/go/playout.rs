@@ -4,17 +4,20 @@
 //! for that turn, and the same side tries again. A side with no candidate passes.
 
 use super::position::Go;
-use crate::engine::games::{Color, Guide, Plane, PlayoutPattern, Points, Start};
-use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams};
+use crate::engine::games::{Color, Guide, Outcome, Plane, Playout, PlayoutPattern, Points, Start};
+use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams, entry_points};
 
 /// Playouts know only simple ko, so one may cycle. It is scored as it stands after this many steps a point.
 pub const STEPS_A_POINT: usize = 8;
 
+/// In place of a count of passes.
+const CONCEDED: u32 = 3;
+
 /// How a playout ended.
 pub struct End<const N: usize, const W: usize> {
-    /// Good only for scoring.
+    pub playout: Playout<Points<N, W>>,
+    /// Only its stones are up to date.
     pub position: Go<N, W>,
-    pub played: [Points<N, W>; 2],
     /// With passes.
     #[cfg(test)]
     pub moves: u32,
@@ -26,6 +29,7 @@ pub trait Policy {
     type Memory<L: Lanes, const N: usize>: Copy;
 
     fn memory<L: Lanes, const N: usize, const W: usize>(
+        &self,
         starts: &[Start<Go<N, W>>],
     ) -> Self::Memory<L, N>;
     fn take_lanes<L: Lanes, const N: usize>(
@@ -42,42 +46,50 @@ pub trait Policy {
     );
 }
 
-pub struct Playouts<'a, P, const N: usize, const W: usize>(
-    pub &'a [Start<Go<N, W>>],
-    pub &'a [PlayoutPattern],
-    pub P,
-);
+/// Takes the end of each playout, in the order of the starts.
+pub type Ends<'a, const N: usize, const W: usize> = &'a mut dyn FnMut(End<N, W>);
+
+/// No start has a `first` move.
+pub struct Playouts<'a, P, const N: usize, const W: usize> {
+    pub starts: &'a [Start<Go<N, W>>],
+    pub guides: &'a [PlayoutPattern],
+    pub policy: P,
+    pub ends: Ends<'a, N, W>,
+}
 
 impl<P: Policy, const N: usize, const W: usize> Kernel for Playouts<'_, P, N, W> {
-    type Output = Vec<End<N, W>>;
+    type Output = ();
     const WANTS_AVX512: bool = N <= 9;
     const WANTS_512_BITS: bool = N == 9 || N == 19;
+    entry_points!();
 
     fn fills_512_bits(&self) -> bool {
-        self.0.len() > if N <= 16 { 16 } else { 8 }
+        self.starts.len() > if N <= 16 { 16 } else { 8 }
     }
 
     #[inline(always)]
-    fn run<I: Isa>(self) -> Self::Output {
+    fn run<I: Isa>(self) {
         if const { N <= 16 } { self.play_in::<I::Narrow>() } else { self.play_in::<I::Wide>() }
     }
 }
 
 impl<P: Policy, const N: usize, const W: usize> Playouts<'_, P, N, W> {
     #[inline(always)]
-    fn play_in<L: Lanes>(self) -> Vec<End<N, W>> {
-        let mut batches = Vec::new();
-        for starts in self.0.chunks(L::COUNT) {
+    fn play_in<L: Lanes>(self) {
+        let Self { starts, guides, policy, ends } = self;
+        // A single batch needs no allocation.
+        let (mut first, mut later) = (None, Vec::new());
+        for starts in starts.chunks(L::COUNT) {
             let random = Streams::new(starts.iter().map(|start| start.seed));
-            batches.push((Boards::<L, N>::load(starts), P::memory(starts), random));
+            let batch = (Boards::<L, N>::load(starts), policy.memory(starts), random);
+            if first.is_none() { first = Some(batch) } else { later.push(batch) }
         }
-        let Some((mut boards, mut memory, mut random)) = batches.first().copied() else {
-            return Vec::new();
-        };
+        let Some((mut boards, mut memory, mut random)) = first else { return };
+        let mut first = boards;
 
         // Games differ much in length, so a lane that ends one goes straight on to its next batch.
         let (mut batch_of, mut has_work, mut steps) = ([0; MAX_LANES], L::splat(!0), L::zero());
-        let mut guide = Guide::new(self.1);
+        let mut guide = Guide::new(guides);
         let limit = L::splat((STEPS_A_POINT * N * N) as u32);
         while has_work.any() {
             let is_over = has_work & !(boards.playing() & limit.exceeds(steps));
@@ -92,9 +104,11 @@ impl<P: Policy, const N: usize, const W: usize> Playouts<'_, P, N, W> {
                     continue;
                 }
                 let mask = L::only_lane(lane);
-                batches[batch_of[lane]].0.take_lanes(mask, &boards);
+                let own =
+                    if batch_of[lane] == 0 { &mut first } else { &mut later[batch_of[lane] - 1].0 };
+                own.take_lanes(mask, &boards);
                 batch_of[lane] += 1;
-                let Some((next_boards, next_memory, next_random)) = batches.get(batch_of[lane])
+                let Some((next_boards, next_memory, next_random)) = later.get(batch_of[lane] - 1)
                 else {
                     has_work = has_work & !mask;
                     continue;
@@ -105,11 +119,10 @@ impl<P: Policy, const N: usize, const W: usize> Playouts<'_, P, N, W> {
             }
         }
 
-        let mut ends = Vec::with_capacity(self.0.len());
-        for (batch, starts) in self.0.chunks(L::COUNT).enumerate() {
-            batches[batch].0.store(starts, &mut ends);
+        for (batch, starts) in starts.chunks(L::COUNT).enumerate() {
+            let boards = if batch == 0 { &first } else { &later[batch - 1].0 };
+            boards.store(starts, ends);
         }
-        ends
     }
 }
 
@@ -149,7 +162,7 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
             black_to_move[lane] = L::word(if position.turn == Color::Black { !0 } else { 0 });
             passes[lane] = L::word(position.passes.into());
         }
-        let board = Plane::load(positions.clone().map(|p| p.empty | p.stones[0] | p.stones[1]));
+        let board = Plane::load(positions.clone().map(|p| p.board()));
         Self {
             board,
             edge: board - board.all_diagonal(),
@@ -176,6 +189,12 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
         self.black_to_move.take_lanes(mask, from.black_to_move);
         self.passes.take_lanes(mask, from.passes);
         self.moves.take_lanes(mask, from.moves);
+    }
+
+    /// Ends the games in `mask` with a win for the side that has just moved.
+    #[inline(always)]
+    pub fn concede(&mut self, mask: L) {
+        self.passes = self.passes | (mask & L::splat(CONCEDED));
     }
 
     /// The mask of the lanes whose game goes on.
@@ -226,19 +245,26 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
     }
 
     #[inline(always)]
-    fn store<const W: usize>(&self, starts: &[Start<Go<N, W>>], ends: &mut Vec<End<N, W>>) {
+    fn store<const W: usize>(&self, starts: &[Start<Go<N, W>>], ends: Ends<N, W>) {
         let black = self.own.only_in(self.black_to_move) | self.foe.only_in(!self.black_to_move);
         let (white, empty) = (((self.own | self.foe) ^ black).store(), self.empty().store());
         let (black, by_black) = (black.store(), self.played_first_by_black.store::<Points<N, W>>());
         let played = self.played.store::<Points<N, W>>();
+        let (passes, black_to_move) = (self.passes.store(), self.black_to_move.store());
         for (lane, start) in starts.iter().enumerate() {
-            ends.push(End {
-                position: Go {
-                    stones: [black[lane], white[lane]],
-                    empty: empty[lane],
-                    ..start.position
+            let position =
+                Go { stones: [black[lane], white[lane]], empty: empty[lane], ..start.position };
+            let outcome = match (passes[lane].into(), black_to_move[lane].into()) {
+                (CONCEDED, 0) => Outcome::Win(Color::Black),
+                (CONCEDED, _) => Outcome::Win(Color::White),
+                _ => position.winner_by_area(),
+            };
+            ends(End {
+                playout: Playout {
+                    outcome,
+                    played: [by_black[lane], played[lane] - by_black[lane]],
                 },
-                played: [by_black[lane], played[lane] - by_black[lane]],
+                position,
                 #[cfg(test)]
                 moves: self.moves.store()[lane].into(),
             });

@@ -1,39 +1,55 @@
 //! Plays games to their ends by the light or the heavy policy.
 
+use std::borrow::Cow;
+
 use super::heavy::Heavy;
-use super::incremental;
+use super::incremental::HeavyPlayouts;
 use super::light::Light;
-use super::playout::{End, Playouts};
+use super::mercy::Mercy;
+use super::playout::{Ends, Playouts};
 use super::position::Go;
 use crate::engine::games::{PlayoutPattern, PlayoutPolicy, Position, Start};
 use crate::engine::lanes::Simd;
 
-/// Smaller batches of heavy playouts are faster one board at a time.
-fn fewest_for_the_lanes(simd: Simd) -> usize {
-    match simd {
-        Simd::Portable | Simd::Avx2 => 12,
-        Simd::Avx512Vl | Simd::Avx512 => 6,
-    }
-}
-
+/// In the lanes, unless the board is so large that one at a time is faster.
 pub fn play_to_the_end<const N: usize, const W: usize>(
     simd: Simd,
     policy: PlayoutPolicy,
     guides: &[PlayoutPattern],
     starts: &[Start<Go<N, W>>],
-) -> Vec<End<N, W>> {
-    let begin = |start: &Start<Go<N, W>>| Start {
-        position: start.first.map_or(start.position, |first| start.position.after(first)),
-        first: None,
-        seed: start.seed,
-    };
-    let starts: Vec<_> = starts.iter().map(begin).collect();
-    let is_faster_alone = N > 13 || starts.len() < fewest_for_the_lanes(simd);
+    ends: Ends<N, W>,
+) {
+    let starts = &*begun(starts);
     match policy {
-        PlayoutPolicy::Heavy if guides.is_empty() && is_faster_alone => {
-            incremental::play_to_the_end(simd, &starts)
+        PlayoutPolicy::Heavy if guides.is_empty() && N > 9 => {
+            one_at_a_time(simd, Mercy::On, starts, ends)
         }
-        PlayoutPolicy::Light => simd.run(Playouts(&starts, guides, Light)),
-        PlayoutPolicy::Heavy => simd.run(Playouts(&starts, guides, Heavy)),
+        PlayoutPolicy::Heavy => {
+            simd.run(Playouts { starts, guides, policy: Heavy(Mercy::On), ends })
+        }
+        PlayoutPolicy::Light => simd.run(Playouts { starts, guides, policy: Light, ends }),
     }
+}
+
+/// Heavy playouts with no guide.
+pub fn one_at_a_time<const N: usize, const W: usize>(
+    simd: Simd,
+    mercy: Mercy,
+    starts: &[Start<Go<N, W>>],
+    ends: Ends<N, W>,
+) {
+    simd.run(HeavyPlayouts { starts: &begun(starts), mercy, ends });
+}
+
+/// The same starts, with their first moves made.
+fn begun<G: Position>(starts: &[Start<G>]) -> Cow<'_, [Start<G>]> {
+    let mut starts = Cow::Borrowed(starts);
+    if starts.iter().any(|start| start.first.is_some()) {
+        for Start { position, first, .. } in starts.to_mut() {
+            if let Some(first) = first.take() {
+                *position = position.after(first);
+            }
+        }
+    }
+    starts
 }

@@ -24,8 +24,19 @@ impl<const N: usize, const W: usize> Go<N, W> {
         stone.flood(self.stones[color])
     }
 
+    #[inline]
+    pub(super) fn board(&self) -> Points<N, W> {
+        self.empty | self.stones[0] | self.stones[1]
+    }
+
+    #[inline]
     pub(super) fn liberties(&self, group: Points<N, W>) -> Points<N, W> {
         group.neighbours() & self.empty
+    }
+
+    /// The stones in atari that the last move is one of, or touches.
+    pub(super) fn newly_in_atari(&self) -> Points<N, W> {
+        self.last_move.flood(self.in_atari) & self.in_atari
     }
 
     /// Recounts the liberties of each group of `color` that has one of `stones`.

@@ -34,9 +34,6 @@ pub fn each<const N: usize, const W: usize>(
     add_legal(SELF_ATARI, self_ataris);
     tactics(position, legal - self_ataris, &mut add_legal);
 
-    let ring = |set: Points<N, W>| {
-        RING.map(|(up, right)| set.seen_at(up * Points::<N, W>::STRIDE as i32 + right))
-    };
     let (foes, on_board) = (ring(foe), ring(board));
     add_legal(SHAPE, Around::new(ring(own), foes, on_board).is_good_shape() - self_ataris);
 
@@ -47,13 +44,11 @@ pub fn each<const N: usize, const W: usize>(
         reached = reached | step | (step & own).flood(own) | (step & foe).flood(foe);
     }
 
-    // By reference: rustc may let a closure overwrite a large argument that is passed again (rust-lang/rust#155241).
-    let inside = |&set: &_| ring(set).into_iter().fold(set, |inside, beside| inside & beside);
     let lonely = board - (0..3).fold(own | foe, |near, _| near | (near.neighbours() & board));
-    let from_second_line = inside(&board);
-    let from_third_line = inside(&from_second_line);
+    let from_second_line = inside(board);
+    let from_third_line = inside(from_second_line);
     add_legal(LONELY_LOW_MOVE, lonely - from_third_line);
-    add_legal(LONELY_THIRD_LINE, lonely & (from_third_line - inside(&from_third_line)));
+    add_legal(LONELY_THIRD_LINE, lonely & (from_third_line - inside(from_third_line)));
 
     let [_, a, _, b, _, c, _, d] = foes;
     let is_false = two_of(a, b, c, d) | ((a | b | c | d) - from_second_line);
@@ -75,16 +70,39 @@ pub fn each<const N: usize, const W: usize>(
     add(pass, position.legal(position.turn) - position.empty);
 }
 
+/// For each step of [`RING`], the points that have one of `set` that step away.
+#[inline(always)]
+fn ring<P: PointSet>(set: P) -> [P; 8] {
+    let mut ring = [set; 8];
+    for place in 0..8 {
+        let (up, right) = RING[place];
+        ring[place] = set.seen_at(up * P::STRIDE as i32 + right);
+    }
+    ring
+}
+
+/// The points that have only points of `set` around them.
+fn inside<P: PointSet>(set: P) -> P {
+    let [a, b, c, d, e, f, g, h] = ring(set);
+    set & a & b & c & d & e & f & g & h
+}
+
 /// Those of `moves`, which capture nothing, that leave their group one liberty.
 pub fn self_ataris<const N: usize, const W: usize>(
     position: &Go<N, W>,
     moves: Points<N, W>,
 ) -> Points<N, W> {
-    let stones = moves.slots().map(Points::single).filter(|&stone| {
-        position.liberties(stone).len() < 2
-            && (position.liberties(position.group(stone, position.turn)) - stone).len() < 2
-    });
-    stones.fold(Points::EMPTY, |all, stone| all | stone)
+    let (stride, empty) = (Points::<N, W>::STRIDE as i32, position.empty);
+    let (a, b) = (empty.seen_at(1), empty.seen_at(-1));
+    let cramped = moves - two_of(a, b, empty.seen_at(stride), empty.seen_at(-stride));
+    let mut found = Points::EMPTY;
+    for slot in cramped.slots() {
+        let stone = Points::single(slot);
+        if (position.liberties(position.group(stone, position.turn)) - stone).len() < 2 {
+            found = found | stone;
+        }
+    }
+    found
 }
 
 /// Rescues from atari, and ladders for and against the mover.

@@ -4,10 +4,11 @@
 //! smaller group. So a group that they call dead must also be one that the other side can take while
 //! its owner passes: by safe moves, or by a sacrifice after which the playouts still call it dead.
 
-use super::policies::play_to_the_end;
+use super::mercy::Mercy;
+use super::policies::one_at_a_time;
 use super::position::Go;
 use crate::common::Seed;
-use crate::engine::games::{Color, PlayoutPolicy, PointSet, Points, Position, Slot, Start, Status};
+use crate::engine::games::{Color, PointSet, Points, Position, Slot, Start, Status};
 use crate::engine::lanes::Simd;
 
 const PLAYOUTS: usize = 1024;
@@ -55,8 +56,11 @@ impl<const N: usize, const W: usize> Endings<Points<N, W>> {
             seed: Seed::new(number as u64),
         };
         let starts: Vec<_> = (0..PLAYOUTS).map(start).collect();
-        let ends = play_to_the_end(Simd::chosen(), PlayoutPolicy::Heavy, &[], &starts);
-        Self(ends.iter().map(|end| end.position.areas()).collect())
+        let mut areas = Vec::new();
+        one_at_a_time(Simd::chosen(), Mercy::Off, &starts, &mut |end| {
+            areas.push(end.position.areas())
+        });
+        Self(areas)
     }
 
     fn usually_lose(&self, group: Points<N, W>, color: Color) -> bool {

@@ -2,7 +2,6 @@ use proptest::prelude::*;
 
 use super::heavy::Heavy;
 use super::playout::{End, Playouts};
-use super::policies::play_to_the_end;
 use super::*;
 use crate::common::Seed;
 use crate::engine::games::{Board, GameName, History, Move, Rules, Size, random_game};
@@ -12,6 +11,35 @@ type Small = Go<9, 2>;
 
 fn rules(side: u64) -> Rules {
     Rules::new(GameName::Go, Size::new(side as u8, side as u8).unwrap())
+}
+
+fn in_lanes<const N: usize, const W: usize>(
+    mercy: Mercy,
+    starts: &[Start<Go<N, W>>],
+) -> Vec<End<N, W>> {
+    let mut ends = Vec::new();
+    Simd::best().run(Playouts {
+        starts,
+        guides: &[],
+        policy: Heavy(mercy),
+        ends: &mut |end| ends.push(end),
+    });
+    ends
+}
+
+fn alone<const N: usize, const W: usize>(
+    mercy: Mercy,
+    starts: &[Start<Go<N, W>>],
+) -> Vec<End<N, W>> {
+    let mut ends = Vec::new();
+    one_at_a_time(Simd::best(), mercy, starts, &mut |end| ends.push(end));
+    ends
+}
+
+fn ends_of(policy: PlayoutPolicy, starts: &[Start<Small>]) -> Vec<End<9, 2>> {
+    let mut ends = Vec::new();
+    play_to_the_end(Simd::best(), policy, &[], starts, &mut |end| ends.push(end));
+    ends
 }
 
 fn points_only(mut moves: Vec<Move>) -> Vec<Move> {
@@ -113,36 +141,89 @@ proptest! {
     #[test]
     fn playouts_end_in_legal_positions_with_nothing_left_to_capture(side in 7..=9u64, seed: u64) {
         let start = Start { position: Small::new(&rules(side)), first: None, seed: Seed::new(seed) };
-        for policy in [PlayoutPolicy::Light, PlayoutPolicy::Heavy] {
-            let end = play_to_the_end(Simd::best(), policy, &[], &[start]).remove(0);
+        let ends = [ends_of(PlayoutPolicy::Light, &[start]), in_lanes(Mercy::Off, &[start]), alone(Mercy::Off, &[start])];
+        for end in ends.iter().flatten() {
             let position = end.position;
             for stones in position.stones {
                 for group in stones.groups_in(stones) {
                     let least = if end.moves < 250 { 2 } else { 1 };
-prop_assert!(position.liberties(group).len() >= least);
+                    prop_assert!(position.liberties(group).len() >= least);
                 }
             }
         }
     }
 }
 
+/// Each count must agree within five standard errors: the moves, the wins, and who first played on each point.
 #[test]
-fn heavy_playouts_are_the_same_in_the_lanes_and_one_at_a_time() {
-    fn check<const N: usize, const W: usize>(size: &str) {
+fn heavy_playouts_have_the_same_chances_in_the_lanes_and_one_at_a_time() {
+    fn check<const N: usize, const W: usize>(size: &str, playouts: u64) {
         let rules = Rules::new(GameName::Go, size.parse().unwrap());
-        let (positions, seed) = (random_game::<Go<N, W>>(&rules, Seed::new(1)), Seed::new(2));
-        let start = |(&position, number)| Start { position, first: None, seed: seed.child(number) };
-        let starts = Vec::from_iter(positions.iter().cycle().zip(0..800).map(start));
-        let summary = |end: &End<N, W>| (end.position, end.played, end.moves);
-        let in_lanes = Simd::best().run(Playouts(&starts, &[], Heavy));
-        for simd in Simd::available() {
-            let alone = incremental::play_to_the_end(simd, &starts);
-            assert!(alone.iter().map(summary).eq(in_lanes.iter().map(summary)), "{size}");
+        let game = random_game::<Go<N, W>>(&rules, Seed::new(1));
+        let counts = |end: &End<N, W>| {
+            let Playout { outcome, played } = end.playout;
+            let points = end.position.board().slots();
+            let first = points.flat_map(|slot| played.map(|played| played.contains(slot).into()));
+            Vec::from_iter([end.moves, outcome.half_points(Color::Black)].into_iter().chain(first))
+        };
+        for position in game.iter().step_by(1 + game.len() / 6) {
+            let starts = Vec::from_iter(Start::each(position, (0..playouts).map(Seed::new)));
+            let [one, other] = [in_lanes, alone]
+                .map(|play| Vec::from_iter(play(Mercy::On, &starts).iter().map(counts)));
+            for place in 0..one[0].len() {
+                let gaps = || {
+                    one.iter().zip(&other).map(|(a, b)| f64::from(a[place]) - f64::from(b[place]))
+                };
+                let (sum, squares) =
+                    (gaps().sum::<f64>(), gaps().map(|gap| gap * gap).sum::<f64>());
+                assert!(sum * sum <= 25.0 * squares, "count {place} of {position:?}");
+            }
         }
     }
-    ["1", "2", "3x5", "9"].into_iter().for_each(check::<9, 2>);
-    ["2x13", "13"].into_iter().for_each(check::<13, 3>);
-    ["19x3", "16", "19"].into_iter().for_each(check::<19, 6>);
+    for size in ["1", "2", "3x5", "9"] {
+        check::<9, 2>(size, 8000);
+    }
+    ["2x13", "13"].into_iter().for_each(|size| check::<13, 3>(size, 1500));
+    ["19x3", "19"].into_iter().for_each(|size| check::<19, 6>(size, 500));
+}
+
+#[test]
+fn mercy_shortens_playouts_and_seldom_changes_their_result() {
+    fn check<const N: usize, const W: usize>(most_moves: f64, most_changed: usize) {
+        let starts = Vec::from_iter(Start::each(
+            &Go::<N, W>::new(&rules(N as u64)),
+            (0..2000).map(Seed::new),
+        ));
+        let (short, whole) = (alone(Mercy::On, &starts), alone(Mercy::Off, &starts));
+        let moves = |ends: &[End<N, W>]| f64::from(ends.iter().map(|end| end.moves).sum::<u32>());
+        assert!(moves(&short) < most_moves * moves(&whole));
+        let changed =
+            short.iter().zip(&whole).filter(|(a, b)| a.playout.outcome != b.playout.outcome);
+        assert!(changed.count() < most_changed);
+    }
+    check::<9, 2>(0.87, 45);
+    check::<19, 6>(0.92, 65);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_dead_group_wins_no_mercy() {
+    let position = position(&[
+        "XXXXXXXO.",
+        "XXOXXXXOO",
+        "XX.XXXXO.",
+        "XXXXXXXOO",
+        "XXXXXXXO.",
+        "XXXXXXXOO",
+        "XXXXXXXO.",
+        "XXXXXXXOO",
+        "XXXXXX.O.",
+    ]);
+    let starts = Vec::from_iter(Start::each(&position, (0..200).map(Seed::new)));
+    for play in [in_lanes, alone] {
+        let wins = |mercy| play(mercy, &starts).iter().filter(|end| end.playout.outcome == Outcome::Win(Color::Black)).count();
+        assert!(wins(Mercy::On) <= wins(Mercy::Off) + 4 && wins(Mercy::Off) < 100);
+    }
 }
 
 #[test]
@@ -150,7 +231,7 @@ fn light_playouts_have_the_known_length_and_winner() {
     let position = Small::new(&Rules { komi: 6.5, ..rules(9) });
     let starts =
         Vec::from_iter(Start::each(&position, (0..100_000).map(|i| Seed::new(7).child(i))));
-    let ends = play_to_the_end(Simd::best(), PlayoutPolicy::Light, &[], &starts);
+    let ends = ends_of(PlayoutPolicy::Light, &starts);
     let moves = f64::from(ends.iter().map(|end| end.moves).sum::<u32>()) / 1e5;
     let wins = ends.iter().filter(|end| end.position.margin() > Some(0.0)).count() as f64 / 1e5;
     assert!(
@@ -181,10 +262,8 @@ fn position(rows: &[&str]) -> Small {
 fn black_gets(position: Small, policy: PlayoutPolicy, point: &str) -> f64 {
     let slot = Points::<9, 2>::slot_of(point.parse().unwrap()).unwrap();
     let starts = Vec::from_iter(Start::each(&position, (0..1000).map(Seed::new)));
-    play_to_the_end(Simd::best(), policy, &[], &starts)
-        .iter()
-        .filter(|end| end.played[0].contains(slot))
-        .count() as f64
+    ends_of(policy, &starts).iter().filter(|end| end.playout.played[0].contains(slot)).count()
+        as f64
         / 1e3
 }
 

@@ -6,7 +6,7 @@
 
 use super::position::Hex;
 use crate::engine::games::{Color, Outcome, Plane, Playout, PointSet, Points, Size, Start};
-use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams};
+use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams, entry_points};
 
 pub struct Fill<'a, const N: usize, const W: usize> {
     pub starts: &'a [Start<Hex<N, W>>],
@@ -15,6 +15,7 @@ pub struct Fill<'a, const N: usize, const W: usize> {
 
 impl<const N: usize, const W: usize> Kernel for Fill<'_, N, W> {
     type Output = ();
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {

@@ -6,9 +6,9 @@
 
 use super::position::NoGo;
 use crate::engine::games::{
-    Cell, Guide, Links, Outcome, Plane, Playout, PlayoutPattern, PointSet, Points, Position, Start,
+    Cell, Guide, Outcome, Plane, Playout, PlayoutPattern, PointSet, Points, Position, Start,
 };
-use crate::engine::lanes::{Isa, Kernel, Lanes, Streams};
+use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams, entry_points};
 
 pub struct Guided<'a, const N: usize, const W: usize> {
     pub guides: &'a [PlayoutPattern],
@@ -19,6 +19,7 @@ pub struct Guided<'a, const N: usize, const W: usize> {
 impl<const N: usize, const W: usize> Kernel for Guided<'_, N, W> {
     type Output = ();
     const WANTS_AVX512: bool = N <= 9;
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {
@@ -31,11 +32,11 @@ impl<const N: usize, const W: usize> Guided<'_, N, W> {
     fn play_in<L: Lanes>(self) {
         let mut guide = Guide::new(self.guides);
         for starts in self.starts.chunks(L::COUNT) {
-            let begin = |start: &Start<NoGo<N, W>>| {
-                start.first.map_or(start.position, |first| start.position.after(first))
-            };
-            let positions: Vec<_> = starts.iter().map(begin).collect();
-            let mut boards = Boards::<L, N>::load(&positions);
+            let mut positions = [starts[0].position; MAX_LANES];
+            for (position, start) in positions.iter_mut().zip(starts) {
+                *position = start.first.map_or(start.position, |first| start.position.after(first));
+            }
+            let mut boards = Boards::<L, N>::load(&positions[..starts.len()]);
             let mut random = Streams::new(starts.iter().map(|start| start.seed));
             while boards.make_a_move(&mut guide, &mut random) {}
 
@@ -105,12 +106,12 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
         let (point, moved) = guide.narrow(legal, random).pick_point(random);
 
         let (own, beside) = (self.own | point, point.neighbours());
-        let (empty, own_links) = (self.board ^ own ^ self.foe, Links::within(own));
+        let empty = self.board ^ own ^ self.foe;
         let has_liberties = empty.twice_beside();
-        let relieved = own_links.groups_of(beside & self.own & self.in_atari);
-        let self_atari = own_links.group_if_in_atari(point - has_liberties, empty);
-        let attacked =
-            Links::within(self.foe).groups_in_atari((beside & self.foe) - has_liberties, empty);
+        let relieved = self.own.groups_of(beside & self.own & self.in_atari);
+        let (group, is_in_atari) = own.group_in_atari(point - has_liberties, empty);
+        let self_atari = group.only_in(is_in_atari);
+        let attacked = self.foe.groups_in_atari((beside & self.foe) - has_liberties, empty);
         self.in_atari = (self.in_atari - relieved) | self_atari | attacked;
 
         let swap = (own | self.foe).only_in(moved);

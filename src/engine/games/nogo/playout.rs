@@ -7,7 +7,7 @@
 use super::packing::{OneRowAWord, Packing, TwoRowsAWord};
 use super::position::NoGo;
 use crate::engine::games::{Color, Outcome, Plane, Playout, PointSet, Points, Start};
-use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams};
+use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams, entry_points};
 
 pub struct Uniform<'a, const N: usize, const W: usize> {
     pub starts: &'a [Start<NoGo<N, W>>],
@@ -18,6 +18,7 @@ impl<const N: usize, const W: usize> Kernel for Uniform<'_, N, W> {
     type Output = ();
     const WANTS_AVX512: bool = N <= 9;
     const WANTS_512_BITS: bool = N == 9;
+    entry_points!();
 
     fn fills_512_bits(&self) -> bool {
         self.starts.len() > 16

@@ -6,7 +6,7 @@
 
 use super::convolution::{Convolve, KernelGradient, transposed};
 use super::examples::Example;
-use crate::engine::lanes::{Isa, Kernel, Simd};
+use crate::engine::lanes::{Isa, Kernel, Simd, entry_points};
 use crate::engine::model::layout::{Layout, PASS};
 use crate::engine::model::shape::{
     CEILING, CHANNELS, Head, MEAN_FACTOR, Row, Shape, WINDOW, sigmoid, softmax, weighted_sum,
@@ -233,6 +233,7 @@ struct Add<'a>(&'a mut Backpropagation, Simd, &'a [Row<f32>], &'a Example);
 impl Kernel for Add<'_> {
     type Output = [f32; 3];
     const WANTS_512_BITS: bool = true;
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) -> [f32; 3] {

@@ -1,7 +1,7 @@
 //! A 3x3 convolution in floats, and the gradient of its kernel. Nearly all the time of learning is spent here.
 
 use super::tile::{Tile, four_from};
-use crate::engine::lanes::{Isa, Kernel};
+use crate::engine::lanes::{Isa, Kernel, entry_points};
 use crate::engine::model::layout::{Layout, TILE};
 use crate::engine::model::shape::{CHANNELS, Row};
 
@@ -33,6 +33,7 @@ pub fn transposed(kernel: &[Row<f32>]) -> Vec<Row<f32>> {
 impl Kernel for Convolve<'_> {
     type Output = ();
     const WANTS_512_BITS: bool = true;
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {
@@ -60,6 +61,7 @@ impl Kernel for Convolve<'_> {
 impl Kernel for KernelGradient<'_> {
     type Output = ();
     const WANTS_512_BITS: bool = true;
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {

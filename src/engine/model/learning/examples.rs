@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::common::{Error, Halt, Result, Seed};
-use crate::engine::games::{Color, PointSet, Position, Rules, Slot, Symmetry, WithGame};
+use crate::engine::games::{Color, PointSet, Position, Rules, Slot, WithGame};
 use crate::engine::lanes::Simd;
 use crate::engine::model::features::each_feature;
 use crate::engine::model::file::Model;
@@ -81,7 +81,7 @@ pub fn examples(
                 study(game, rules, &mut value_of, &mut positions)?;
             }
             let images =
-                maps(rules).into_iter().map(|map| network.layout.cells_of::<G::Points>(map));
+                network.symmetries.iter().map(|&map| network.layout.cells_of::<G::Points>(map));
             Ok(Box::new(Positions {
                 positions,
                 images: images.collect(),
@@ -89,16 +89,8 @@ pub fn examples(
             }))
         }
     }
-    let examples =
-        rules.with_game(Replay(games, rules, Network::new(model, rules.size), simd, halt))?;
+    let examples = rules.with_game(Replay(games, rules, Network::new(model), simd, halt))?;
     Ok((!halt.is_raised()).then_some(examples))
-}
-
-/// Features know no colour, so these include the maps of Hex that exchange the sides' goals.
-fn maps(rules: &Rules) -> Vec<Symmetry> {
-    let is_square = rules.size.rows() == rules.size.columns();
-    let maps = rules.game.about().symmetries.iter().filter(|&&map| map < 4 || is_square);
-    maps.map(|&map| Symmetry(map)).collect()
 }
 
 fn study<G: Position>(

@@ -5,7 +5,7 @@
 //! ```
 
 use super::tile::{Tile, four_from};
-use crate::engine::lanes::{Floats, Isa, Kernel};
+use crate::engine::lanes::{Floats, Isa, Kernel, entry_points};
 use crate::engine::model::layout::TILE;
 use crate::engine::model::shape::{CHANNELS, Row};
 
@@ -21,6 +21,7 @@ pub struct Orthogonalize<'a>(pub &'a mut [Row<f32>]);
 impl Kernel for Orthogonalize<'_> {
     type Output = ();
     const WANTS_512_BITS: bool = true;
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {

@@ -58,7 +58,7 @@ fn the_gradient_of_each_part_is_the_slope_of_the_loss() {
 #[test]
 fn the_network_in_bytes_is_close_to_the_one_in_floats() {
     let Lesson { rules, model, .. } = lesson(1);
-    let (network, start) = (Network::new(&model, rules.size), Go::<9, 2>::new(&rules));
+    let (network, start) = (Network::new(&model), Go::<9, 2>::new(&rules));
     let (mut inference, legal) = (Inference::new(&network), start.legal(start.to_move()));
     inference.evaluate(&network, Simd::best(), &start, legal);
     let played = legal.moves().iter().position(|&mv| mv == "B2".parse().unwrap()).unwrap();

@@ -20,7 +20,7 @@ use super::settings::Settings;
 use super::tree::blocks::Blocks;
 use super::tree::edges::{BARRED, Column, Edges, Formula, PRIOR_UNIT, SCATTER, VALUE_UNIT};
 use crate::engine::games::{Position, Slot};
-use crate::engine::lanes::{Block, Counts, Floats, Isa, Kernel};
+use crate::engine::lanes::{Block, Counts, Floats, Isa, Kernel, entry_points};
 
 const TAG_MASK: u32 = 511;
 const GATHER: u32 = 21;
@@ -302,6 +302,7 @@ pub struct Choose<'a, G> {
 
 impl<G: Position> Kernel for Choose<'_, G> {
     type Output = Option<Slot>;
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) -> Option<Slot> {

@@ -82,7 +82,11 @@ impl<G: Position> Policy<G> {
         starts: &[Start<G>],
         results: &mut Vec<Playout<G::Points>>,
     ) {
+        // By the settings and not by the batch, so that a tree grows the same whichever trees share its batches.
+        const LEAVES_FOR_THE_LANES: u32 = 12;
+        let are_few = self.settings.leaves.unwrap_or(1) < LEAVES_FOR_THE_LANES;
         match &self.guides[..] {
+            [] if are_few => G::play_out_few(simd, self.settings.policy, starts, results),
             [] => G::play_out(simd, self.settings.policy, starts, results),
             guides => G::play_out_guided(simd, self.settings.policy, guides, starts, results),
         }

@@ -3,63 +3,94 @@
 use std::array::from_fn;
 use std::sync::LazyLock;
 
-use super::rows::{POINTS, STRIDE};
-use crate::engine::games::RING;
 use crate::engine::games::go::shapes::Around;
+use crate::engine::games::{Color, RING};
 
-/// What is at a point. A stone is its colour's number.
-pub const EMPTY: u8 = 2;
-pub const OFF_BOARD: u8 = 3;
+/// The steps to the four sides, and then to the four diagonals, on a board of up to `N` by `N`.
+/// Direction `d ^ 2` is the opposite of `d`.
+#[inline(always)]
+pub const fn steps<const N: usize>() -> [isize; 8] {
+    let (mut steps, mut place) = ([0; 8], 0);
+    while place < 8 {
+        let (up, right) = RING[place];
+        steps[direction(place)] = up as isize * (N as isize + 1) + right as isize;
+        place += 1;
+    }
+    steps
+}
 
-/// Two bits for each step of [`RING`].
+/// That of a place in [`RING`].
+const fn direction(place: usize) -> usize {
+    place / 2 + 4 * (place % 2)
+}
+
+/// The bits of the four sides, in a set of directions.
+pub const SIDES: u32 = 0xf;
+
+/// A byte for each colour, with a bit for each direction of [`steps`]. Off the board, both are set.
 #[derive(Clone, Copy)]
 pub struct Surroundings(pub u16);
 
-/// The point that is one step of [`RING`] away.
-#[inline(always)]
-pub fn step(point: usize, direction: usize) -> usize {
-    let (up, right) = RING[direction];
-    point.wrapping_add_signed(up as isize * STRIDE as isize + right as isize) % POINTS
-}
-
 impl Surroundings {
-    #[inline(always)]
-    pub fn of(cells: &[u8; POINTS], point: usize) -> Self {
-        let mut bits = 0;
-        for direction in 0..8 {
-            bits |= u16::from(cells[step(point, direction)]) << (2 * direction);
+    pub const OFF_BOARD: u16 = 0x101;
+
+    /// What a black stone adds to those of the row below it, its own row and the row above, from the left.
+    pub const OF_A_STONE: [[u16; 4]; 3] = {
+        let (mut rows, mut place) = ([[0; 4]; 3], 0);
+        while place < 8 {
+            let (up, right) = RING[place];
+            rows[(1 + up) as usize][(1 + right) as usize] = 1 << (direction(place) ^ 2);
+            place += 1;
         }
-        Self(bits)
+        rows
+    };
+
+    /// The directions that have a stone of `color`, or are off the board.
+    #[inline(always)]
+    pub fn closed_by(self, color: Color) -> u32 {
+        u32::from(self.0) >> (8 * color as u32) & 0xff
+    }
+
+    /// The sides that have a stone of `color`.
+    #[inline(always)]
+    pub fn stones(self, color: Color) -> u32 {
+        self.closed_by(color) & !self.closed_by(!color) & SIDES
     }
 
     #[inline(always)]
-    pub fn empty_neighbours(self) -> u32 {
-        (self.0 >> 1 & !self.0 & 0x1111).count_ones()
+    pub fn empty(self) -> u32 {
+        !(u32::from(self.0) | u32::from(self.0) >> 8) & 0xff
+    }
+
+    #[inline(always)]
+    pub fn is_enclosed_by(self, color: Color) -> bool {
+        self.closed_by(color) & SIDES == SIDES
+    }
+
+    /// An eye has own stones on every side, and at most one enemy on a diagonal, or none at the edge.
+    #[inline(always)]
+    pub fn is_an_eye_of(self, color: Color) -> bool {
+        let (own, foe) = (self.closed_by(color), self.closed_by(!color));
+        self.is_enclosed_by(color) & ((foe & !own).count_ones() + u32::from(own & foe != 0) < 2)
     }
 }
 
-/// A bit for each [`Surroundings`].
-pub struct GoodShapes([u64; 1 << 10]);
+/// By [`Surroundings`].
+pub struct GoodShapes([bool; 1 << 16]);
 
 impl GoodShapes {
     pub fn table() -> &'static Self {
-        static TABLE: LazyLock<GoodShapes> = LazyLock::new(|| GoodShapes(from_fn(word)));
-        fn word(index: usize) -> u64 {
-            let having = |cell: u8| {
-                from_fn(|direction| {
-                    let has = |bit: &usize| {
-                        (index << 6 | bit) >> (2 * direction) & 3 == usize::from(cell)
-                    };
-                    (0..64).filter(has).fold(0, |word, bit| word | 1_u64 << bit)
-                })
-            };
-            Around::new(having(0), having(1), having(OFF_BOARD).map(|off| !off)).is_good_shape()
+        static TABLE: LazyLock<GoodShapes> =
+            LazyLock::new(|| GoodShapes(from_fn(|bits| is_good(bits as u16))));
+        fn is_good(bits: u16) -> bool {
+            let having = |cell: u16| from_fn(|place| bits >> direction(place) & 0x101 == cell);
+            Around::new(having(1), having(0x100), having(0x101).map(|off| !off)).is_good_shape()
         }
         &TABLE
     }
 
     #[inline(always)]
     pub fn contains(&self, Surroundings(bits): Surroundings) -> bool {
-        self.0[usize::from(bits / 64)] >> (bits % 64) & 1 != 0
+        self.0[usize::from(bits)]
     }
 }

@@ -12,16 +12,16 @@ mod gumbel;
 mod puct;
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::evaluator::{Batch, Evaluator};
 use super::resources::Resources;
 use super::tree::edges::{Column, Edges, Formula, PRIOR_UNIT, VALUE_UNIT};
 use super::tree::{Edge, NodeId};
-use super::walker::{Root, Walker};
-use crate::common::Seed;
+use super::walker::{Matches, Root, Walker};
+use crate::common::{Seed, Shared};
 use crate::engine::games::{Playout, PointSet, Position, Rules, Start};
-use crate::engine::lanes::{Isa, Kernel};
+use crate::engine::lanes::{Isa, Kernel, entry_points};
 use crate::engine::model::{Inference, Model, Network};
 use puct::{Descents, settled_score};
 
@@ -35,7 +35,7 @@ const VALUE_NOISE: f32 = 0.5;
 const POLICY_TEMPERATURE: f32 = 2.0;
 
 pub struct NetworkEvaluator<G: Position> {
-    network: Network,
+    network: Arc<Network>,
     /// Whether the move is drawn at random from a policy that the search has improved, as in self-play.
     explores: bool,
     mixed_playouts: u32,
@@ -45,8 +45,8 @@ pub struct NetworkEvaluator<G: Position> {
 
 impl<G: Position> NetworkEvaluator<G> {
     /// The model must fit the rules.
-    pub fn new(model: &Model, explores: bool, rules: &Rules) -> Self {
-        let (network, idle) = (Network::new(model, rules.size), Mutex::default());
+    pub fn new(model: &Shared<Model>, explores: bool, rules: &Rules) -> Self {
+        let (network, idle) = (model.derived(Network::new), Mutex::default());
         Self { network, explores, mixed_playouts: rules.game.about().mixed_playouts, idle }
     }
 
@@ -196,9 +196,13 @@ fn add_patterns<G: Position>(
     if patterns.is_empty() {
         return;
     }
-    let mut weights = vec![0; 8 * G::Points::BYTES];
-    for (weight, matched) in patterns.matches(position, &walker.view.tree.weight_changes) {
-        matched.slots().for_each(|slot| weights[slot.index()] += weight);
+    let Matches { passed, found } = &mut *walker.matches.borrow_mut();
+    found.clear();
+    patterns.add_matches(position, &walker.view.tree.weight_changes, passed, found);
+    // More than any board has slots.
+    let mut weights = [0; 512];
+    for &(weight, matched) in &*found {
+        matched.each(|slot| weights[slot.index()] += weight);
     }
     for (slot, logit) in moves.slots().zip(logits) {
         *logit += LOGIT_OF_A_WEIGHT * weights[slot.index()] as f32;
@@ -209,6 +213,7 @@ struct Reset<'a, G: Position>(Edges<'a, G>, G::Points);
 
 impl<G: Position> Kernel for Reset<'_, G> {
     type Output = ();
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {

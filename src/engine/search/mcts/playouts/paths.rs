@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::batched_descent::{BatchedDescent, Branch, BranchId, Forks, Members};
 use super::steps::{Leaf, Visit};
 use crate::engine::games::{Playout, Position, Slot, Start};
-use crate::engine::lanes::{Counts, Isa, Kernel};
+use crate::engine::lanes::{Counts, Isa, Kernel, entry_points};
 use crate::engine::search::mcts::tree::NodeId;
 use crate::engine::search::mcts::tree::amaf::PackedResults;
 use crate::engine::search::mcts::tree::view::PathNode;
@@ -153,6 +153,7 @@ pub struct Select<'a, G: Position>(pub &'a mut Paths<G>, pub &'a [Root<'a, G>]);
 
 impl<G: Position> Kernel for Select<'_, G> {
     type Output = ();
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {
@@ -169,6 +170,7 @@ pub struct BackUp<'a, G: Position>(
 
 impl<G: Position> Kernel for BackUp<'_, G> {
     type Output = ();
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use crate::common::Seed;
 use crate::engine::games::{Playout, PointSet, Position, Slot, Start};
-use crate::engine::lanes::{Counts, Isa, Kernel};
+use crate::engine::lanes::{Counts, Isa, Kernel, entry_points};
 use crate::engine::search::mcts::tree::view::PathNode;
 use crate::engine::search::mcts::tree::{Edge, NodeId};
 use crate::engine::search::mcts::walker::{Matches, Walker};
@@ -149,6 +149,7 @@ struct AddNode<'a, G: Position>(&'a Walker<'a, G>, G, Edge);
 
 impl<G: Position> Kernel for AddNode<'_, G> {
     type Output = Option<NodeId>;
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) -> Option<NodeId> {

@@ -13,7 +13,7 @@ use super::edges::{Column, Edges};
 use super::node_cache::{CopyId, NodeCache};
 use super::{Edge, NodeId, ReservedIds, Tree};
 use crate::engine::games::{Color, Playout, PointSet, Position, Slot};
-use crate::engine::lanes::{Counts, Isa, Kernel, Simd};
+use crate::engine::lanes::{Counts, Isa, Kernel, Simd, entry_points};
 
 /// Whether other threads are in the tree. A thread alone skips the atomic instructions.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -166,6 +166,7 @@ struct Tell<'a, 'b, G>(&'a mut View<'b, G>, Telling);
 
 impl<G: Position> Kernel for Tell<'_, '_, G> {
     type Output = ();
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {

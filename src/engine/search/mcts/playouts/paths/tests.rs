@@ -8,7 +8,7 @@ use crate::engine::games::connect4::Connect4;
 use crate::engine::games::go::Go;
 use crate::engine::games::hex::Hex;
 use crate::engine::games::{GameName, PointSet, Rules, random_game};
-use crate::engine::lanes::Simd;
+use crate::engine::lanes::{Simd, entry_points};
 use crate::engine::search::mcts::tests::{RAVE, rules};
 use crate::engine::search::mcts::tree::view::{Access, View};
 use crate::engine::search::mcts::tree::{Edge, Tree};
@@ -21,6 +21,7 @@ struct OneByOne<'a, G: Position>(&'a Root<'a, G>, &'a Policy<G>, usize);
 
 impl<G: Position> Kernel for OneByOne<'_, G> {
     type Output = ();
+    entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) {
