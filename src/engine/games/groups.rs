@@ -21,31 +21,51 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
         some
     }
 
-    /// The group of these stones that has `part`, and the mask of the lanes where it has under two liberties. In
-    /// the others it may be incomplete, since a lane is settled as soon as its flood meets a second liberty.
+    /// The groups, of either colour, that have one of `some` and under two liberties. A group is settled as soon as
+    /// its flood meets a second liberty, and its lane then goes on to the next, whatever the other lanes do.
     #[inline(always)]
-    pub fn group_in_atari(self, mut part: Self, empty: Self) -> (Self, L) {
+    pub fn groups_in_atari([ours, theirs]: [Self; 2], mut some: Self, empty: Self) -> Self {
+        let (mut found, mut part, mut stones) = (Self::empty(), Self::empty(), ours);
+        let (mut goes_on, mut is_found) = (L::zero(), L::zero());
         loop {
-            part = self.swept(part);
-            let beside = part.neighbours();
-            let (in_atari, added) = (!(beside & empty).has_several(), (beside & self) - part);
-            part = part | added;
-            if !(added.any_row() & in_atari).any() {
-                return (part, in_atari);
+            // All that a row needs is done together, so that only `part` takes up registers.
+            let (mut takes_next, mut any, mut own) = (!goes_on, L::zero(), L::zero());
+            each_row!(row, {
+                found.0[row] = found.0[row] | (part.0[row] & is_found);
+                let left = some.0[row] & !part.0[row];
+                some.0[row] = left;
+                part.0[row] = (part.0[row] & goes_on) | (left & (L::zero() - left) & takes_next);
+                takes_next = takes_next & left.is_zero();
+                (any, own) = (any | part.0[row], own | (part.0[row] & ours.0[row]));
+            });
+            if !any.any() {
+                return found;
             }
+            let is_theirs = own.is_zero();
+            each_row!(row, {
+                stones.0[row] = (ours.0[row] & !is_theirs) | (theirs.0[row] & is_theirs);
+            });
+            part = stones.swept(part);
+            let (in_atari, has_grown) = stones.grow(&mut part, &empty);
+            (goes_on, is_found) = (in_atari & has_grown, in_atari & !has_grown);
         }
     }
 
-    /// The groups of these stones that have one of `some` and under two liberties.
+    /// Adds to `part` those of these stones that are next to it. Returns the masks of the lanes where it had under
+    /// two liberties, and where it has grown.
     #[inline(always)]
-    pub fn groups_in_atari(self, mut some: Self, empty: Self) -> Self {
-        let mut found = Self::empty();
-        while some.any_row().any() {
-            let (group, is_in_atari) = self.group_in_atari(some.first_point(), empty);
-            found = found | group.only_in(is_in_atari);
-            some = some - group;
-        }
-        found
+    fn grow(&self, part: &mut Self, empty: &Self) -> (L, L) {
+        let [mut below, mut added, mut columns, mut shared] = [L::zero(); 4];
+        each_row!(row, {
+            let (level, above) =
+                (part.0[row], if row + 1 < N { part.0[row + 1] } else { L::zero() });
+            let beside = (level << 1) | (level >> 1) | below | above;
+            let (liberties, new) = (beside & empty.0[row], beside & self.0[row] & !level);
+            // Two liberties differ in their column, or else share it.
+            (shared, columns) = (shared | (columns & liberties), columns | liberties);
+            (part.0[row], below, added) = (level | new, level, added | new);
+        });
+        ((shared | (columns & (columns - L::splat(1)))).is_zero(), !added.is_zero())
     }
 
     /// Spreads `part` through these stones, up the board and down again. A row is spread sideways before it takes

@@ -37,12 +37,18 @@ impl<'a, L: Lanes, const N: usize> Guide<'a, L, N> {
         Self { guides, planes: [[L::zero(); ROWS]; Cell::COUNT], is_wanted }
     }
 
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.guides.is_empty()
     }
 
+    #[inline(always)]
     pub fn wants(&self, cells: &[Cell]) -> bool {
-        cells.iter().any(|&cell| self.is_wanted[cell as usize])
+        let mut is_wanted = false;
+        for &cell in cells {
+            is_wanted |= self.is_wanted[cell as usize];
+        }
+        is_wanted
     }
 
     #[inline(always)]

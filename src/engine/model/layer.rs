@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::layout::{Layout, TILE};
+use super::layout::{Layout, TILE, Tile};
 use super::shape::{CHANNELS, Row};
 use crate::engine::lanes::Products;
 
@@ -39,7 +39,7 @@ impl Layer {
         sums: &mut [Row<i32>],
     ) {
         let words: &[i32] = bytemuck::cast_slice(activations);
-        for tile in &layout.tiles {
+        for Tile { cells: tile, rows, columns } in &layout.tiles {
             for half in 0..CHANNELS / (2 * P::COUNT) {
                 let firsts = [2 * half * P::COUNT, (2 * half + 1) * P::COUNT];
                 let mut totals = [[P::repeat(0); 2]; TILE];
@@ -48,7 +48,7 @@ impl Layer {
                         totals[place][side] = P::from_words(&sums[tile[place]].0[firsts[side]..]);
                     }
                 }
-                for row in 0..3 {
+                for row in rows.start..rows.end.min(3) {
                     let mut inputs = [&[0; ROW]; TILE];
                     for place in 0..TILE {
                         let start = WORDS * layout.kernel_row(tile[place], row);
@@ -58,11 +58,13 @@ impl Layer {
                         add_a_run(&mut totals, inputs, &self.kernel[row], firsts, 0..ROW);
                         continue;
                     }
-                    let mut first = 0;
+                    let (mut first, last) = (WORDS * columns.start, ROW.min(WORDS * columns.end));
                     for &end in &self.run_ends[half][row] {
-                        let end = ROW.min(end.into());
-                        add_a_run(&mut totals, inputs, &self.kernel[row], firsts, first..end);
-                        first = end;
+                        let end = last.min(end.into());
+                        if first < end {
+                            add_a_run(&mut totals, inputs, &self.kernel[row], firsts, first..end);
+                            first = end;
+                        }
                     }
                 }
                 for place in 0..TILE {

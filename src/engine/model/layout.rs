@@ -3,6 +3,8 @@
 //! The rows of the board lie end to end, with a margin of cells that are no point. So a neighbour is always at
 //! the same offset, and the edges need no special case.
 
+use std::ops::Range;
+
 use super::shape::WINDOW;
 use crate::engine::games::{Move, PointSet, Size, Slot, Symmetry};
 
@@ -20,8 +22,16 @@ pub struct Layout {
     pub cells: usize,
     /// The cells that are points.
     pub points: Vec<usize>,
-    /// The same, with the last one repeated to fill its tile.
-    pub tiles: Vec<[usize; TILE]>,
+    /// The same in another order, with the last one repeated to fill its tile.
+    pub tiles: Vec<Tile>,
+}
+
+#[derive(Clone)]
+pub struct Tile {
+    pub cells: [usize; TILE],
+    /// The rows and the columns of a 3x3 kernel that are on the board at any of its points.
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
 }
 
 impl Layout {
@@ -30,9 +40,33 @@ impl Layout {
         let stride = columns + MARGIN;
         let cell = |point| (point / columns + MARGIN) * stride + point % columns + MARGIN;
         let points: Vec<_> = (0..rows * columns).map(cell).collect();
-        let tile =
-            |points: &[usize]| std::array::from_fn(|place| points[place.min(points.len() - 1)]);
-        let tiles = points.chunks(TILE).map(tile).collect();
+        let on_board = |place: usize, count: usize| {
+            (usize::from(place == 0), 2 + usize::from(place + 1 < count))
+        };
+        let tile = |points: &[usize]| {
+            let reach = |of: &dyn Fn(usize) -> (usize, usize)| {
+                let (first, end) = points
+                    .iter()
+                    .map(|&point| of(point))
+                    .fold((1, 2), |all, one| (all.0.min(one.0), all.1.max(one.1)));
+                first..end
+            };
+            Tile {
+                cells: std::array::from_fn(|place| cell(points[place.min(points.len() - 1)])),
+                rows: reach(&|point| on_board(point / columns, rows)),
+                columns: reach(&|point| on_board(point % columns, columns)),
+            }
+        };
+        // Round the edge first, so that most of its tiles can leave out a third of the kernel.
+        let mut order = Vec::from_iter(0..rows * columns);
+        order.sort_by_key(|&point| match (point / columns, point % columns) {
+            (0, column) if column + 1 < columns => (0, column),
+            (row, column) if column + 1 == columns && row + 1 < rows => (1, row),
+            (row, column) if row + 1 == rows && column > 0 => (2, columns - column),
+            (row, 0) => (3, rows - row),
+            _ => (4, point),
+        });
+        let tiles = order.chunks(TILE).map(tile).collect();
         Self { size, stride, cells: (rows + 2 * MARGIN) * stride + MARGIN, points, tiles }
     }
 

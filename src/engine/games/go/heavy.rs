@@ -108,8 +108,9 @@ impl Policy for Heavy {
         let beside = point.neighbours();
         let captured = boards.foe.groups_of(beside & boards.foe & memory.in_atari);
         let (own, empty) = (boards.own | point, (boards.empty() ^ point) | captured);
-        let (group, is_in_atari) = own.group_in_atari(point | (beside & own), empty);
-        let self_atari = group.only_in(is_in_atari);
+        let touched = (point | ((beside & boards.foe) - captured)) - empty.twice_beside();
+        let in_atari = Plane::groups_in_atari([own, boards.foe], touched, empty);
+        let self_atari = in_atari & own;
 
         let (size, captures) = (self_atari.count(), captured.count());
         let gives_up_more =
@@ -117,9 +118,7 @@ impl Policy for Heavy {
         let most = L::splat(1) + (L::splat(LARGEST_SACRIFICE - 1) & gives_up_more);
         let placed = tried & !(size.exceeds(most & !is_urgent) & captures.is_zero());
 
-        let touched = ((beside & boards.foe) - captured - empty.twice_beside()).only_in(placed);
-        let hurt = boards.foe.groups_in_atari(touched, empty);
-        let newly_in_atari = self_atari.only_in(placed) | hurt;
+        let newly_in_atari = in_atari.only_in(placed);
         let relieved =
             boards.own.groups_of((beside | captured.neighbours()) & boards.own & memory.in_atari);
         memory.in_atari =
@@ -129,7 +128,7 @@ impl Policy for Heavy {
         let answers = newly_in_atari.neighbours() | vital_point(captured, captures);
         memory.last_move = point.only_in(placed) | memory.last_move.only_in(!turned);
         memory.answers = answers | memory.answers.only_in(!turned);
-        memory.is_hurt = !hurt.any_row().is_zero() | (memory.is_hurt & !turned);
+        memory.is_hurt = !(newly_in_atari - own).any_row().is_zero() | (memory.is_hurt & !turned);
         memory.waits = !turned;
 
         let (gain, [own, foe]) = (captures - placed, memory.gains_needed);

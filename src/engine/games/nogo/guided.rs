@@ -108,11 +108,12 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
         let (own, beside) = (self.own | point, point.neighbours());
         let empty = self.board ^ own ^ self.foe;
         let has_liberties = empty.twice_beside();
-        let relieved = self.own.groups_of(beside & self.own & self.in_atari);
-        let (group, is_in_atari) = own.group_in_atari(point - has_liberties, empty);
-        let self_atari = group.only_in(is_in_atari);
-        let attacked = self.foe.groups_in_atari((beside & self.foe) - has_liberties, empty);
-        self.in_atari = (self.in_atari - relieved) | self_atari | attacked;
+        // A group that the move relieves has no empty point beside it, so only a pattern could tell.
+        if guide.wants(&[Cell::OwnInAtari, Cell::OpponentInAtari]) {
+            self.in_atari = self.in_atari - self.own.groups_of(beside & self.own & self.in_atari);
+        }
+        let touched = (point | (beside & self.foe)) - has_liberties;
+        self.in_atari = self.in_atari | Plane::groups_in_atari([own, self.foe], touched, empty);
 
         let swap = (own | self.foe).only_in(moved);
         (self.own, self.foe) = (own ^ swap, self.foe ^ swap);

@@ -2,7 +2,7 @@
 
 use super::tile::{Tile, four_from};
 use crate::engine::lanes::{Isa, Kernel, entry_points};
-use crate::engine::model::layout::{Layout, TILE};
+use crate::engine::model::layout::{self, Layout, TILE};
 use crate::engine::model::shape::{CHANNELS, Row};
 
 /// Adds the convolution of `inputs`, which are zero in the margin, to `sums`.
@@ -40,7 +40,7 @@ impl Kernel for Convolve<'_> {
         let Self { layout, kernel, inputs, sums } = self;
         // A third of the kernel at a time stays in the nearest cache.
         for (row, kernel) in kernel.chunks(3 * CHANNELS).enumerate() {
-            for &cells in &layout.tiles {
+            for &layout::Tile { cells, .. } in &layout.tiles {
                 for part in 0..Tile::<I::Floats>::PARTS {
                     let mut tile = Tile::<I::Floats>::load(sums, cells, part);
                     for (column, kernel) in kernel.as_chunks::<CHANNELS>().0.iter().enumerate() {
