@@ -119,15 +119,19 @@ fn a_book_is_not_grown_from_one_game() {
 
 #[test]
 fn an_engine_that_crashes_gets_its_opponent_no_verdict_and_can_be_mended() {
-    let desk = match_of(["random", "crashes"], "games = 20, sprt = { elo1 = 50 }");
-    let error = desk.expect(1, RUN).stderr;
-    ["`theirs` forfeited 2 of 2 games", "no licence is free"]
-        .iter()
-        .for_each(|part| assert_has(&error, part));
-    assert_eq!(desk.status("job")["games"], 0);
-    desk.write("crashes", "random");
-    desk.succeed(RUN);
-    assert_eq!(desk.summary("job")["mixed_builds"], false);
+    // The slow one's first forfeit is saved in a checkpoint.
+    for style in ["crashes", "crashes slowly"] {
+        let desk = match_of(["random", "crashes"], "games = 20, sprt = { elo1 = 50 }");
+        desk.write("crashes", style);
+        let error = desk.expect(1, RUN).stderr;
+        ["`theirs` forfeited 2 of 2 games", "no licence is free"]
+            .iter()
+            .for_each(|part| assert_has(&error, part));
+        assert_eq!(desk.status("job")["games"], 0);
+        desk.write("crashes", "random");
+        desk.succeed(RUN);
+        assert_eq!(desk.summary("job")["mixed_builds"], false);
+    }
 }
 
 #[test]

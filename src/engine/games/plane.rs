@@ -190,19 +190,6 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
         !(shared | (columns & (columns - L::splat(1)))).is_zero()
     }
 
-    /// The lowest point of each set.
-    #[inline(always)]
-    pub fn first_point(mut self) -> Self {
-        let (rows, mut is_wanted) = (self.0, L::splat(!0));
-        each_row!(row, {
-            if row > 0 {
-                is_wanted = is_wanted & rows[row - 1].is_zero();
-            }
-            self.0[row] = rows[row] & (L::zero() - rows[row]) & is_wanted;
-        });
-        self
-    }
-
     /// For each step of [`RING`](super::RING), the points of a row that have one of these that step away.
     #[inline(always)]
     pub fn ring_of_row(&self, row: usize) -> [L; 8] {

@@ -43,7 +43,7 @@ macro_rules! entry_points {
         fn portable<I: $crate::engine::lanes::Isa>(self) -> Self::Output {
             self.run::<I>()
         }
-        $crate::engine::lanes::entry_points!(
+        entry_points!(
             avx2 "avx2",
             avx_vnni "avxvnni",
             avx512vl "avx512vl,avx512bw",

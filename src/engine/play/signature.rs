@@ -194,7 +194,7 @@ fn searches(game: GameName) -> Result<String> {
     Ok(text)
 }
 
-/// A short lesson, and games between its model's two searches.
+/// A short lesson, its model's priors in one position, and games between its two searches.
 fn with_a_model(game: GameName) -> Result<String> {
     let (rules, seed) = (on_board(game, "4")?, Seed::new(1));
     let studied = StudiedGame {
@@ -214,10 +214,14 @@ fn with_a_model(game: GameName) -> Result<String> {
             Settings { leaves: Some(1), prove: true, reuse_tree: !explores, ..uct(game) };
         let model = Some(model.clone());
         let agent = agent(game, settings, patterns(&[("O*", 7, 0)]));
-        Contestant::BuiltIn(Agent { model, explores, budget: Budget::Playouts(10), ..agent })
+        Agent { model, explores, budget: Budget::Playouts(10), ..agent }
     };
-    let games = Games::new("signature".into(), 0..1, 1, rules, [player(false), player(true)]);
-    Ok(model.sha256() + &moves_of(&games)?)
+    let mut alone = Player::new(player(false), 1);
+    let choice = alone.choose(&half_played(rules)?)?;
+    let priors = Vec::from_iter(alone.lines(choice).iter().map(|line| line.prior));
+    let players = [player(false), player(true)].map(Contestant::BuiltIn);
+    let games = Games::new("signature".into(), 0..1, 1, rules, players);
+    Ok(format!("{}{priors:?}{}", model.sha256(), moves_of(&games)?))
 }
 
 /// A game whose top is kept from move to move.

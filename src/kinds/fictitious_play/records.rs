@@ -45,9 +45,11 @@ pub fn separator(text: &str) -> char {
 
 pub fn records(text: &str, separator: char) -> Result<Vec<Record>, Fault> {
     let mut reader = csv::ReaderBuilder::new();
-    let reader = reader.delimiter(separator as u8).has_headers(false).flexible(true);
+    let reader = reader.delimiter(separator as u8).flexible(true);
     // The reader holds a whole row, at 8 bytes a cell, so each row is given only so much text.
     let mut reader = reader.from_reader(text.as_bytes().take(MAX_ROW_BYTES));
+    // Otherwise it would keep two more copies of the first row, as its headers.
+    reader.set_headers(csv::StringRecord::new());
     let (mut records, mut fields) = (Vec::new(), csv::StringRecord::new());
     let (mut count, mut line, mut counted) = (0, 1, 0);
     while reader.read_record(&mut fields).map_err(|cause| (line, cause.to_string()))? {

@@ -106,7 +106,12 @@ impl OpenRun {
         self.directory.check_lock()?;
         let news = self.log.append(event, |line| match self.state.take(line) {
             Ok(Taken { news, objection: None }) => Ok(news),
-            Ok(Taken { objection: Some(cause), .. }) | Err(cause) => Err(Error::Failed(cause)),
+            Ok(Taken { objection: Some(cause), .. }) => {
+                // The unfinished tasks share the fault, and would bring it back once it is mended.
+                self.checkpoints.tasks.clear();
+                self.checkpoints.write(&self.directory).and(Err(Error::Failed(cause)))
+            }
+            Err(cause) => Err(Error::Failed(cause)),
         })?;
         (self.state.end, self.last_line, self.has_changed) = (self.log.end(), Instant::now(), true);
         Ok(news)
