@@ -30,7 +30,7 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
         loop {
             // All that a row needs is done together, so that only `part` takes up registers.
             let (mut takes_next, mut any, mut own) = (!goes_on, L::zero(), L::zero());
-            each_row!(row, {
+            each_row!(long row, {
                 found.0[row] = found.0[row] | (part.0[row] & is_found);
                 let left = some.0[row] & !part.0[row];
                 some.0[row] = left;
@@ -56,7 +56,7 @@ impl<L: Lanes, const N: usize> Plane<L, N> {
     #[inline(always)]
     fn grow(&self, part: &mut Self, empty: &Self) -> (L, L) {
         let [mut below, mut added, mut columns, mut shared] = [L::zero(); 4];
-        each_row!(row, {
+        each_row!(long row, {
             let (level, above) =
                 (part.0[row], if row + 1 < N { part.0[row + 1] } else { L::zero() });
             let beside = (level << 1) | (level >> 1) | below | above;

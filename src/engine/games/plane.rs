@@ -16,6 +16,15 @@ pub struct Plane<L, const N: usize>(pub [L; N]);
 /// keeps many such loops, and with them copies of whole planes in memory. Larger planes and arrays
 /// keep the loop, since written out they take many minutes to compile.
 macro_rules! each_row {
+    // For a body so long that the compiler might leave its piece as a call.
+    (long $row:ident, $body:block) => {
+        #[allow(unused_assignments, reason = "the last row has no next")]
+        if const { L::IS_REGISTER && N <= 9 } {
+            each_row!($row, $body, 0 1 2 3 4 5 6 7 8);
+        } else {
+            each_row!($row, $body);
+        }
+    };
     ($row:ident, $body:block) => {
         if const { L::IS_REGISTER && N <= 9 } {
             L::in_one_piece(

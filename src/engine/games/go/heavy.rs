@@ -8,12 +8,11 @@
 //! 4. any legal move that fills no own eye.
 //!
 //! A move that leaves its own group in atari is taken back, unless it may be a useful sacrifice.
-//! A playout may end early, by the [mercy rule](super::mercy).
+//! A playout runs to its end. Ending it once a side is 16 stones ahead saves a sixth of the time, and costs as much in strength.
 //!
 //! These are the playouts in the lanes; [`incremental`](super::incremental) has them for one board.
 //! All here rests on one plane, the stones in atari, which each move brings up to date.
 
-use super::mercy::Mercy;
 use super::playout::{Attempt, Boards, Policy};
 use super::position::Go;
 use super::shapes::Around;
@@ -26,7 +25,7 @@ pub const SKIPS: [u32; 3] = [1, 2, 2];
 /// The largest group that may be given up, to kill by shape. That is allowed in one turn of four, and after a pass.
 pub const LARGEST_SACRIFICE: u32 = 5;
 
-pub struct Heavy(pub Mercy);
+pub struct Heavy;
 
 #[derive(Clone, Copy)]
 pub struct Memory<L, const N: usize> {
@@ -40,8 +39,6 @@ pub struct Memory<L, const N: usize> {
     chances: L,
     /// The mask of the lanes whose turn has begun.
     waits: L,
-    /// What is left of [`Mercy::gains_needed`], for the side to move and for the other.
-    gains_needed: [L; 2],
 }
 
 impl Policy for Heavy {
@@ -53,11 +50,8 @@ impl Policy for Heavy {
         starts: &[Start<Go<N, W>>],
     ) -> Memory<L, N> {
         let positions = starts.iter().map(|start| &start.position);
-        let [mut own, mut foe, mut is_hurt] = [[L::word(0); MAX_LANES]; 3];
+        let mut is_hurt = [L::word(0); MAX_LANES];
         for (lane, position) in positions.clone().enumerate() {
-            let gains = self.0.gains_needed(position);
-            own[lane] = L::word(gains[position.turn] as u32);
-            foe[lane] = L::word(gains[!position.turn] as u32);
             let hurt = position.newly_in_atari() & position.stones[position.turn];
             is_hurt[lane] = L::word(if hurt.is_empty() { 0 } else { !0 });
         }
@@ -68,7 +62,6 @@ impl Policy for Heavy {
             is_hurt: L::load(&is_hurt),
             chances: L::zero(),
             waits: L::zero(),
-            gains_needed: [L::load(&own), L::load(&foe)],
         }
     }
 
@@ -83,8 +76,6 @@ impl Policy for Heavy {
         memory.answers.take_lanes(mask, &from.answers);
         memory.is_hurt.take_lanes(mask, from.is_hurt);
         memory.waits.take_lanes(mask, from.waits);
-        memory.gains_needed[0].take_lanes(mask, from.gains_needed[0]);
-        memory.gains_needed[1].take_lanes(mask, from.gains_needed[1]);
     }
 
     #[inline(always)]
@@ -130,12 +121,6 @@ impl Policy for Heavy {
         memory.answers = answers | memory.answers.only_in(!turned);
         memory.is_hurt = !(newly_in_atari - own).any_row().is_zero() | (memory.is_hurt & !turned);
         memory.waits = !turned;
-
-        let (gain, [own, foe]) = (captures - placed, memory.gains_needed);
-        let (own, foe) = (own - gain, foe + gain);
-        boards.concede(!(own.exceeds(L::zero()) | captures.is_zero()));
-        let swap = (own ^ foe) & turned;
-        memory.gains_needed = [own ^ swap, foe ^ swap];
     }
 }
 

@@ -4,7 +4,6 @@ mod handicap;
 mod heavy;
 mod incremental;
 mod light;
-mod mercy;
 mod playout;
 mod policies;
 mod position;
@@ -17,7 +16,6 @@ mod tests;
 pub use position::Go;
 
 use handicap::fixed_handicap;
-use mercy::Mercy;
 use policies::{one_at_a_time, play_to_the_end};
 
 use super::about::{About, Baseline, Costs, Key, MAX_KOMI, PatternScale, Variant};
@@ -69,7 +67,7 @@ pub const ABOUT: About = About {
     },
     patterns: PatternScale { liberties: true, min_share: 0.005, ..About::PLAIN.patterns },
     costs: |policy| Costs {
-        playout: if policy == PlayoutPolicy::Heavy { 2000.0 } else { 1800.0 },
+        playout: if policy == PlayoutPolicy::Heavy { 2300.0 } else { 1800.0 },
         guide: [100.0, 60.0, 17.0],
     },
     ..About::PLAIN
@@ -247,7 +245,7 @@ impl<const N: usize, const W: usize> Position for Go<N, W> {
     ) {
         match policy {
             PlayoutPolicy::Heavy => {
-                one_at_a_time(simd, Mercy::On, starts, &mut |end| results.push(end.playout))
+                one_at_a_time(simd, starts, &mut |end| results.push(end.playout))
             }
             PlayoutPolicy::Light => Self::play_out(simd, policy, starts, results),
         }

@@ -4,14 +4,11 @@
 //! for that turn, and the same side tries again. A side with no candidate passes.
 
 use super::position::Go;
-use crate::engine::games::{Color, Guide, Outcome, Plane, Playout, PlayoutPattern, Points, Start};
+use crate::engine::games::{Color, Guide, Plane, Playout, PlayoutPattern, Points, Start};
 use crate::engine::lanes::{Isa, Kernel, Lanes, MAX_LANES, Streams, entry_points};
 
 /// Playouts know only simple ko, so one may cycle. It is scored as it stands after this many steps a point.
 pub const STEPS_A_POINT: usize = 8;
-
-/// In place of a count of passes.
-const CONCEDED: u32 = 3;
 
 /// How a playout ended.
 pub struct End<const N: usize, const W: usize> {
@@ -191,12 +188,6 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
         self.moves.take_lanes(mask, from.moves);
     }
 
-    /// Ends the games in `mask` with a win for the side that has just moved.
-    #[inline(always)]
-    pub fn concede(&mut self, mask: L) {
-        self.passes = self.passes | (mask & L::splat(CONCEDED));
-    }
-
     /// The mask of the lanes whose game goes on.
     #[inline(always)]
     pub fn playing(&self) -> L {
@@ -250,18 +241,12 @@ impl<L: Lanes, const N: usize> Boards<L, N> {
         let (white, empty) = (((self.own | self.foe) ^ black).store(), self.empty().store());
         let (black, by_black) = (black.store(), self.played_first_by_black.store::<Points<N, W>>());
         let played = self.played.store::<Points<N, W>>();
-        let (passes, black_to_move) = (self.passes.store(), self.black_to_move.store());
         for (lane, start) in starts.iter().enumerate() {
             let position =
                 Go { stones: [black[lane], white[lane]], empty: empty[lane], ..start.position };
-            let outcome = match (passes[lane].into(), black_to_move[lane].into()) {
-                (CONCEDED, 0) => Outcome::Win(Color::Black),
-                (CONCEDED, _) => Outcome::Win(Color::White),
-                _ => position.winner_by_area(),
-            };
             ends(End {
                 playout: Playout {
-                    outcome,
+                    outcome: position.winner_by_area(),
                     played: [by_black[lane], played[lane] - by_black[lane]],
                 },
                 position,

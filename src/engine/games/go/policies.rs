@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use super::heavy::Heavy;
 use super::incremental::HeavyPlayouts;
 use super::light::Light;
-use super::mercy::Mercy;
 use super::playout::{Ends, Playouts};
 use super::position::Go;
 use crate::engine::games::{PlayoutPattern, PlayoutPolicy, Position, Start};
@@ -21,12 +20,8 @@ pub fn play_to_the_end<const N: usize, const W: usize>(
 ) {
     let starts = &*begun(starts);
     match policy {
-        PlayoutPolicy::Heavy if guides.is_empty() && N > 9 => {
-            one_at_a_time(simd, Mercy::On, starts, ends)
-        }
-        PlayoutPolicy::Heavy => {
-            simd.run(Playouts { starts, guides, policy: Heavy(Mercy::On), ends })
-        }
+        PlayoutPolicy::Heavy if guides.is_empty() && N > 9 => one_at_a_time(simd, starts, ends),
+        PlayoutPolicy::Heavy => simd.run(Playouts { starts, guides, policy: Heavy, ends }),
         PlayoutPolicy::Light => simd.run(Playouts { starts, guides, policy: Light, ends }),
     }
 }
@@ -34,11 +29,10 @@ pub fn play_to_the_end<const N: usize, const W: usize>(
 /// Heavy playouts with no guide.
 pub fn one_at_a_time<const N: usize, const W: usize>(
     simd: Simd,
-    mercy: Mercy,
     starts: &[Start<Go<N, W>>],
     ends: Ends<N, W>,
 ) {
-    simd.run(HeavyPlayouts { starts: &begun(starts), mercy, ends });
+    simd.run(HeavyPlayouts { starts: &begun(starts), ends });
 }
 
 /// The same starts, with their first moves made.

@@ -4,7 +4,6 @@
 //! smaller group. So a group that they call dead must also be one that the other side can take while
 //! its owner passes: by safe moves, or by a sacrifice after which the playouts still call it dead.
 
-use super::mercy::Mercy;
 use super::policies::one_at_a_time;
 use super::position::Go;
 use crate::common::Seed;
@@ -57,9 +56,7 @@ impl<const N: usize, const W: usize> Endings<Points<N, W>> {
         };
         let starts: Vec<_> = (0..PLAYOUTS).map(start).collect();
         let mut areas = Vec::new();
-        one_at_a_time(Simd::chosen(), Mercy::Off, &starts, &mut |end| {
-            areas.push(end.position.areas())
-        });
+        one_at_a_time(Simd::chosen(), &starts, &mut |end| areas.push(end.position.areas()));
         Self(areas)
     }
 

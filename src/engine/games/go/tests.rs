@@ -13,26 +13,20 @@ fn rules(side: u64) -> Rules {
     Rules::new(GameName::Go, Size::new(side as u8, side as u8).unwrap())
 }
 
-fn in_lanes<const N: usize, const W: usize>(
-    mercy: Mercy,
-    starts: &[Start<Go<N, W>>],
-) -> Vec<End<N, W>> {
+fn in_lanes<const N: usize, const W: usize>(starts: &[Start<Go<N, W>>]) -> Vec<End<N, W>> {
     let mut ends = Vec::new();
     Simd::best().run(Playouts {
         starts,
         guides: &[],
-        policy: Heavy(mercy),
+        policy: Heavy,
         ends: &mut |end| ends.push(end),
     });
     ends
 }
 
-fn alone<const N: usize, const W: usize>(
-    mercy: Mercy,
-    starts: &[Start<Go<N, W>>],
-) -> Vec<End<N, W>> {
+fn alone<const N: usize, const W: usize>(starts: &[Start<Go<N, W>>]) -> Vec<End<N, W>> {
     let mut ends = Vec::new();
-    one_at_a_time(Simd::best(), mercy, starts, &mut |end| ends.push(end));
+    one_at_a_time(Simd::best(), starts, &mut |end| ends.push(end));
     ends
 }
 
@@ -141,7 +135,7 @@ proptest! {
     #[test]
     fn playouts_end_in_legal_positions_with_nothing_left_to_capture(side in 7..=9u64, seed: u64) {
         let start = Start { position: Small::new(&rules(side)), first: None, seed: Seed::new(seed) };
-        let ends = [ends_of(PlayoutPolicy::Light, &[start]), in_lanes(Mercy::Off, &[start]), alone(Mercy::Off, &[start])];
+        let ends = [ends_of(PlayoutPolicy::Light, &[start]), in_lanes(&[start]), alone(&[start])];
         for end in ends.iter().flatten() {
             let position = end.position;
             for stones in position.stones {
@@ -168,8 +162,8 @@ fn heavy_playouts_have_the_same_chances_in_the_lanes_and_one_at_a_time() {
         };
         for position in game.iter().step_by(1 + game.len() / 6) {
             let starts = Vec::from_iter(Start::each(position, (0..playouts).map(Seed::new)));
-            let [one, other] = [in_lanes, alone]
-                .map(|play| Vec::from_iter(play(Mercy::On, &starts).iter().map(counts)));
+            let [one, other] =
+                [in_lanes, alone].map(|play| Vec::from_iter(play(&starts).iter().map(counts)));
             for place in 0..one[0].len() {
                 let gaps = || {
                     one.iter().zip(&other).map(|(a, b)| f64::from(a[place]) - f64::from(b[place]))
@@ -185,45 +179,6 @@ fn heavy_playouts_have_the_same_chances_in_the_lanes_and_one_at_a_time() {
     }
     ["2x13", "13"].into_iter().for_each(|size| check::<13, 3>(size, 1500));
     ["19x3", "19"].into_iter().for_each(|size| check::<19, 6>(size, 500));
-}
-
-#[test]
-fn mercy_shortens_playouts_and_seldom_changes_their_result() {
-    fn check<const N: usize, const W: usize>(most_moves: f64, most_changed: usize) {
-        let starts = Vec::from_iter(Start::each(
-            &Go::<N, W>::new(&rules(N as u64)),
-            (0..2000).map(Seed::new),
-        ));
-        let (short, whole) = (alone(Mercy::On, &starts), alone(Mercy::Off, &starts));
-        let moves = |ends: &[End<N, W>]| f64::from(ends.iter().map(|end| end.moves).sum::<u32>());
-        assert!(moves(&short) < most_moves * moves(&whole));
-        let changed =
-            short.iter().zip(&whole).filter(|(a, b)| a.playout.outcome != b.playout.outcome);
-        assert!(changed.count() < most_changed);
-    }
-    check::<9, 2>(0.87, 45);
-    check::<19, 6>(0.92, 65);
-}
-
-#[test]
-#[rustfmt::skip]
-fn a_dead_group_wins_no_mercy() {
-    let position = position(&[
-        "XXXXXXXO.",
-        "XXOXXXXOO",
-        "XX.XXXXO.",
-        "XXXXXXXOO",
-        "XXXXXXXO.",
-        "XXXXXXXOO",
-        "XXXXXXXO.",
-        "XXXXXXXOO",
-        "XXXXXX.O.",
-    ]);
-    let starts = Vec::from_iter(Start::each(&position, (0..200).map(Seed::new)));
-    for play in [in_lanes, alone] {
-        let wins = |mercy| play(mercy, &starts).iter().filter(|end| end.playout.outcome == Outcome::Win(Color::Black)).count();
-        assert!(wins(Mercy::On) <= wins(Mercy::Off) + 4 && wins(Mercy::Off) < 100);
-    }
 }
 
 #[test]

@@ -33,8 +33,11 @@ impl<const N: usize, const W: usize> Guided<'_, N, W> {
         let mut guide = Guide::new(self.guides);
         for starts in self.starts.chunks(L::COUNT) {
             let mut positions = [starts[0].position; MAX_LANES];
-            for (position, start) in positions.iter_mut().zip(starts) {
-                *position = start.first.map_or(start.position, |first| start.position.after(first));
+            for (lane, start) in starts.iter().enumerate() {
+                positions[lane] = start.position;
+                if let Some(first) = start.first {
+                    positions[lane] = start.position.after(first);
+                }
             }
             let mut boards = Boards::<L, N>::load(&positions[..starts.len()]);
             let mut random = Streams::new(starts.iter().map(|start| start.seed));

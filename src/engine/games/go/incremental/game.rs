@@ -5,9 +5,8 @@ use super::chains::{Chains, Trial};
 use super::point_list::PointList;
 use super::surroundings::{GoodShapes, SIDES};
 use crate::engine::games::go::Go;
-use crate::engine::games::go::mercy::Mercy;
 use crate::engine::games::go::playout::{End, STEPS_A_POINT};
-use crate::engine::games::{Color, Outcome, Playout, PointSet, Points, Start};
+use crate::engine::games::{Color, Playout, PointSet, Points, Start};
 
 pub struct Game<const N: usize, const W: usize> {
     pub chains: Chains<N, W>,
@@ -26,10 +25,6 @@ pub struct Game<const N: usize, const W: usize> {
     pub passes: u8,
     /// The points that each colour was the first to play on.
     played: [Points<N, W>; 2],
-    /// How much Black's lead in stones has grown, and what each colour needs to win by [`Mercy`].
-    gain: i32,
-    gains_needed: [i16; 2],
-    winner: Option<Color>,
 }
 
 impl<const N: usize, const W: usize> Game<N, W> {
@@ -47,15 +42,12 @@ impl<const N: usize, const W: usize> Game<N, W> {
             last_move: None,
             passes: 0,
             played: [Points::EMPTY; 2],
-            gain: 0,
-            gains_needed: [0; 2],
-            winner: None,
         }
     }
 
     /// `base` has some of the position's stones.
     #[inline(always)]
-    pub fn set_up(&mut self, start: &Start<Go<N, W>>, base: &Chains<N, W>, mercy: Mercy) {
+    pub fn set_up(&mut self, start: &Start<Go<N, W>>, base: &Chains<N, W>) {
         let position @ Go { stones, in_atari, turn, .. } = &start.position;
         self.chains.copy_from(base);
         self.chains.add(*stones);
@@ -74,7 +66,6 @@ impl<const N: usize, const W: usize> Game<N, W> {
         self.last_move = position.last_move.first().map(|slot| slot.index());
         (self.random, self.passes, self.played) =
             (start.seed.bits(), position.passes, [Points::EMPTY; 2]);
-        (self.gain, self.gains_needed, self.winner) = (0, mercy.gains_needed(position), None);
     }
 
     #[inline(always)]
@@ -91,9 +82,8 @@ impl<const N: usize, const W: usize> Game<N, W> {
         }
         let stones = self.chains.stones;
         let position = Go { stones, empty: start.board() - stones[0] - stones[1], ..*start };
-        let outcome = self.winner.map_or_else(|| position.winner_by_area(), Outcome::Win);
         End {
-            playout: Playout { outcome, played: self.played },
+            playout: Playout { outcome: position.winner_by_area(), played: self.played },
             position,
             #[cfg(test)]
             moves: self.turns - first_turn,
@@ -111,7 +101,6 @@ impl<const N: usize, const W: usize> Game<N, W> {
         let short_sides = self.chains.short_sides(!mover, point);
         self.chains.place(mover, &trial);
         self.empty.remove(point);
-        self.gain += [1, -1][mover];
         for captures in &mut self.captures {
             if captures.contains(point) {
                 captures.remove(point);
@@ -182,11 +171,6 @@ impl<const N: usize, const W: usize> Game<N, W> {
             if !self.chains.is_a_last_liberty(mover, threats.at(place)) {
                 threats.remove(threats.at(place));
             }
-        }
-        let sign = [1, -1][mover];
-        self.gain += sign * captured as i32;
-        if sign * self.gain >= self.gains_needed[mover].into() {
-            (self.winner, self.passes) = (Some(mover), 2);
         }
     }
 

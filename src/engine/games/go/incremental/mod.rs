@@ -18,7 +18,6 @@ mod surroundings;
 use chains::Chains;
 use game::Game;
 
-use super::mercy::Mercy;
 use super::playout::Ends;
 use super::position::Go;
 use crate::engine::games::Start;
@@ -27,7 +26,6 @@ use crate::engine::lanes::{Isa, Kernel, entry_points};
 /// No start has a `first` move.
 pub struct HeavyPlayouts<'a, const N: usize, const W: usize> {
     pub starts: &'a [Start<Go<N, W>>],
-    pub mercy: Mercy,
     pub ends: Ends<'a, N, W>,
 }
 
@@ -37,7 +35,7 @@ impl<const N: usize, const W: usize> Kernel for HeavyPlayouts<'_, N, W> {
 
     #[inline(always)]
     fn run<I: Isa>(self) {
-        let (Self { starts: mut rest, mercy, ends }, mut game) = (self, Game::new());
+        let (Self { starts: mut rest, ends }, mut game) = (self, Game::new());
         while let Some(Start { position: first, .. }) = rest.first() {
             // The leaves of one tree share most of their stones, whose chains are then built once.
             let (mut shared, mut count) = (first.stones, 0);
@@ -50,7 +48,7 @@ impl<const N: usize, const W: usize> Kernel for HeavyPlayouts<'_, N, W> {
             let mut base = Chains::empty(first.board());
             base.add(shared);
             for start in &rest[..count] {
-                game.set_up(start, &base, mercy);
+                game.set_up(start, &base);
                 ends(game.play(&start.position));
             }
             rest = &rest[count..];
