@@ -18,7 +18,7 @@ use mpi::Threading;
 use mpi::environment::Universe;
 use mpi::request::{Request, StaticScope};
 use mpi::topology::SimpleCommunicator;
-use mpi::traits::{Communicator, CommunicatorCollectives, Destination, MatchedReceiveVec, Source};
+use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Equivalence, Source};
 
 use super::mailbox::Mailbox;
 use super::transport::{Channel, Rank, Transport};
@@ -34,14 +34,31 @@ pub struct Mpi {
 /// A send under way, with the bytes that it reads.
 type Sending = (Request<'static, [u8]>, Vec<u8>);
 
+/// A receive under way. A long message is sent only once it is asked for, so its bytes come a round trip later.
+struct Receiving {
+    from: Rank,
+    channel: Channel,
+    /// `None` once the bytes have come.
+    request: Option<Request<'static, [u8]>>,
+    bytes: Vec<u8>,
+}
+
 struct Library {
     universe: ManuallyDrop<Option<Universe>>,
     sending: ManuallyDrop<Vec<Sending>>,
+    /// In the order in which they were matched.
+    receiving: ManuallyDrop<Vec<Receiving>>,
     last_traffic: Instant,
 }
 
 // SAFETY: MPI is initialised as `Serialized`, so any thread may use its handles under the mutex.
 unsafe impl Send for Library {}
+
+impl Library {
+    fn is_busy(&self) -> bool {
+        !self.sending.is_empty() || !self.receiving.is_empty()
+    }
+}
 
 impl Mpi {
     pub fn start() -> Result<Self> {
@@ -55,6 +72,7 @@ impl Mpi {
             library: Mutex::new(Library {
                 universe: ManuallyDrop::new(Some(universe)),
                 sending: ManuallyDrop::default(),
+                receiving: ManuallyDrop::default(),
                 last_traffic: Instant::now(),
             }),
             mailbox: Mailbox::default(),
@@ -81,14 +99,28 @@ impl Mpi {
         // Open MPI's probe looks first and makes progress after, so one miss proves nothing.
         let world = SimpleCommunicator::world();
         let probe = || world.any_process().immediate_matched_probe();
-        while let Some(message) = probe().or_else(probe) {
-            let (bytes, status) = message.matched_receive_vec();
-            self.mailbox.put(
-                Rank(status.source_rank() as usize),
-                Channel::ALL[status.tag() as usize],
+        while let Some((message, status)) = probe().or_else(probe) {
+            let mut bytes = vec![0; status.count(u8::equivalent_datatype()) as usize];
+            // SAFETY: the bytes are on the heap, and are kept untouched beside the request until it ends.
+            let buffer: &'static mut [u8] =
+                unsafe { std::slice::from_raw_parts_mut(bytes.as_mut_ptr(), bytes.len()) };
+            library.receiving.push(Receiving {
+                from: Rank(status.source_rank() as usize),
+                channel: Channel::ALL[status.tag() as usize],
+                request: Some(message.immediate_matched_receive_into(StaticScope, buffer)),
                 bytes,
-            );
-            library.last_traffic = Instant::now();
+            });
+        }
+        for mut message in std::mem::take(&mut *library.receiving) {
+            message.request = message.request.and_then(|request| request.test().err());
+            // Messages from one sender stay in order.
+            let is_behind = library.receiving.iter().any(|earlier| earlier.from == message.from);
+            if message.request.is_some() || is_behind {
+                library.receiving.push(message);
+            } else {
+                self.mailbox.put(message.from, message.channel, message.bytes);
+                library.last_traffic = Instant::now();
+            }
         }
         match library.last_traffic.elapsed() {
             quiet if quiet > Duration::from_secs(1) => Duration::from_millis(10),
@@ -149,12 +181,15 @@ impl Transport for Mpi {
             }
             std::thread::sleep(self.pump());
         };
-        while !self.library().sending.is_empty() {
+        while self.library().is_busy() {
             wait();
         }
         let mut barrier = SimpleCommunicator::world().immediate_barrier();
         while let Err(pending) = barrier.test() {
             barrier = pending;
+            wait();
+        }
+        while self.library().is_busy() {
             wait();
         }
         drop(self.library().universe.take());
