@@ -9,8 +9,8 @@ fn job(game: &str, player: &str) -> String {
 }
 
 /// In the order of their numbers.
-fn games(desk: &Desk) -> Vec<String> {
-    let mut results = desk.events("job", "result");
+pub fn games(desk: &Desk, run: &str) -> Vec<String> {
+    let mut results = desk.events(run, "result");
     results.sort_by_key(|result| result["first"].as_u64());
     results
         .iter()
@@ -24,7 +24,7 @@ fn real_ranks_and_threads_play_the_games_of_their_emulation() {
         let play = |player: &str, launcher: &str| {
             let desk = Desk::new(job(game, &format!("merge_period = 16, {player}")));
             desk.succeed(&format!("{launcher} gridrace run job.toml"));
-            games(&desk)
+            games(&desk, "job")
         };
         let emulated = play("emulate = true, threads = 6, playouts = 960", "");
         assert_eq!(emulated.len(), 4);
@@ -47,6 +47,19 @@ fn a_split_tree_finds_a_win_over_gtp_under_mpirun() {
     let answers =
         responses(&desk, line, "play b c\nplay w c\nplay b d\nplay w d\ngenmove b\nquit\n");
     assert!(["= B1", "= E1"].contains(&answers[4].as_str()), "{answers:?}");
+}
+
+/// The leader has one tree for both sides, and the other ranks one for each.
+#[cfg(feature = "mpi")]
+#[test]
+fn one_engine_of_three_ranks_plays_both_sides_of_two_games_and_the_seed_fixes_them() {
+    let desk = Desk::new("");
+    desk.write("split.toml", "scheme = 'split'\nmerge_period = 20");
+    let line = "mpirun -n 3 gridrace gtp --game nogo --size 5 --agent split.toml --threads 1 --playouts 500 --seed 1";
+    let game = "clear_board\nplay b c3\nplay w a1\ngenmove b\ngenmove w\ngenmove b\ngenmove w\n";
+    let answers = responses(&desk, line, &game.repeat(2));
+    assert!(answers.iter().all(|answer| answer.starts_with('=')), "{answers:?}");
+    assert_eq!(answers, responses(&desk, line, &game.repeat(2)));
 }
 
 #[test]

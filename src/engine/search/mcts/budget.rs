@@ -67,6 +67,10 @@ impl PlayoutBudget {
         claimed < self.most_playouts(tree) && !(out_of_time && claimed > 0)
     }
 
+    pub fn any_has_more(&self) -> bool {
+        (0..self.claimed.len()).any(|tree| self.has_more(tree))
+    }
+
     /// The numbers of a tree's next `count` playouts.
     pub fn claim(&self, tree: usize, count: u32) -> Range<u32> {
         let (claimed, most) = (self.claimed(tree), self.most_playouts(tree));

@@ -54,9 +54,10 @@ impl Meter {
         self.0.lock().expect("no panic under this lock")
     }
 
-    pub fn as_helper(&self, work: impl FnOnce()) {
+    pub fn as_helper<T>(&self, work: impl FnOnce() -> T) -> T {
         let started = thread_cpu_time();
-        work();
+        let result = work();
         self.total().cpu += thread_cpu_time() - started;
+        result
     }
 }

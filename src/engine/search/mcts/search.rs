@@ -11,6 +11,7 @@ use super::budget::{Claim, PlayoutBudget};
 use super::evaluator::Evaluator;
 use super::parallel::driver::{Driver, Shift};
 use super::parallel::forest::{Forest, ForestOf};
+use super::parallel::split::room::{Room, agree_to_keep};
 use super::parallel::spread::Period;
 use super::resources::{Resources, Spent};
 use super::settings::{Budget, MAX_VISITS, Policy};
@@ -27,6 +28,8 @@ pub struct Search<'a, G: Position> {
     pub driver: Driver<'a>,
     /// The trees for each game.
     games: Vec<(ForestOf<'a, G>, Seed)>,
+    /// That of each game's split tree, unless the ranks could not agree on what they keep.
+    rooms: Vec<Result<Room>>,
 }
 
 impl<'a, G: Position> Search<'a, G> {
@@ -39,7 +42,8 @@ impl<'a, G: Position> Search<'a, G> {
         let most_visits = MAX_VISITS / (evaluator.formula().win() / 2);
         let trees = resources.parallelism.trees;
         let playouts = PlayoutBudget::new(budget, trees, resources.ranks(), most_visits);
-        Self { policy, evaluator, driver: Driver::new(resources, playouts), games: Vec::new() }
+        let (games, rooms) = Default::default();
+        Self { policy, evaluator, driver: Driver::new(resources, playouts), games, rooms }
     }
 
     /// Adds a game to the search, with `position` as the root of its trees, and `weight_changes` added to the
@@ -60,32 +64,44 @@ impl<'a, G: Position> Search<'a, G> {
             Budget::Playouts(_) => playouts.most_playouts(0) as usize,
             Budget::Time(time) => time.as_micros() as usize * parallelism.sharers,
         };
+        let spare_nodes = most_nodes / 2 + 1024;
         let for_merging = match (parallelism.is_split, resources.merges()) {
-            // For the paths that it is sent down.
-            (true, _) => most_nodes / 2 + 64,
+            (true, _) => spare_nodes + 1,
             (_, true) => spread.most_nodes(),
             _ => 1,
         };
+        let may_keep = match resources.group.filter(|_| parallelism.is_split) {
+            Some(group) => agree_to_keep(&trees[0], &position, group, resources.halt),
+            None => Ok(true),
+        };
+        // A rank that serves several agents may have the trees of another scheme.
+        let keeps = policy.settings.reuse_tree
+            && matches!(may_keep, Ok(true))
+            && trees[0].is_top == parallelism.is_split;
+        let mut top_nodes = 0;
         for (place, tree) in trees.iter_mut().enumerate() {
-            let is_the_top = place < self.first_searched();
             weight_changes.clone_into(&mut tree.weight_changes);
             // What is avoided depends on the distance from the root.
             let has_same_moves = tree.avoid == policy.avoid
                 && (tree.avoid.is_empty()
                     || (tree.len() > 0 && *tree.position(NodeId::ROOT) == position));
-            if policy.settings.reuse_tree && has_same_moves && !is_the_top {
+            if keeps && has_same_moves {
                 tree.keep_only(&position)
             } else {
                 tree.clear()
             }
             tree.avoid.clone_from(&policy.avoid);
             tree.formula = evaluator.formula();
+            tree.is_top = place < self.first_searched();
             let visits = tree.begin_search();
             if resources.merges() {
                 playouts.start_from(visits);
             }
-            if is_the_top {
-                tree.reserve(self.most_top_nodes(), self.most_top_nodes());
+            if tree.is_top {
+                // With its notes, the top has about a quarter of the memory.
+                top_nodes = tree.len() + Room::top_growth(resources, playouts);
+                top_nodes = top_nodes.min(self.nodes_in_a_share(7));
+                tree.reserve(top_nodes, top_nodes);
             } else {
                 tree.reserve(most_nodes + for_merging, self.nodes_in_a_share(parallelism.trees));
             }
@@ -95,19 +111,23 @@ impl<'a, G: Position> Search<'a, G> {
                 evaluator.new_node(&walker, position.clone(), unused);
             }
         }
+        if parallelism.is_split {
+            self.rooms.push(may_keep.map(|_| Room { top_nodes, spare_nodes }));
+        }
         self.games.push((ForestOf { trees, policy, evaluator, simd }, seed));
     }
 
     /// Searches until the budget is spent, the roots are proven, or the worker is halted.
     /// The first tree of each game then has the answer.
-    pub fn run(self) -> Result<Spent> {
+    pub fn run(mut self) -> Result<Spent> {
+        let rooms: Vec<_> = std::mem::take(&mut self.rooms).into_iter().collect::<Result<_>>()?;
         let forests: Vec<_> =
             self.games.iter().map(|(forest, seed)| (forest as &dyn Forest, *seed)).collect();
         let work = |shift: Shift| self.work(shift);
         if forests.is_empty() {
             Ok(Spent::default())
         } else if self.driver.resources.parallelism.is_split {
-            self.driver.run_split(&forests, self.most_top_nodes(), &work)
+            self.driver.run_split(&forests, &rooms, &work)
         } else {
             self.driver.run(&forests, &work)
         }
@@ -200,18 +220,5 @@ impl<'a, G: Position> Search<'a, G> {
     fn nodes_in_a_share(&self, shares: usize) -> usize {
         let bytes = (self.policy.settings.tree_mb as usize) << 20;
         (bytes / shares / Tree::<G>::BYTES_PER_NODE).max(1)
-    }
-
-    /// Of a split tree. It is the same on every rank. A plan adds at most a node for each worker.
-    fn most_top_nodes(&self) -> usize {
-        let Driver { resources, playouts, .. } = &self.driver;
-        let descents = match (playouts.budget, resources.spread.period()) {
-            (_, None) => 512,
-            (Budget::Playouts(playouts), Some(Period::Playouts(period))) => {
-                resources.ranks() * playouts as usize / period as usize + 512
-            }
-            _ => 1 << 16,
-        };
-        descents.min(self.nodes_in_a_share(4))
     }
 }

@@ -293,7 +293,7 @@ fn every_scheme_finds_a_winning_first_move_in_small_hex() {
     {
         let rules = rules(GameName::Hex, &line[..1]);
         let bench = Bench::<Hex<7, 1>>::new(rules, agent.settings, &[]);
-        for scheme in [Scheme::Tree, Scheme::Root, Scheme::Leaf, Scheme::RootLeaf] {
+        for scheme in [Scheme::Tree, Scheme::Root, Scheme::Leaf, Scheme::RootLeaf, Scheme::Split] {
             let resources = Resources { spread: agent.spread, ..workers(scheme, 8, Some(&pool)) };
             let tree = bench.grow(200_000, resources, 1);
             assert!(tree.new_playouts() == 200_000 || tree.is_solved());

@@ -3,40 +3,65 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::common::{Group, Result, Tag};
 
-/// An element-wise sum over a group, under way. Every member starts one, and polls it to the end before the next.
+/// What can be summed. Parts come in any order, so the total must not depend on it.
+pub trait Summand: Serialize + DeserializeOwned {
+    fn add(&mut self, other: Self);
+}
+
+impl Summand for Vec<u32> {
+    fn add(&mut self, other: Self) {
+        add_to(self, &other);
+    }
+}
+
+/// Element by element. The shorter one ends in zeros.
+pub fn add_to(sums: &mut Vec<u32>, values: &[u32]) {
+    sums.resize(sums.len().max(values.len()), 0);
+    let sums = &mut sums[..values.len()];
+    for i in 0..values.len() {
+        sums[i] = sums[i].wrapping_add(values[i]);
+    }
+}
+
+/// A sum over a group, under way. Every member starts one, and polls it to the end before the next.
 ///
 /// Partial sums go up a tree and the total comes down. Being made of plain messages, it works on
 /// any network and in any group, with nothing to set up.
-pub struct Allreduce<'a> {
+pub struct Allreduce<'a, T> {
     /// `None` once the sum is done.
     group: Option<Group<'a>>,
     /// The total, once it is done.
-    pub values: Vec<u32>,
+    pub values: T,
     children_to_hear: usize,
     sent_up: bool,
 }
 
 const FAN_OUT: usize = 8;
 
-impl<'a> Allreduce<'a> {
+impl<'a, T: Summand> Allreduce<'a, T> {
     /// With no group, it is done at once.
-    pub fn start(group: Option<Group<'a>>, values: Vec<u32>) -> Self {
+    pub fn start(group: Option<Group<'a>>, values: T) -> Self {
         let children_to_hear = group.map_or(0, |group| children(&group).len());
         Self { group, values, children_to_hear, sent_up: false }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.group.is_none()
     }
 
     /// Advances the sum, waiting at most `patience` for each message, and says whether it is done.
     pub fn poll(&mut self, patience: Duration) -> Result<bool> {
         let Some(group) = self.group else { return Ok(true) };
         while self.children_to_hear > 0 {
-            let Some((_, values)) = group.receive::<Vec<u32>>(Tag::Reply, patience)? else {
+            let Some((_, values)) = group.receive(Tag::Reply, patience)? else {
                 return Ok(false);
             };
-            for (sum, value) in self.values.iter_mut().zip(values) {
-                *sum = sum.wrapping_add(value);
-            }
+            self.values.add(values);
             self.children_to_hear -= 1;
         }
         if let Some(sibling_index) = group.member().checked_sub(1) {

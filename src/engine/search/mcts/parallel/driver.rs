@@ -11,8 +11,9 @@ use std::time::{Duration, Instant};
 use super::forest::Forest;
 use super::merge::Merger;
 use super::parallelism::Parallelism;
-use super::split::{Splitter, TOP};
-use super::spread::Period;
+use super::split::Splitter;
+use super::split::room::Room;
+use super::split::schedule::Schedule;
 use crate::common::{Result, Seed, thread_cpu_time};
 use crate::engine::search::mcts::budget::PlayoutBudget;
 use crate::engine::search::mcts::resources::{Resources, Spent};
@@ -73,46 +74,53 @@ impl<'a> Driver<'a> {
         Ok(spent)
     }
 
-    /// Searches split trees: periods of work, with a merge and a plan between them.
+    /// Searches split trees. Each merge begins with a report, and the search goes on until its sum is taken in.
     pub fn run_split(
         &self,
         forests: &[(&dyn Forest, Seed)],
-        most_top_nodes: usize,
+        rooms: &[Room],
         work: Work,
     ) -> Result<Spent> {
-        let Resources { halt, group, spread, parallelism, .. } = self.resources;
-        let (period, time) = match spread.period() {
-            Some(Period::Playouts(playouts)) => (Some(playouts), None),
-            Some(Period::Time(time)) => (None, Some(time)),
-            None => (None, None),
-        };
-        let mut splitters = Vec::from_iter(forests.iter().map(|&(forest, seed)| {
-            Splitter::new(forest, group, seed.named("top"), most_top_nodes, period.unwrap_or(1000))
-        }));
-        for round in 1_u32.. {
-            let has_more = !halt.is_raised()
-                && (0..parallelism.trees).any(|tree| self.playouts.has_more(tree));
-            let (mut goes_on, cpu) = (false, self.spent_here().cpu);
-            for (splitter, (forest, _)) in splitters.iter_mut().zip(forests) {
-                let is_searching = splitter.merge(has_more, cpu, halt)?;
-                if round == 1 {
-                    self.playouts.start_from(forest.begin_search(TOP));
+        let Resources { halt, group, spread, .. } = self.resources;
+        let mut schedule = Schedule::new(spread.period());
+        let mut splitters =
+            Vec::from_iter(forests.iter().zip(rooms).map(|(&(forest, seed), &room)| {
+                Splitter::new(forest, &self.resources, seed.named("top"), room)
+            }));
+        splitters.iter().for_each(|splitter| self.playouts.start_from(splitter.most_visits()));
+        let mut open = Vec::from_iter(&mut splitters);
+        while !open.is_empty() {
+            open.iter_mut().for_each(|splitter| splitter.steer());
+            self.first_worker.store(open[0].first_worker(), Relaxed);
+            let round = schedule.next_round(self.playouts.most_playouts(0));
+
+            self.playouts.pause_at.store(round.report_at, Relaxed);
+            self.work_until(work, &mut || {
+                if group.is_some() && schedule.is_time_to_poll() {
+                    open[0].poll()?;
                 }
-                if is_searching {
-                    splitter.send_workers();
+                Ok(round.report_time.is_some_and(|time| Instant::now() >= time))
+            })?;
+            let has_more = !halt.is_raised() && self.playouts.any_has_more();
+            let cpu = self.spent_here().cpu;
+            open.iter_mut().for_each(|splitter| splitter.report(has_more, cpu));
+
+            let (has_come, is_timed) = (open[0].poll()?, round.report_time.is_some());
+            if !(has_come && is_timed) {
+                self.playouts.pause_at.store(round.take_in_at, Relaxed);
+                self.work_until(work, &mut || {
+                    Ok(group.is_some() && schedule.is_time_to_poll() && open[0].poll()? && is_timed)
+                })?;
+            }
+            for splitter in std::mem::take(&mut open) {
+                if splitter.take_in(self.playouts.most_visits, halt)? {
+                    open.push(splitter);
                 }
-                goes_on |= is_searching;
             }
-            if !goes_on {
-                break;
-            }
-            self.first_worker.store(splitters[0].first_worker, Relaxed);
-            let pause_at = period.map_or(u32::MAX, |period| period.saturating_mul(round));
-            self.playouts.pause_at.store(pause_at, Relaxed);
-            let started = Instant::now();
-            self.work_until(work, &mut || Ok(time.is_some_and(|time| started.elapsed() >= time)))?;
         }
-        Ok(Spent { merges: splitters[0].merges, cpu: splitters[0].cpu, ..self.spent_here() })
+        let last =
+            splitters.iter().max_by_key(|splitter| splitter.merges).expect("there is a game");
+        Ok(Spent { merges: last.merges, cpu: last.cpu, ..self.spent_here() })
     }
 
     fn spent_here(&self) -> Spent {

@@ -37,7 +37,7 @@ struct SharedNode {
 struct Round<'a> {
     /// Each tree's part.
     parts: Vec<Vec<u32>>,
-    sum: Allreduce<'a>,
+    sum: Allreduce<'a, Vec<u32>>,
 }
 
 pub struct Merger<'a> {

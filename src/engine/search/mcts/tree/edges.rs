@@ -101,6 +101,12 @@ impl<'a, G: Position> Edges<'a, G> {
         if G::MOVES_ARE_DROPS { slot.index() % G::Points::STRIDE } else { slot.index() }
     }
 
+    /// The legal move that has a place.
+    #[inline(always)]
+    pub fn slot_at(self, place: usize) -> Slot {
+        if G::MOVES_ARE_DROPS { self.drop_at(place) } else { Slot(place as u16) }
+    }
+
     /// The move in a place, where moves are drops.
     #[inline(always)]
     fn drop_at(self, place: usize) -> Slot {

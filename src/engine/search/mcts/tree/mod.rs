@@ -7,12 +7,15 @@
 //! - A thread reaches them through its `view`, and in a shared tree through its `node_cache`.
 //! - `proof` backs up proven wins and losses. It bars moves, and so does `avoid`.
 //! - `ranking` reads out what a search has found.
+//! - The top of a split tree is a `graph`, and has `notes`.
 
 pub mod amaf;
 pub mod avoid;
 pub mod blocks;
 pub mod edges;
+mod graph;
 mod node_cache;
+pub mod notes;
 mod proof;
 pub mod proof_cell;
 pub mod ranking;
@@ -20,22 +23,27 @@ pub mod view;
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Mutex, OnceLock};
 
 use crate::engine::games::{PointSet, Position, Slot};
 use crate::engine::lanes::Block;
 use avoid::Avoid;
 use blocks::Blocks;
 use edges::{Column, Edges, Formula};
+use notes::Notes;
 use proof_cell::{Proof, ProofCell};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct NodeId(u32);
 
 impl NodeId {
     pub const ROOT: Self = Self(0);
+
+    pub fn first(count: usize) -> impl Iterator<Item = Self> {
+        (0..count as u32).map(Self)
+    }
 
     #[inline(always)]
     pub fn index(self) -> usize {
@@ -136,6 +144,9 @@ pub struct Tree<G> {
     pub(super) avoid: Vec<Avoid>,
     /// That of the evaluator that made its nodes.
     pub(super) formula: Formula,
+    /// Of a split tree.
+    pub(super) is_top: bool,
+    notes: Mutex<Notes>,
 }
 
 impl<G> Default for Tree<G> {
@@ -149,6 +160,8 @@ impl<G> Default for Tree<G> {
             weight_changes: Vec::new(),
             avoid: Vec::new(),
             formula: Formula::Uct,
+            is_top: false,
+            notes: Mutex::default(),
         }
     }
 }
@@ -166,6 +179,7 @@ impl<G: Position> Tree<G> {
     pub fn clear(&mut self) {
         self.truncate(0);
         *self.visits.0.get_mut() = 0;
+        self.notes = Mutex::default();
     }
 
     /// Returns the visits that the root has already.
@@ -173,6 +187,12 @@ impl<G: Position> Tree<G> {
         let visits = self.visits.load(Relaxed);
         self.visits_before.store(visits, Relaxed);
         visits
+    }
+
+    /// Gives the root `visits`, of which the latest search made `new`.
+    pub(super) fn set_visits(&self, visits: u32, new: u32) {
+        self.visits.store(visits.max(new), Relaxed);
+        self.visits_before.store(visits.saturating_sub(new), Relaxed);
     }
 
     /// Those of the latest search, with what other trees and ranks have merged into it.
@@ -224,6 +244,17 @@ impl<G: Position> Tree<G> {
     pub(super) fn child(&self, step: Edge) -> Option<NodeId> {
         let child = self.edges(step.node).cell(Column::Child, step.slot).load(Acquire);
         (child != 0).then_some(NodeId(child))
+    }
+
+    /// Each with its move.
+    pub(super) fn children(&self, node: NodeId) -> Vec<(Slot, NodeId)> {
+        let (edges, mut children) = (self.edges(node), Vec::new());
+        for place in 0..8 * Edges::<G>::WIDTH {
+            if let child @ 1.. = edges.block(Column::Child, place / 8)[place % 8].load(Acquire) {
+                children.push((edges.slot_at(place), NodeId(child)));
+            }
+        }
+        children
     }
 
     /// The nodes that can still be added.
@@ -280,6 +311,9 @@ impl<G: Position> Tree<G> {
 
     /// Keeps only the subtree at `position`, slid down in place, or nothing if there is none.
     pub(super) fn keep_only(&mut self, position: &G) {
+        if self.is_top {
+            return self.keep_reachable(position);
+        }
         let ids = (0..self.len() as u32).map(NodeId);
         // A node that lost a race to `link` has nothing below it.
         let is_root = |&id: &NodeId| {
@@ -309,7 +343,12 @@ impl<G: Position> Tree<G> {
             renumbered[old.0 as usize] = Some(new);
             kept += 1;
         }
-        self.truncate(kept as usize);
+        self.end_at(kept as usize);
+    }
+
+    /// Drops the nodes from `len` on, once the root has changed.
+    fn end_at(&mut self, len: usize) {
+        self.truncate(len);
         let (edges, moves) = (self.edges(NodeId::ROOT), self.allowed(NodeId::ROOT));
         *self.visits.0.get_mut() = moves.slots().map(|slot| edges.get(Column::Visits, slot)).sum();
     }

@@ -69,8 +69,9 @@ impl<G: Position> Tree<G> {
             proofs[Edges::<G>::place(by)] |= WINS;
             return;
         }
-        for slot in self.allowed(node).slots().filter(|&slot| self.edges(node).is_barred(slot)) {
-            proofs[Edges::<G>::place(slot)] |= LOSES;
+        let edges = self.edges(node);
+        for slot in self.allowed(node).slots() {
+            proofs[Edges::<G>::place(slot)] |= LOSES * u32::from(edges.is_barred(slot));
         }
     }
 
@@ -85,6 +86,16 @@ impl<G: Position> Tree<G> {
             }
         }
         self.back_up_proof(node);
+    }
+
+    /// Backs up a node's proof through a move that leads to it, which need not be its parent's.
+    pub fn pass_proof(&self, node: NodeId, step: Edge) {
+        match self.proof(node) {
+            None => return,
+            Some(Proof::Lost) => self.prove_win(step),
+            Some(Proof::Won { .. }) => self.prove_loss(step),
+        }
+        self.back_up_proof(step.node);
     }
 
     fn prove_win(&self, Edge { node, slot }: Edge) {

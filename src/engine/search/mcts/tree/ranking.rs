@@ -28,11 +28,18 @@ impl<G: Position> Tree<G> {
     pub fn root_moves(&self) -> Vec<Found> {
         let mut moves: Vec<_> = self.moves_at(NodeId::ROOT).collect();
         moves.sort_by(|a, b| by_merit(b, a));
+        if self.is_top {
+            put_surest_first(&mut moves);
+        }
         moves
     }
 
     /// A proven win; or else the most visited move that is not a proven loss, and among those the best scoring.
+    /// In a split tree, it is the [surest](put_surest_first).
     pub fn best_move(&self) -> Option<Found> {
+        if self.is_top {
+            return self.root_moves().first().copied();
+        }
         self.moves_at(NodeId::ROOT).min_by(|a, b| by_merit(b, a))
     }
 
@@ -64,6 +71,17 @@ impl<G: Position> Tree<G> {
             };
             Found { slot, visits, score: wins.map_or(mean, f64::from), wins }
         })
+    }
+}
+
+/// The visits of a split tree follow its scores a merge or two late. So among the moves with many visits, the best
+/// is the one whose score is highest less 2 / sqrt(visits). `moves` are in order of merit.
+fn put_surest_first(moves: &mut [Found]) {
+    let Some(&Found { visits: most @ 1.., wins: None, .. }) = moves.first() else { return };
+    let rivals = moves.iter().take_while(|found| found.wins.is_none() && found.visits > most / 8);
+    let bounds = rivals.map(|found| found.score - 2.0 / f64::from(found.visits).sqrt());
+    if let Some((place, _)) = bounds.enumerate().min_by(|(_, a), (_, b)| b.total_cmp(a)) {
+        moves[..=place].rotate_right(1);
     }
 }
 

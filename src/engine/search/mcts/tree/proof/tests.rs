@@ -27,7 +27,9 @@ fn negamax<G: Position>(position: &G) -> u32 {
 fn endgames_are_proven_as_minimax_solves_them_in_every_scheme() {
     fn check<G: Position>(rules: Rules, most_empty: u32) {
         let (mut bench, pool, mut proven) = (Bench::<G>::new(rules, PROVING, &[]), pool(3), 0);
-        for seed in 0..48 {
+        let usual = (0..48)
+            .map(|seed| (seed, [Scheme::Tree, Scheme::Root, Scheme::Leaf][seed as usize % 3]));
+        for (seed, scheme) in usual.chain((0..24).map(|seed| (seed, Scheme::Split))) {
             let game = random_game::<G>(&rules, Seed::new(seed));
             let Some(position) = game.iter().find(|position| position.empty().len() <= most_empty)
             else {
@@ -36,7 +38,6 @@ fn endgames_are_proven_as_minimax_solves_them_in_every_scheme() {
             if position.outcome().is_some() {
                 continue;
             }
-            let scheme = [Scheme::Tree, Scheme::Root, Scheme::Leaf][seed as usize % 3];
             let resources = workers(scheme, 4, (seed % 2 == 0).then_some(&pool));
             bench.position = position.clone();
             let tree = bench.grow(100_000, Resources { spread: merging(2), ..resources }, seed);
