@@ -1,4 +1,4 @@
-.PHONY: demo test test-mpich test-slurm test-oar test-slurm-mpich test-oar-mpich test-long scaling lint format
+.PHONY: demo test test-mpich test-slurm test-oar test-slurm-mpich test-oar-mpich test-long bench-network scaling lint format
 
 # The main job: under mpirun where MPI can be built against, and in one process otherwise.
 demo:
@@ -28,7 +28,10 @@ test-slurm-mpich test-oar-mpich: test-%-mpich:
 	tests/clusters/campaign $* target/mpich/debug/gridrace faults
 
 test-long:
-	cargo test --locked --test cli -- --ignored --nocapture --test-threads 1
+	cargo test --locked --test cli -- --ignored --nocapture --test-threads 1 --skip network::
+
+bench-network:
+	cargo test --locked --test cli -- --ignored --nocapture network::
 
 scaling:
 	cargo test --locked --lib -- --ignored --nocapture --test-threads 1 efficiency

@@ -19,6 +19,8 @@ mod matches;
 mod matrices;
 #[cfg(feature = "mpi")]
 mod mpi;
+#[cfg(feature = "mpi")]
+mod network;
 #[expect(dead_code, reason = "only its own tests run here, and not its `main`")]
 #[path = "../../examples/othello.rs"]
 mod othello;
