@@ -77,7 +77,7 @@ pub fn has_old_players(stored: &Value) -> bool {
         || (is_go && players(stored).any(|(_, player)| player.contains_key("command")));
     // Their signatures have no part for a split tree, which was built again for each move.
     let is_split = |scheme: &Value| scheme.to_string().contains("split");
-    let schemes = stored.get("scaling").and_then(|scaling| scaling.get("schemes"));
+    let schemes = stored.get("scaling").and_then(|scaling| scaling.get("scheme"));
     let had_a_split_tree =
         agents(stored).filter_map(|(_, agent)| agent.get("scheme")).chain(schemes).any(is_split);
     revision_of(stored).is_some_and(|revision| {

@@ -42,7 +42,7 @@ mod tests {
             ("players = [{ model = 'none', scheme = 'tree' }]", &[true, true][..]),
             ("players = [{ model = 'none' }, { model = 'inputs/a.json' }]", &[true, true, true]),
             ("kind = 'train'", &[true, true, true]),
-            ("scaling.schemes = ['root', 'split']", &[true, true, false, true]),
+            ("scaling.scheme = ['root', 'split']", &[true, true, false, true]),
         ] {
             let signature = signature_of(GameName::Hex, &toml::from_str(job).unwrap()).unwrap();
             assert_eq!(Vec::from_iter(signature.split('-').map(|part| !part.is_empty())), parts);
