@@ -80,8 +80,14 @@ pub fn has_old_players(stored: &Value) -> bool {
     let schemes = stored.get("scaling").and_then(|scaling| scaling.get("scheme"));
     let had_a_split_tree =
         agents(stored).filter_map(|(_, agent)| agent.get("scheme")).chain(schemes).any(is_split);
+    // Their signatures do not cover the model of costs either, which has been fitted again.
+    let was_charged =
+        stored.get("rbgp").and_then(|rbgp| rbgp.get("charge_time")?.as_bool()) == Some(true);
     revision_of(stored).is_some_and(|revision| {
-        (revision == 1 && had_other_methods) || had_a_split_tree || drops_trees_anew(stored)
+        (revision == 1 && had_other_methods)
+            || had_a_split_tree
+            || was_charged
+            || drops_trees_anew(stored)
     })
 }
 
@@ -146,5 +152,29 @@ fn pin(job: &mut Table, path: &str, key: &str, value: impl Into<Value>) {
     };
     if let Some(Value::Table(table)) = table {
         table.entry(key).or_insert(value.into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn old_split_trees_and_charged_patterns_are_other_players() {
+        for (keys, are_old) in [
+            ("scaling.scheme = ['root', 'split']", true),
+            ("scaling.scheme = ['root']", false),
+            ("rbgp.charge_time = true", true),
+            ("rbgp.charge_time = false", false),
+        ] {
+            let job = |format| {
+                toml::from_str(&format!("format = {format}\nrevision = 2\n{keys}")).unwrap()
+            };
+            assert_eq!(
+                [1, 2].map(|format| has_old_players(&job(format))),
+                [are_old, false],
+                "{keys}"
+            );
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from math import hypot, isclose
+from math import ceil, hypot, isclose
 
 from . import bounds
 from .log import Fields, Line, LogError, read_log
@@ -42,7 +42,7 @@ def audit(directory: Directory) -> Audit:
         raise LogError(f"{run.directory} is of kind {run.job.get('kind')}, which has no races to audit")
     settings = run.job.get("rbgp", {})
     texts = [(run.directory / name).read_bytes().decode("utf-8-sig") for name in settings.get("variants", [])]
-    campaign = _Campaign(settings, "width" in run.job, [{"variant": text} for text in texts])
+    campaign = _Campaign(run.job, [{"variant": text} for text in texts])
     for line in read_log(run.directory):
         try:
             campaign.take(line)
@@ -71,7 +71,8 @@ def _expect(line: Line, found: Fields, expected: Fields) -> None:
 
 
 class _Campaign:
-    def __init__(self, settings: Fields, has_width: bool, variants: list[Fields]) -> None:
+    def __init__(self, job: Fields, variants: list[Fields]) -> None:
+        settings = job.get("rbgp", {})
         self.settings = settings
         #: The candidates that the job lists.
         self.own: list[Fields] = settings.get("candidates", variants)
@@ -80,7 +81,9 @@ class _Campaign:
         #: By series, the games that a variant has forfeited.
         self.forfeits: defaultdict[str, list[int]] = defaultdict(list)
         #: In a screen with a width, generations overlap, and only some of them make a bundle.
-        self.overlaps = has_width and "screen" in settings
+        self.overlaps = "width" in job and "screen" in settings
+        #: In mining, a validation at more playouts than these has fewer games.
+        self.full_playouts = job["agent"]["playouts"] if "mine" in settings else None
         self.pools = 0
         self.race = Race(settings)
         #: Half points by series and game. A game counts as it first came.
@@ -128,6 +131,9 @@ class _Campaign:
                     raise line.error("this generation has had its race")
                 self.race.candidates.append(Candidate())
                 self.offers = [fields["patterns"]]
+            case "finalists":
+                self._begin(line, len(fields["bundles"]), self.race.generation + 1)
+                self.offers = [[each["pattern"] for each in own["patterns"]] for own in fields["bundles"]]
             case "look":
                 self._look(line)
             case "milestone":
@@ -143,8 +149,18 @@ class _Campaign:
                     "validations": self.validations,
                 }
             case "validation":
-                _expect(line, fields, {key: self.validation[key] for key in ("round", "games")})
+                _expect(line, fields, {"round": self.validation["round"], "games": self._validation_games()})
                 self.validations.append(self._estimate(line, f"v{fields['round']}n{len(self.validations)}"))
+            case "equal_time":
+                _expect(line, fields, {key: self.validation[key] for key in ("round", "games")})
+                self.summaries[fields["round"]]["equal_time"] = self._estimate(line, f"e{fields['round']}")
+
+    def _validation_games(self) -> int:
+        games = int(self.validation["games"])
+        if self.full_playouts is None:
+            return games
+        playouts = self.validation["playouts"][len(self.validations)]
+        return min(games, 2 * ceil(games * self.full_playouts / playouts / 2))
 
     def check_summary(self, run: Run) -> None:
         """A summary may lag its log, so it is held against the round of validation that it names."""
@@ -157,6 +173,10 @@ class _Campaign:
             raise LogError(f"{path}: the log lacks its validation")
         difference = _difference(validation, expected["validations"][0])
         for key, value in expected.items():
+            if isinstance(value, dict):
+                if summary.get(key) or summary["finished"]:
+                    difference = difference or _difference(summary.get(key) or {}, value)
+                continue
             if not isinstance(value, list):
                 difference = difference or _difference(summary, {key: value})
                 continue

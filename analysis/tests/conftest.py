@@ -21,6 +21,7 @@ SETTINGS = {
     "betting": "bound = 'betting'\nlambda = 4\ncandidate_cap = 300",
     "screen": "method = 'screen'\nscreen = { pool = 10, round_games = 128 }",
     "wide": "method = 'screen'\nfirst_look = 64\nscreen = { pool = 10, round_games = 64 }",
+    "mine": "method = 'mine'\nlambda = 2\nmine = { teacher_games = 64, sift_games = 16 }",
     "hall": "lambda = 16\nhall_of_fame_games = 32\naccept_above = 0.4",
     "elastic": "lambda = 6",
     "sweep": "lambda = 4\n[sweep]\nseed = [1, 2]",

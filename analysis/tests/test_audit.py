@@ -7,7 +7,9 @@ from gridrace_analysis import LogError, audit, load
 from gridrace_analysis.command import main
 
 
-@pytest.mark.parametrize("name", ["default", "report", "bernstein", "betting", "screen", "wide", "elastic"])
+@pytest.mark.parametrize(
+    "name", ["default", "report", "bernstein", "betting", "screen", "wide", "mine", "elastic"]
+)
 def test_every_decision_of_a_real_run_is_confirmed(runs, name):
     found, run = audit(runs / name), load(runs / name)
     assert found.looks == len(run.events("look")) > 0

@@ -10,6 +10,7 @@ macro_rules! jobs {
 /// Each file's first line says what it is.
 const EXAMPLES: &[(&str, &str)] = &jobs![
     "quickstart",
+    "mine",
     "screen",
     "ablation",
     "report",
@@ -33,6 +34,7 @@ const EXAMPLES: &[(&str, &str)] = &jobs![
     "train-hex11",
     "coevolve",
     "book",
+    "go-book",
     "tune",
     "tune-pachi",
     "tune-sphere",

@@ -7,6 +7,7 @@ pub mod gpu;
 pub mod gtp;
 pub mod lanes;
 mod memory;
+pub mod mining;
 pub mod model;
 pub mod patterns;
 pub mod play;

@@ -30,10 +30,12 @@ pub struct ParsedLog {
     pub state: RunState<dyn Analysable>,
 }
 
-/// The part of a result of games that says what they cost.
-#[derive(Deserialize)]
+/// The part of a result that says what it cost: the players of its games, or else its other work.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Cost {
     effort: [Effort; 2],
+    cpu_microseconds: u64,
 }
 
 impl ParsedLog {
@@ -51,9 +53,10 @@ impl ParsedLog {
                 cores.push((state.history.elapsed().as_secs_f64(), state.history.jobs.cores));
             }
             if line.event == "result"
-                && let Ok(Cost { effort }) = line.parse()
+                && let Ok(Cost { effort, cpu_microseconds }) = line.parse()
             {
-                cpu = effort.iter().fold(cpu, |sum, own| sum.saturating_add(own.cpu_microseconds));
+                let [first, second] = effort.map(|own| own.cpu_microseconds);
+                cpu = [first, second, cpu_microseconds].into_iter().fold(cpu, u64::saturating_add);
             }
             let is_measurement = line.event == "result" && state.experiment.logs_measurements();
             if is_measurement || !RUNNER_EVENTS.contains(&line.event) {

@@ -53,10 +53,13 @@ pub type Perform = fn(&Parcel, &WorkerContext, &mut Checkpoint) -> Result<Option
 pub type Simulate = fn(&Parcel) -> Result<Simulated>;
 
 /// A task that was not really done.
+#[derive(Default)]
 pub struct Simulated {
     pub games: u64,
     /// Its cost in typical games, where to time it would mislead.
     pub cost: Option<f64>,
+    /// What it takes besides, whatever a game does.
+    pub seconds: f64,
     /// Drawn at random.
     pub output: String,
 }

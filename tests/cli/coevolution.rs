@@ -5,7 +5,17 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 const COEVOLVE: &str = include_str!("../../jobs/coevolve.toml");
-const BOOK: &str = include_str!("../../jobs/book.toml");
+const BOOK: &str = r#"kind = "book"
+[game]
+size = 4
+[agent]
+playouts = 50
+[book]
+depth = 12
+max_generations = 300
+validation_games = 4000
+# lines = "expert.sgf"
+"#;
 const TUNE: &str = include_str!("../../jobs/tune.toml");
 
 #[track_caller]
@@ -62,7 +72,7 @@ fn the_coevolved_agent_beats_its_start_and_its_mixture_is_an_equilibrium() {
 #[test]
 fn an_agent_with_its_book_beats_itself_and_plays_from_it_in_matches_and_over_gtp() {
     let desk = Desk::new(BOOK);
-    desk.succeed("gridrace run job.toml --set book.max_generations=60 --set agent.playouts=10");
+    desk.succeed("gridrace run job.toml --set book.max_generations=20 --set agent.playouts=10");
     let summary = desk.summary("job");
     assert_beats_its_start(&summary);
     let main_line: Vec<_> = summary["main_line"].as_str().unwrap().split(' ').collect();
@@ -95,6 +105,24 @@ fn an_agent_with_its_book_beats_itself_and_plays_from_it_in_matches_and_over_gtp
     for result in desk.events("match", "result") {
         assert!(result["moves"][0].as_str().unwrap().starts_with(main_line[0]));
     }
+}
+
+#[test]
+fn long_searches_alone_make_a_book_that_gains_on_7x7_and_it_is_the_same_on_any_threads() {
+    let desk = Desk::new(include_str!("../../jobs/book.toml"));
+    let keys = "--set book.lambda=1 --set book.searches=48 --set book.validation_games=1000";
+    desk.succeed(&format!("gridrace run job.toml --threads 3 {keys} --set book.max_generations=3"));
+    let line = format!("gridrace run job.toml --threads 1 {keys} --set book.max_generations=10");
+    desk.succeed(&line);
+    desk.assert_as_if_alone(&line, &["book.json", "book.sgf"]);
+    let summary = desk.summary("straight");
+    assert!(
+        summary["search_games"] == 20 && number(&summary["validation"]["low"]) > 0.55,
+        "{summary:#}"
+    );
+    assert_has(&desk.read("runs/job/book.sgf"), "A long search chose it");
+    // The start is the only position to search at first.
+    assert_eq!(desk.events("job", "book_generation")[0]["searches"][0][0], "");
 }
 
 #[test]

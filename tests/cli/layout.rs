@@ -138,8 +138,10 @@ fn the_engine_the_methods_and_the_runner_meet_only_in_the_job_kinds() {
 
 #[test]
 fn the_engines_layers_look_only_downwards() {
-    const LAYERS: [&str; 10] =
-        ["memory", "gpu", "lanes", "games", "patterns", "model", "sgf", "search", "play", "gtp"];
+    const LAYERS: [&str; 11] = [
+        "memory", "gpu", "lanes", "games", "patterns", "model", "sgf", "search", "mining", "play",
+        "gtp",
+    ];
     let layer =
         |file: &Route| LAYERS.iter().position(|layer| file[0] == "engine" && file[1] == *layer);
     refuse("a layer imports a higher one", |from, to| {

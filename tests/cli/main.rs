@@ -17,6 +17,7 @@ mod kills;
 mod layout;
 mod matches;
 mod matrices;
+mod mining;
 #[cfg(feature = "mpi")]
 mod mpi;
 #[cfg(feature = "mpi")]

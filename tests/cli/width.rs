@@ -26,8 +26,17 @@ fn width_sizes_the_batches_of_every_kind_but_a_key_that_is_given_stays() {
             format!("{GAME}rbgp.method = 'screen'"),
             &[("rbgp.screen.round_games", 2048), ("rbgp.screen.pool", 160)],
         ),
+        (
+            "rbgp",
+            format!("{GAME}rbgp.method = 'mine'"),
+            &[
+                ("rbgp.mine.teacher_games", 8192),
+                ("rbgp.mine.sift_games", 2048),
+                ("rbgp.first_look", 8192),
+            ],
+        ),
         ("coevolve", GAME.into(), &[("coevolve.lambda", 128), ("coevolve.first_look", 512)]),
-        ("book", GAME.into(), &[("book.lambda", 16_384)]),
+        ("book", GAME.into(), &[("book.lambda", 16_384), ("book.searches", 32_768)]),
         ("tune", format!("{GAME}{parameter}"), &[("tune.lambda", 256), ("tune.games", 128)]),
         ("match", players.into(), &[("match.games", 32_768)]),
     ] {
@@ -79,7 +88,7 @@ fn a_wide_screen_gains_the_same_on_any_threads_and_when_extended_and_its_games_r
 #[test]
 fn a_batch_of_pairs_ends_with_single_games_that_change_nothing() {
     let desk = Desk::new(format!(
-        "kind = 'book'\n{GAME}agent.leaves = 16\nbook = {{ lambda = 8, max_generations = 3, validation_games = 8 }}"
+        "kind = 'book'\n{GAME}agent.leaves = 16\nbook = {{ lambda = 8, searches = 0, max_generations = 3, validation_games = 8 }}"
     ));
     desk.succeed("gridrace run job.toml --set width=4 --threads 1");
     desk.assert_as_if_alone("gridrace run job.toml", &["book.json", "summary.json"]);
@@ -93,7 +102,7 @@ fn a_batch_of_pairs_ends_with_single_games_that_change_nothing() {
 #[test]
 fn check_predicts_that_a_narrow_job_wastes_many_cores_and_a_wide_one_does_not() {
     let desk = Desk::new(
-        "kind = 'book'\ngame.size = 5\nagent.playouts = 50\nbook = { max_games = 4096, validation_games = 64 }",
+        "kind = 'book'\ngame.size = 5\nagent.playouts = 50\nbook = { searches = 0, max_games = 4096, validation_games = 64 }",
     );
     let predict = |flags: &str| -> Value {
         desk.succeed(&format!("gridrace check job.toml --json {flags}")).stdout.parse().unwrap()
@@ -116,7 +125,7 @@ fn check_predicts_that_a_narrow_job_wastes_many_cores_and_a_wide_one_does_not() 
 #[test]
 fn a_run_that_leaves_most_cores_idle_says_what_to_set() {
     let desk = Desk::new(
-        "kind = 'book'\ngame.size = 6\nbook = { lambda = 16, max_time = '3s', validation_games = 2 }",
+        "kind = 'book'\ngame.size = 6\nbook = { lambda = 16, searches = 0, max_time = '3s', validation_games = 2 }",
     );
     assert_has(&desk.succeed("gridrace run job.toml --threads 8").stderr, "set `width = 8`");
     let busy = desk.succeed("gridrace run job.toml --threads 1 --out runs/busy").stderr;

@@ -229,6 +229,11 @@ impl Reader {
         self.keep_input(path, copy, input).map(Some)
     }
 
+    /// What the run that is resumed has kept as `copy`.
+    pub fn kept_input(&self, copy: &str) -> Option<Input> {
+        Input::read(&self.earlier.as_ref()?.beside(copy)).ok()
+    }
+
     /// Has the run keep `input` as `copy`, which the key at `path` then names.
     pub fn keep_input(&mut self, path: &str, copy: String, input: Input) -> Result<Input> {
         self.document.put(path, copy.as_str().into())?;

@@ -119,16 +119,20 @@ pub struct PatternScale {
     pub weight: i32,
     /// A change of weight that just shows in the results.
     pub perturbation: i32,
+    /// The progressive bias that suits mined patterns.
+    pub bias: f64,
     /// What one good pattern adds to an agent's score.
     pub gain: f64,
 }
 
-/// In nanoseconds, as measured over whole 9x9 games on a Zen 5. Only their ratios matter.
+/// In nanoseconds, as measured over whole games on a Zen 3, for a board of 81 points. Only their ratios matter.
 pub struct Costs {
     /// A playout with its descent and backup.
     pub playout: f64,
-    /// What a playout takes more once any pattern guides it, for each such pattern, and for each
-    /// cell of each of their images.
+    /// What a new node takes more once patterns give it a bias, for each pattern, and for each cell of each of
+    /// their images. The first is mostly for the deeper trees that a bias grows.
+    pub prior: [f64; 3],
+    /// The same for a playout, and patterns that guide it.
     pub guide: [f64; 3],
 }
 
@@ -164,9 +168,14 @@ impl About {
             min_share: 0.02,
             weight: 12,
             perturbation: 5,
+            bias: 0.25,
             gain: 0.05,
         },
-        costs: |_| Costs { playout: 600.0, guide: [420.0, 25.0, 7.0] },
+        costs: |_| Costs {
+            playout: 900.0,
+            prior: [1350.0, 52.0, 0.8],
+            guide: [540.0, 110.0, 14.0],
+        },
         start: None,
     };
 

@@ -49,20 +49,29 @@ impl Diagram {
 
     /// The distinct rotations and reflections that `game` has, this one included.
     pub fn symmetries(&self, game: GameName) -> Vec<Self> {
-        let image = |symmetry: u8| {
-            let turn = |(row, column): Offset| {
-                let (row, column) = if symmetry & 4 == 0 { (row, column) } else { (column, row) };
-                (
-                    if symmetry & 1 == 0 { row } else { -row },
-                    if symmetry & 2 == 0 { column } else { -column },
-                )
-            };
-            Self(Arc::new(self.cells().map(|(offset, cell)| (turn(offset), cell)).collect()))
-        };
-        let mut images: Vec<_> = game.about().symmetries.iter().copied().map(image).collect();
+        let images = game.about().symmetries.iter().map(|&symmetry| self.image(symmetry));
+        let mut images = Vec::from_iter(images);
         images.sort();
         images.dedup();
         images
+    }
+
+    pub fn image(&self, symmetry: u8) -> Self {
+        Self(Arc::new(
+            self.cells().map(|(offset, cell)| (turned(offset, symmetry), cell)).collect(),
+        ))
+    }
+}
+
+/// Under one of a game's [`symmetries`](crate::engine::games::About::symmetries).
+pub fn turned((row, column): Offset, symmetry: u8) -> Offset {
+    let (row, column) = if symmetry & 4 == 0 { (row, column) } else { (column, row) };
+    (if symmetry & 1 == 0 { row } else { -row }, if symmetry & 2 == 0 { column } else { -column })
+}
+
+impl From<BTreeMap<Offset, Cell>> for Diagram {
+    fn from(cells: BTreeMap<Offset, Cell>) -> Self {
+        Self(cells.into())
     }
 }
 

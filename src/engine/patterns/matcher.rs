@@ -57,38 +57,8 @@ impl<G: Position> Matcher<G> {
         passed: &mut Vec<G::Points>,
         matches: &mut Vec<(i32, G::Points)>,
     ) {
-        let (mover, empty) = (position.to_move(), position.empty());
-        let (mine, theirs) = (position.legal(mover) & empty, position.legal(!mover) & empty);
-        let short_of_liberties = |color| {
-            if self.counts_liberties {
-                position.stones(color).by_liberties(empty)
-            } else {
-                [G::Points::EMPTY; 2]
-            }
-        };
-        let ([own_one, own_two], [their_one, their_two]) =
-            (short_of_liberties(mover), short_of_liberties(!mover));
-        let stride = G::Points::STRIDE as i32;
-        let (a, b, c, d) =
-            (empty.seen_at(1), empty.seen_at(-1), empty.seen_at(stride), empty.seen_at(-stride));
-        let nearly_closed = (empty & (a | b | c | d)) - two_of(a, b, c, d);
-        // In the order of `Cell`.
-        let planes = [
-            position.stones(mover),
-            position.stones(!mover),
-            empty,
-            mine & theirs,
-            mine - theirs,
-            theirs - mine,
-            empty - mine - theirs,
-            own_one,
-            own_two,
-            their_one,
-            their_two,
-            position.last_move(),
-            nearly_closed - position.stones(!mover).neighbours(),
-            nearly_closed - position.stones(mover).neighbours(),
-        ];
+        let planes = planes(position, self.counts_liberties);
+        let mine = planes[Cell::Both as usize] | planes[Cell::Mine as usize];
         passed.clear();
         passed.reserve(self.tests.len());
         for &(cell, bits) in &self.tests {
@@ -102,6 +72,42 @@ impl<G: Position> Matcher<G> {
             }
         }
     }
+}
+
+/// The points where each [`Cell`] of the board holds, in their order.
+#[inline(always)]
+pub fn planes<G: Position>(position: &G, counts_liberties: bool) -> [G::Points; Cell::COUNT - 1] {
+    let (mover, empty) = (position.to_move(), position.empty());
+    let (mine, theirs) = (position.legal(mover) & empty, position.legal(!mover) & empty);
+    let short_of_liberties = |color| {
+        if counts_liberties {
+            position.stones(color).by_liberties(empty)
+        } else {
+            [G::Points::EMPTY; 2]
+        }
+    };
+    let ([own_one, own_two], [their_one, their_two]) =
+        (short_of_liberties(mover), short_of_liberties(!mover));
+    let stride = G::Points::STRIDE as i32;
+    let (a, b, c, d) =
+        (empty.seen_at(1), empty.seen_at(-1), empty.seen_at(stride), empty.seen_at(-stride));
+    let nearly_closed = (empty & (a | b | c | d)) - two_of(a, b, c, d);
+    [
+        position.stones(mover),
+        position.stones(!mover),
+        empty,
+        mine & theirs,
+        mine - theirs,
+        theirs - mine,
+        empty - mine - theirs,
+        own_one,
+        own_two,
+        their_one,
+        their_two,
+        position.last_move(),
+        nearly_closed - position.stones(!mover).neighbours(),
+        nearly_closed - position.stones(mover).neighbours(),
+    ]
 }
 
 impl<P: PointSet> Compiled<P> {

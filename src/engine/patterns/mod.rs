@@ -8,7 +8,8 @@ mod mutation;
 mod pattern;
 mod perturbation;
 
-pub use matcher::Matcher;
+pub use diagram::{Diagram, turned};
+pub use matcher::{Matcher, planes};
 pub use mutation::{Breeder, Mutation};
-pub use pattern::{MAX_WEIGHT, Pattern};
+pub use pattern::{LOGIT_OF_A_WEIGHT, MAX_WEIGHT, Pattern};
 pub use perturbation::Perturbation;

@@ -100,24 +100,28 @@ impl Mutation {
         self.give_a_use(Diagram(cells.into()), rng)
     }
 
+    /// Those that it allows besides stones, empty points and the edge.
+    pub fn other_cells(&self) -> Vec<Cell> {
+        use Cell::*;
+        let liberties =
+            [OwnInAtari, OwnWithTwoLiberties, OpponentInAtari, OpponentWithTwoLiberties, LastMove];
+        let groups: [(bool, &[Cell]); 3] = [
+            (self.legality, &[Both, Mine, Theirs, Neither]),
+            (self.liberties, &liberties),
+            (self.eyes, &[OwnEye, OpponentEye]),
+        ];
+        groups
+            .iter()
+            .filter(|(is_allowed, _)| *is_allowed)
+            .flat_map(|(_, cells)| *cells)
+            .copied()
+            .collect()
+    }
+
     fn draw_cell(&self, radius: i8, rng: &mut impl Rng) -> Option<(Offset, Cell)> {
         use Cell::*;
-        let mut kinds = vec![Own, Own, Opponent, Opponent, Empty, OffBoard];
-        if self.legality {
-            kinds.extend([Both, Mine, Theirs, Neither]);
-        }
-        if self.liberties {
-            kinds.extend([
-                OwnInAtari,
-                OwnWithTwoLiberties,
-                OpponentInAtari,
-                OpponentWithTwoLiberties,
-                LastMove,
-            ]);
-        }
-        if self.eyes {
-            kinds.extend([OwnEye, OpponentEye]);
-        }
+        let kinds =
+            [&[Own, Own, Opponent, Opponent, Empty, OffBoard], &self.other_cells()[..]].concat();
         let offset = (rng.random_range(-radius..=radius), rng.random_range(-radius..=radius));
         let kinds = match offset {
             (0, 0) if self.legality => &[Both, Mine][..],

@@ -7,12 +7,15 @@ use crate::engine::games::{GameName, PlayoutPattern, PlayoutPolicy};
 
 /// The largest weight of either sign.
 pub const MAX_WEIGHT: i32 = 10_000;
+/// What one unit of weight adds to a move's logit, in an agent that has a bias or a model.
+pub const LOGIT_OF_A_WEIGHT: f32 = 0.1;
 
 /// A shape around a move, and what the search should make of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pattern {
-    /// Virtual RAVE games for a move that matches: wins if positive, losses if negative.
+    /// Virtual RAVE games for a move that matches: wins if positive, losses if negative. With a bias or a model,
+    /// tenths of a logit.
     #[serde(default)]
     pub weight: i32,
     /// The chance in a hundred that a playout keeps to the moves that match, or avoids them if negative.

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use crate::common::config::Input;
+use sha2::{Digest, Sha256};
+
+use crate::common::Result;
+use crate::common::config::{Input, Reader};
 use crate::engine::games::{GameName, Rules};
 
 macro_rules! agents {
@@ -34,6 +37,20 @@ const CHAMPIONS: [Champion; 5] = [
     Champion { name: "nogo9-patterns", agent: agents!("nogo9-patterns.toml"), model: None },
     Champion { name: "go9-patterns", agent: agents!("go9-patterns.toml"), model: None },
 ];
+
+/// The SHA-256 of each file that a built-in name stood for in an earlier release.
+const EARLIER: [(&str, &str); 1] =
+    [("go9-patterns", "1cdbc667c7907e1b1301a5bd11161fd5ed7cdcc970b18995717e7cabda8f937c")];
+
+/// Has a run keep a `built_in` file as `copy`. A run that began when its name stood for another file keeps that one.
+pub fn keep_built_in(job: &mut Reader, key: &str, copy: String, built_in: Input) -> Result<Input> {
+    let is_an_earlier = |kept: &Input| {
+        let hash = hex::encode(Sha256::digest(&kept.bytes));
+        EARLIER.iter().any(|&(name, own)| built_in.path == Path::new(name) && own == hash)
+    };
+    let earlier = job.kept_input(&copy).filter(is_an_earlier);
+    job.keep_input(key, copy, earlier.unwrap_or(built_in))
+}
 
 /// The agent file that `name` stands for, if it is a champion's.
 pub fn champion(name: &Path) -> Option<Input> {

@@ -101,6 +101,12 @@ impl Player {
         searched.map(|(_, searcher)| searcher.lines()).unwrap_or_default()
     }
 
+    /// Makes it choose as a new player with this seed would.
+    pub(crate) fn start_from(&mut self, seed: Seed) {
+        (self.seed, self.game) = (seed, seed);
+        self.forget();
+    }
+
     /// Drops the tree, for a new game.
     pub(crate) fn forget(&mut self) {
         self.game = self.game.named("next");

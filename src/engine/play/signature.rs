@@ -20,9 +20,11 @@ use crate::engine::search::mcts::{Budget, Period, Scheme, Settings, Spread};
 /// One of each position type of each game, and so every width of kernel.
 const SIZES: [&str; 5] = ["7", "9", "11", "13", "19"];
 
-/// The place of the part that concerns only agents with a model, and of that for split trees.
+/// The places of the parts that concern only agents with a model, split trees, and patterns that are mined,
+/// charged for or given a bias.
 pub const MODEL_PART: usize = 2;
 pub const SPLIT_PART: usize = 3;
+pub const BIAS_PART: usize = 4;
 
 /// Hashes of a few games and searches, joined by `-`. Builds with the same signature play the same
 /// game from one seed. To cover more, a release adds a part and leaves the others as they are.
@@ -39,6 +41,7 @@ pub fn signature(game: GameName) -> Result<String> {
         other_games(game)? + &searches(game)?,
         with_a_model(game)?,
         with_a_split_tree(game)?,
+        with_a_bias(game)?,
     ];
     let signature = parts.map(hash).join("-");
     known.push((game, signature.clone()));
@@ -56,6 +59,7 @@ fn rave(game: GameName) -> Settings {
         rave_prior: 6,
         policy: game.about().baseline.policy,
         knowledge: 1.0,
+        bias: 0.0,
         expand_after: 2,
         leaves: Some(4),
         virtual_loss: 2,
@@ -236,6 +240,19 @@ fn with_a_split_tree(game: GameName) -> Result<String> {
     };
     let players = [Agent { spread, ..whole.clone() }, whole].map(Contestant::BuiltIn);
     moves_of(&Games::new("signature".into(), 0..1, 1, on_board(game, "4")?, players))
+}
+
+/// A game of an agent that is charged for its patterns.
+fn with_a_bias(game: GameName) -> Result<String> {
+    let plain = agent(game, rave(game), Vec::new());
+    let biased = Settings { bias: 0.5, ..plain.settings };
+    let biased = agent(game, biased, patterns(&[("X?/?*", 9, 0), ("#*", -7, 0)]));
+    let guided = Agent { patterns: patterns(&[("O*", 0, 50)]), ..plain.clone() };
+    let large = plain.clone().with_budget(Budget::Playouts(1_000_000));
+    let charged = [&biased, &guided].map(|own| own.clone().charged(&large, game).playouts());
+    let players = [biased, plain].map(Contestant::BuiltIn);
+    let games = Games::new("signature".into(), 0..1, 1, on_board(game, "4")?, players);
+    Ok(format!("{charged:?}{}", moves_of(&games)?))
 }
 
 /// A middle game, in which the patterns have stones to match and playouts are short.

@@ -5,10 +5,15 @@
 //!     draw λ openings, each side choosing its moves by their scores so far     tree.rs
 //!     let the agent play each one out twice, against itself
 //!     count every game along its path, and add its first move that is new
+//!     search the likeliest positions that have no book move, at length         searches.rs
 //! ```
+//!
+//! A game says little of its opening, so on a real board the searches make the book, and games overrule one only
+//! when they clearly show a better move.
 
 mod output;
 mod report;
+mod searches;
 mod settings;
 mod summary;
 mod tree;
@@ -20,7 +25,7 @@ use tree::BookTree;
 use crate::common::config::{Input, Reader, to_table};
 use crate::common::{Error, Halt, Result, Seed};
 use crate::engine::games::{Board, Color, GameName};
-use crate::engine::play::{Agent, Contestant, Games, Opening};
+use crate::engine::play::{Agent, Contestant, Games, Opening, Searches};
 use crate::engine::sgf;
 use crate::kinds::shared::{
     Arena, BatchMethod, Budgets, GameRange, Results, Width, needs_of, read_agent, read_rules,
@@ -40,13 +45,27 @@ pub struct Growth {
 pub struct State {
     tree: BookTree,
     generations: u64,
+    /// The long ones.
+    searches: u64,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
-    BookGeneration { generation: u64, lines: Vec<PlayedLine> },
+    BookGeneration {
+        generation: u64,
+        lines: Vec<PlayedLine>,
+        #[serde(default)]
+        searches: Vec<LongSearch>,
+        #[serde(default)]
+        replies: Vec<Replies>,
+    },
 }
+
+/// A position's moves, the move that was found, and its score.
+type LongSearch = (String, String, Option<f64>);
+/// A position's moves, and those that the agent chose there with its own budget.
+type Replies = (String, Vec<String>);
 
 /// A game's first moves, how many of them its opening gave, and Black's half points.
 type PlayedLine = (String, usize, u8);
@@ -107,7 +126,9 @@ impl BatchMethod for Growth {
             )?;
         let lines = job.input("book.lines", Input::MAX_BYTES)?;
         let width = Width::read(job, [&Contestant::BuiltIn(agent.clone()); 2])?;
-        let defaults = Settings::usual((width.batch_games() / 2).clamp(128, MAX_LAMBDA));
+        let lambda =
+            job.get("book.lambda")?.unwrap_or((width.batch_games() / 2).clamp(128, MAX_LAMBDA));
+        let defaults = Settings::usual(lambda, 2 * lambda.min(MAX_LAMBDA));
         let other_keys = [&Budgets::keys("max_generations")[..], &["lines"]].concat();
         let settings: Settings = job.section("book", to_table(&defaults), &other_keys)?;
         job.check("book", settings.check())?;
@@ -115,7 +136,7 @@ impl BatchMethod for Growth {
         let arena = Arena { seed, rules, random_moves: 0 };
         let (growth, mut tree) = (Self { settings, arena, agent }, BookTree::default());
         lines.iter().try_for_each(|file| growth.plant(file, &mut tree))?;
-        Ok((growth, State { tree, generations: 0 }))
+        Ok((growth, State { tree, generations: 0, searches: 0 }))
     }
 
     fn game(&self) -> Option<GameName> {
@@ -151,6 +172,17 @@ impl BatchMethod for Growth {
         vec![GameRange { games, names }]
     }
 
+    fn searches(&self, state: &State) -> Vec<Searches> {
+        self.tasks(state)
+    }
+
+    /// The replies add about a third to the long searches, and a game has about two moves for three points.
+    fn cost_of_searches(&self) -> f64 {
+        let Settings { searches, search_factor, lambda, .. } = self.settings;
+        let moves = (2 * lambda) as f64 * self.arena.rules.size.points() as f64 * 2.0 / 3.0;
+        searches as f64 * f64::from(search_factor) * 4.0 / 3.0 / moves
+    }
+
     fn step(&self, state: &State, batch: &[GameRange], results: &Results, _: &Halt) -> Event {
         let games = &batch[0].games;
         let line = |(&number, moves): (&u64, &String)| {
@@ -164,16 +196,27 @@ impl BatchMethod for Growth {
                 for_black,
             ))
         };
-        Event::BookGeneration {
-            generation: state.generations + 1,
-            lines: results.moves(games).filter_map(line).collect(),
+        let (mut searches, mut replies) = (Vec::new(), Vec::<Replies>::new());
+        for task in self.tasks(state) {
+            let chosen = results.searched(&task).into_iter().flat_map(|searched| &searched.chosen);
+            for (question, (mv, score)) in task.questions.iter().zip(chosen.cloned()) {
+                let position = self.arena.rules.game_text(&question.position.moves);
+                match replies.last_mut() {
+                    _ if question.factor > 1 => searches.push((position, mv, score)),
+                    Some((last, moves)) if *last == position => moves.push(mv),
+                    _ => replies.push((position, vec![mv])),
+                }
+            }
         }
+        let (generation, lines) =
+            (state.generations + 1, results.moves(games).filter_map(line).collect());
+        Event::BookGeneration { generation, lines, searches, replies }
     }
 
     fn apply(
         &self,
         state: &mut State,
-        Event::BookGeneration { generation, lines }: Event,
+        Event::BookGeneration { generation, lines, searches, replies }: Event,
     ) -> Result<Option<String>, String> {
         if generation != state.generations + 1 {
             return Err("this generation does not follow the last".into());
@@ -183,6 +226,21 @@ impl BatchMethod for Growth {
             let moves = self.arena.rules.parse_game(&moves).map_err(|cause| cause.to_string())?;
             state.tree.count(self.start(), &moves, given, for_black.min(2))?;
         }
+        let rules = self.arena.rules;
+        let board = |moves: &str| Board::replay(rules, &rules.parse_game(moves)?);
+        let take_in = || -> Result<()> {
+            for (position, mv, score) in searches {
+                state.tree.take_search(&board(&position)?, rules.parse_move(&mv)?, score);
+                state.searches += 1;
+            }
+            for (position, moves) in replies {
+                let moves: Vec<_> =
+                    moves.iter().map(|mv| rules.parse_move(mv)).collect::<Result<_>>()?;
+                state.tree.take_replies(&board(&position)?, &moves);
+            }
+            Ok(())
+        };
+        take_in().map_err(|cause| cause.to_string())?;
         Ok(None)
     }
 

@@ -40,6 +40,8 @@ fn walk(
         let notes = [
             (Some(edge.mv) == play).then(|| "The book's move.".to_owned()),
             edge.is_experts.then(|| "From the expert's lines.".to_owned()),
+            edge.search_score
+                .map(|score| format!("A long search chose it, with {:.1}%.", 100.0 * score)),
             edge.score().map(|score| {
                 format!("{color:?} scores {:.1}% in {} games.", 100.0 * score, edge.games)
             }),

@@ -15,7 +15,11 @@ use crate::reports::pages::{BoardPicture, Figure, Section, counted};
 const MOST_LINES: usize = 6;
 
 impl Report for Batched<Growth> {
-    fn report(&self, Summary { search, book_moves, .. }: &Summary, _: &Timeline) -> Section {
+    fn report(
+        &self,
+        Summary { search, book_moves, searches, .. }: &Summary,
+        _: &Timeline,
+    ) -> Section {
         let (positions, _) = self.method.positions(&self.own_state().tree);
         let caption = "The book's main lines, from its own first move and the most played others. Each gives the score of its first move.";
         let figures = vec![
@@ -23,9 +27,10 @@ impl Report for Batched<Growth> {
                 .under("Main lines"),
         ];
         let grown = format!(
-            "the book has {} after {}",
+            "the book has {} after {} and {} long searches",
             counted(*book_moves as f64, "move"),
-            counted(search.search_games as f64, "game")
+            counted(search.search_games as f64, "game"),
+            searches
         );
         validated_section(
             search.validation.as_ref(),
@@ -37,9 +42,16 @@ impl Report for Batched<Growth> {
 
     fn method(&self) -> String {
         let Growth { settings, arena, agent } = &self.method;
+        let searches = match self.own_state().searches {
+            0 => String::new(),
+            searches => format!(
+                " The {searches} positions that games were likeliest to reach had a search of at least {} times the agent's budget.",
+                settings.search_factor
+            ),
+        };
         format!(
             "An opening book for {}, up to {} deep, was grown by self-play of {}. \
-             Each generation drew {} from the book by Thompson (1933) sampling, and played a pair of games from each.",
+             Each generation drew {} from the book by Thompson (1933) sampling, and played a pair of games from each.{searches}",
             game_text(arena.rules),
             counted(settings.depth as f64, "move"),
             agent_text(agent),

@@ -11,6 +11,7 @@ pub struct Summary {
     #[serde(flatten)]
     pub search: SearchSummary,
     generations: u64,
+    pub searches: u64,
     positions: usize,
     pub book_moves: usize,
     main_line: String,
@@ -24,11 +25,12 @@ impl Summarize for Batched<Growth> {
     }
 
     fn summary(&self, lifecycle: &Lifecycle) -> Summary {
-        let State { tree, generations } = self.own_state();
+        let State { tree, generations, searches } = self.own_state();
         let (positions, book_moves) = tree.size(&self.method.settings);
         Summary {
             search: self.search_summary(lifecycle),
             generations: *generations,
+            searches: *searches,
             positions,
             book_moves,
             main_line: self.method.main_line(tree),

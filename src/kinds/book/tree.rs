@@ -17,6 +17,10 @@ const MAX_POSITIONS: usize = 100_000;
 const PRIOR_GAMES: f64 = 24.0;
 /// What an expert's move is presumed to score above that.
 const EXPERT_EDGE: f64 = 0.1;
+/// The same for a long search's.
+const SEARCH_EDGE: f64 = 0.05;
+/// Games overrule a long search only by this many standard errors.
+const CLEARLY: f64 = 2.0;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct BookTree {
@@ -26,6 +30,10 @@ pub struct BookTree {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Node {
     pub edges: Vec<BookEdge>,
+    /// Whether it has had a long search. That may have found a pass, which has no edge.
+    is_searched: bool,
+    /// Those among the agent's replies.
+    passes: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,7 +45,12 @@ pub struct BookEdge {
     half_points: u64,
     /// The games in which the agent chose it by itself.
     chosen: u64,
+    /// The times that it did so when it was asked outside a game.
+    asked: u64,
     pub is_experts: bool,
+    /// Whether a long search chose it, and that search's score.
+    pub is_searched: bool,
+    pub search_score: Option<f64>,
 }
 
 impl BookEdge {
@@ -47,12 +60,32 @@ impl BookEdge {
 
     /// Its likely true score, in a position that scores `usual`.
     fn worth(&self, usual: f64) -> f64 {
-        let prior = if self.is_experts { usual + EXPERT_EDGE } else { usual };
+        let edge =
+            if self.is_experts { EXPERT_EDGE } else { f64::from(self.is_searched) * SEARCH_EDGE };
+        let prior = usual + edge;
         (self.half_points as f64 / 2.0 + PRIOR_GAMES * prior) / (self.games as f64 + PRIOR_GAMES)
+    }
+
+    /// The variance of that.
+    fn doubt(&self) -> f64 {
+        0.25 / (self.games as f64 + PRIOR_GAMES)
+    }
+
+    /// The times that the agent has chosen it by itself.
+    pub fn replies(&self) -> u64 {
+        self.chosen + self.asked
     }
 }
 
 impl Node {
+    pub fn replies(&self) -> u64 {
+        self.passes + self.edges.iter().map(BookEdge::replies).sum::<u64>()
+    }
+
+    pub fn needs_a_search(&self) -> bool {
+        !self.is_searched && !self.edges.iter().any(|edge| edge.is_experts)
+    }
+
     /// What the side to move scores when the agent chooses for it.
     fn usual(&self) -> f64 {
         let (score, chosen) = self.edges.iter().fold((1.0, 2.0), |(score, chosen), edge| {
@@ -62,13 +95,20 @@ impl Node {
     }
 
     /// The move that the finished book plays: the best that is known well enough, if it beats the agent's own.
+    /// A long search's move stands until games clearly show otherwise.
     pub fn play(&self, settings: &Settings) -> Option<&BookEdge> {
         let usual = self.usual();
         let known =
             self.edges.iter().filter(|edge| edge.is_experts || edge.games >= settings.min_games);
-        known
+        let best = known
             .max_by(|a, b| a.worth(usual).total_cmp(&b.worth(usual)))
-            .filter(|edge| edge.worth(usual) >= usual)
+            .filter(|edge| edge.worth(usual) >= usual);
+        let stands = |searched: &&BookEdge| {
+            let (rival, doubt) =
+                best.map_or((usual, 0.0), |best| (best.worth(usual), best.doubt()));
+            rival - searched.worth(usual) <= CLEARLY * (doubt + searched.doubt()).sqrt()
+        };
+        self.edges.iter().find(|edge| edge.is_searched).filter(stands).or(best)
     }
 
     /// A move for a game of the next generation, or `None` to let the agent find one.
@@ -104,7 +144,10 @@ impl Node {
                 games: 0,
                 half_points: 0,
                 chosen: 0,
+                asked: 0,
                 is_experts: false,
+                is_searched: false,
+                search_score: None,
             });
             self.edges.len() - 1
         });
@@ -180,6 +223,35 @@ impl BookTree {
         Ok(())
     }
 
+    /// Takes the move that a long search found.
+    pub fn take_search(&mut self, board: &Board, mv: Move, score: Option<f64>) {
+        let orientation = Orientation::of(board);
+        if let Some(edge) = self.edge(board, &orientation, mv) {
+            (edge.is_searched, edge.search_score) = (true, score);
+        }
+        self.node_mut(&orientation).into_iter().for_each(|node| node.is_searched = true);
+    }
+
+    /// Takes some that the agent chose with its own budget.
+    pub fn take_replies(&mut self, board: &Board, moves: &[Move]) {
+        let orientation = Orientation::of(board);
+        for &mv in moves {
+            match self.edge(board, &orientation, mv) {
+                Some(edge) => edge.asked += 1,
+                None => self.node_mut(&orientation).into_iter().for_each(|node| node.passes += 1),
+            }
+        }
+    }
+
+    pub fn has_room(&self, orientation: &Orientation) -> bool {
+        self.nodes.len() < MAX_POSITIONS || self.nodes.contains_key(&orientation.key)
+    }
+
+    /// Made if need be, and if there is room.
+    fn node_mut(&mut self, orientation: &Orientation) -> Option<&mut Node> {
+        self.has_room(orientation).then(|| self.nodes.entry(orientation.key).or_default())
+    }
+
     /// Made if need be, and if there is room.
     fn edge(
         &mut self,
@@ -187,11 +259,39 @@ impl BookTree {
         orientation: &Orientation,
         mv: Move,
     ) -> Option<&mut BookEdge> {
-        let has_room =
-            self.nodes.len() < MAX_POSITIONS || self.nodes.contains_key(&orientation.key);
-        let is_a_pass = mv == Move::Pass && board.rules().game.about().is_counted;
-        (has_room && !is_a_pass).then(|| {
-            self.nodes.entry(orientation.key).or_default().edge(orientation.standardise(mv))
-        })
+        if mv == Move::Pass && board.rules().game.about().is_counted {
+            return None;
+        }
+        Some(self.node_mut(orientation)?.edge(orientation.standardise(mv)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::games::{GameName, Rules};
+
+    #[test]
+    fn a_long_searchs_move_stands_until_games_clearly_show_a_better() {
+        let board = || Board::new(Rules::new(GameName::Go, "9".parse().unwrap()));
+        let [searched, rival]: [Move; 2] = ["E5", "C3"].map(|text| text.parse().unwrap());
+        let (mut tree, orientation) = (BookTree::default(), Orientation::of(&board()));
+        tree.take_search(&board(), searched, Some(0.5));
+        let mut after = |games, [of_searched, of_rival]: [u64; 2]| {
+            for game in 0..games {
+                for (mv, wins_in_ten) in [(searched, of_searched), (rival, of_rival)] {
+                    tree.count(
+                        board(),
+                        &[(Color::Black, mv)],
+                        1,
+                        2 * u8::from(game % 10 < wins_in_ten),
+                    )
+                    .unwrap();
+                }
+            }
+            tree.node(&orientation).unwrap().play(&Settings::usual(1, 1)).unwrap().mv
+        };
+        assert_eq!([after(0, [5, 7]), after(40, [5, 7])], [orientation.standardise(searched); 2]);
+        assert_eq!(after(160, [5, 7]), orientation.standardise(rival));
     }
 }

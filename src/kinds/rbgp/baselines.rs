@@ -6,6 +6,7 @@ use super::variants::Variants;
 use crate::engine::games::Rules;
 use crate::engine::patterns::Pattern;
 use crate::engine::play::{Agent, Contestant, Ruleset};
+use crate::engine::search::mcts::Budget;
 
 impl Campaign {
     pub(super) fn variants(&self) -> Option<&Variants> {
@@ -29,10 +30,17 @@ impl Campaign {
 
     /// That agent, with all that has been accepted so far.
     pub(super) fn baseline(&self) -> Agent {
-        Agent { patterns: self.patterns_after(self.steps()), ..self.first_agent().0.clone() }
+        self.with_patterns(self.patterns_after(self.steps()), self.state.totals.bias)
     }
 
-    /// Of a screen's baselines, only the first and the latest are kept.
+    /// The first agent with other patterns, and with another bias if one is given.
+    pub(super) fn with_patterns(&self, patterns: Vec<Pattern>, bias: Option<f64>) -> Agent {
+        let mut agent = Agent { patterns, ..self.first_agent().0.clone() };
+        agent.settings.bias = bias.unwrap_or(agent.settings.bias);
+        agent
+    }
+
+    /// Of the baselines that bundles make, only the first and the latest are kept.
     fn patterns_after(&self, steps: usize) -> Vec<Pattern> {
         let totals = &self.state.totals;
         if steps > 0 && !totals.bundles.is_empty() {
@@ -42,11 +50,23 @@ impl Campaign {
         self.first_agent().0.patterns.iter().chain(accepted).cloned().collect()
     }
 
-    /// The first agent with other patterns, and with fewer playouts if they are charged for.
+    /// The first agent with other patterns, as it races.
     pub(super) fn contender(&self, patterns: Vec<Pattern>) -> Agent {
+        self.charged(self.with_patterns(patterns, None))
+    }
+
+    /// With fewer playouts, if its patterns are charged for.
+    pub(super) fn charged(&self, agent: Agent) -> Agent {
         let (first, rules) = self.first_agent();
-        let agent = Agent { patterns, ..first.clone() };
         if self.settings.charge_time { agent.charged(first, rules.game) } else { agent }
+    }
+
+    /// The same, where the first agent has these playouts.
+    pub(super) fn charged_at(&self, agent: Agent, playouts: u32) -> Agent {
+        let (first, rules) = self.first_agent();
+        let [agent, first] =
+            [agent, first.clone()].map(|own| own.with_budget(Budget::Playouts(playouts)));
+        if self.settings.charge_time { agent.charged(&first, rules.game) } else { agent }
     }
 
     /// The baseline after this many acceptances, as it races: with a candidate, if one is given.
@@ -54,7 +74,8 @@ impl Campaign {
         let Some(variants) = self.variants() else {
             let mut patterns = self.patterns_after(steps);
             patterns.extend(candidate.and_then(Candidate::pattern).cloned());
-            return Contestant::BuiltIn(self.contender(patterns));
+            let bias = self.state.totals.bias.filter(|_| steps > 0);
+            return Contestant::BuiltIn(self.charged(self.with_patterns(patterns, bias)));
         };
         let latest = self.state.totals.accepted[..steps].last().map(|(one, _)| one);
         Contestant::Outside(variants.with(candidate.or(latest).and_then(Candidate::text)))

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::candidate::Candidate;
 use super::events::{Event, Milestone};
+use super::mine::{Mine, Teacher};
 use super::race::Population;
 use super::screen::Pipeline;
 use super::series::SeriesId;
@@ -23,6 +24,7 @@ pub struct Campaign {
     pub(super) seed: u64,
     pub(super) subject: Subject,
     pub(super) random_moves: usize,
+    pub(super) teacher: Teacher,
     /// The candidates that the job lists.
     pub(super) own: Vec<Candidate>,
     pub(super) state: State,
@@ -49,6 +51,7 @@ pub struct State {
 pub enum MethodState {
     Race(Population),
     Screen(Pipeline),
+    Mine(Box<Mine>),
 }
 
 impl Campaign {
@@ -63,10 +66,11 @@ impl Campaign {
         let method = match settings.method {
             Method::Race => MethodState::Race(Population::new(&own)),
             Method::Screen => MethodState::Screen(Pipeline::new(first_patterns)),
+            Method::Mine => MethodState::Mine(Box::default()),
         };
-        let (race, totals, series, look_ahead) = Default::default();
+        let (race, totals, series, look_ahead, teacher) = Default::default();
         let state = State { method, race, totals, series };
-        Self { settings, seed, subject, random_moves: 0, own, state, look_ahead }
+        Self { settings, seed, subject, random_moves: 0, teacher, own, state, look_ahead }
     }
 
     /// The number of the latest baseline.
@@ -147,6 +151,7 @@ impl Campaign {
         let accepted = match method {
             MethodState::Race(population) => population.settle(look, totals),
             MethodState::Screen(pipeline) => pipeline.settle(look, totals),
+            MethodState::Mine(mine) => mine.settle(look, totals),
         };
         let (score, low) = (100.0 * look.counts.mean(), 100.0 * look.low);
         let Look { generation, games, .. } = look;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::candidate::Candidate;
+use super::mine::{Bundle, EqualTime, Lesson, Sets, Sifted, Terms};
 use super::screen::Pool;
 use crate::common::Estimate;
 use crate::engine::patterns::Pattern;
@@ -34,6 +35,16 @@ pub enum Event {
         generation: u64,
         patterns: Vec<Pattern>,
     },
+    Lesson(Lesson),
+    Sets(Sets),
+    Sift(Sifted),
+    /// The mined sets that race.
+    Finalists {
+        generation: u64,
+        bundles: Vec<Bundle>,
+    },
+    EqualTimeTerms(Terms),
+    EqualTime(EqualTime),
     /// Comes just before the look that would accept the candidate.
     HallOfFame(HallOfFameTest),
     Look(Look),

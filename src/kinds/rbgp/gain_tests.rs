@@ -4,6 +4,7 @@ use super::tests::{campaign, decisions_with, play_at, with_budget};
 use super::*;
 use crate::common::Seed;
 use crate::engine::patterns::Pattern;
+use crate::engine::play::Games;
 use crate::runner::Experiment;
 
 fn patterns(games: &Games) -> [&[Pattern]; 2] {

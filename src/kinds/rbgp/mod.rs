@@ -4,7 +4,7 @@
 //!
 //! ```text
 //! for each generation:
-//!     find candidates                                 race/ or screen/
+//!     find candidates                                 race/, screen/ or mine/
 //!     race them against the baseline                  campaign.rs, methods/racing
 //!     if one wins, it becomes the baseline
 //! play the last baseline against the first            shared/lifecycle.rs
@@ -19,6 +19,7 @@ mod candidate;
 mod events;
 #[cfg(test)]
 mod gain_tests;
+mod mine;
 mod race;
 mod report;
 #[cfg(test)]
@@ -39,6 +40,7 @@ use std::collections::HashSet;
 pub use campaign::Campaign;
 use campaign::{MethodState, State, Subject};
 use events::Event;
+use mine::{Fit, Fitted, Miner, Teacher};
 use race::Racer;
 use screen::Screener;
 use search::Search;
@@ -49,12 +51,13 @@ use variants::Variants;
 use crate::common::config::Reader;
 use crate::common::{Halt, Result};
 use crate::engine::games::GameName;
+use crate::engine::mining::Mining;
+use crate::engine::play::Contestant;
 use crate::engine::play::outside::Program;
-use crate::engine::play::{Contestant, Games, Played};
 use crate::engine::search::mcts::Budget;
 use crate::kinds::shared::{
-    Budgets, GameRange, Kind, Optimizer, Series, agents_rules, needs_of, quick_agent,
-    read_random_moves, read_ruleset,
+    Budgets, GameRange, GamesOr, Kind, Optimizer, PlayedOr, Series, agents_rules, needs_of,
+    quick_agent, read_random_moves, read_ruleset,
 };
 use crate::methods::racing::{Look, LookAhead, Race, Upcoming};
 use crate::runner::{Needs, TaskId};
@@ -64,6 +67,15 @@ impl Campaign {
         match &self.state.method {
             MethodState::Race(population) => Box::new(Racer { campaign: self, population }),
             MethodState::Screen(pipeline) => Box::new(Screener::new(self, pipeline)),
+            MethodState::Mine(mine) => Box::new(Miner::new(self, mine)),
+        }
+    }
+
+    fn miner(&self) -> Option<Miner<'_>> {
+        if let MethodState::Mine(mine) = &self.state.method {
+            Some(Miner::new(self, mine))
+        } else {
+            None
         }
     }
 
@@ -114,10 +126,34 @@ impl Optimizer for Campaign {
     fn series(&self, name: &str) -> &Series {
         self.state.series.get(name).unwrap_or(Series::none())
     }
+
+    /// Mining validates at several budgets by default, so none of them may cost more than the agent's own.
+    fn validation_games(&self, games: u64, playouts: Option<u32>) -> u64 {
+        let own = self.miner().and_then(|_| self.first_agent().0.playouts());
+        match own.zip(playouts) {
+            Some((own, other)) if other > own => (u128::from(games) * u128::from(own))
+                .div_ceil(other.into())
+                .next_multiple_of(2) as u64,
+            _ => games,
+        }
+    }
+
+    fn is_assessing(&self) -> bool {
+        self.miner().is_some_and(|miner| miner.is_assessing())
+    }
+
+    fn assessment_games(&self) -> (u64, u64) {
+        let Some(miner) = self.miner() else { return (0, 0) };
+        let is_to_come = miner.mine.validated.is_none() || miner.is_assessing();
+        (
+            miner.mine.equal_time_games,
+            u64::from(is_to_come) * self.settings.budgets.validation_games,
+        )
+    }
 }
 
 impl Kind for Campaign {
-    type Task = Games;
+    type Task = GamesOr<Fit>;
     type Event = Event;
     type State = State;
 
@@ -127,21 +163,24 @@ impl Kind for Campaign {
         &["max_games", "max_generations", "max_time", "validation_games", "validation_playouts"];
 
     fn read(job: &mut Reader, seed: u64) -> Result<Self> {
-        let (settings, subject) = if job.has("agent.command") {
+        let ((settings, teacher), subject) = if job.has("agent.command") {
             let variants = Variants::read(job)?;
-            (Settings::read_for_engine(job, &variants)?, Subject::Engine(variants))
+            (
+                (Settings::read_for_engine(job, &variants)?, Teacher::Itself),
+                Subject::Engine(variants),
+            )
         } else {
             let ruleset = read_ruleset(job)?;
             let rules = agents_rules(job, "agent", &ruleset)?;
             let mut defaults = quick_agent(rules);
             defaults.settings.prove = !Settings::is_the_reports(job)?;
             let baseline = defaults.read(job, "agent", &["file"], rules)?;
-            (Settings::read(job, rules.game, &baseline)?, Subject::Agent(baseline, rules))
+            (Settings::read(job, rules, &baseline)?, Subject::Agent(baseline, rules))
         };
         let campaign = Self::new(settings, seed, subject);
         let random_moves =
             read_random_moves(job, Self::NAME, &campaign.ruleset(), &[&campaign.racer(0, None)])?;
-        Ok(Self { random_moves, ..campaign })
+        Ok(Self { random_moves, teacher, ..campaign })
     }
 
     fn game(&self) -> Option<GameName> {
@@ -154,7 +193,9 @@ impl Kind for Campaign {
     }
 
     fn needs(&self) -> Needs {
-        needs_of([&self.racer(0, None)])
+        let teacher =
+            if let Teacher::Agent(agent) = &self.teacher { Some((**agent).clone()) } else { None };
+        needs_of(teacher.map(Contestant::BuiltIn).iter().chain([&self.racer(0, None)]))
     }
 
     fn optimizer(&self) -> Option<&dyn Optimizer> {
@@ -165,11 +206,27 @@ impl Kind for Campaign {
         &mut self.state
     }
 
-    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
+    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Self::Task> {
         let mut look_ahead = std::mem::take(&mut self.look_ahead);
-        let tasks = self.search().tasks(count, busy, &mut look_ahead);
+        let fit =
+            self.search().fit(busy).filter(|_| count > 0).map(|fit| GamesOr::Other(fit.into()));
+        let games = self.search().tasks(count - usize::from(fit.is_some()), busy, &mut look_ahead);
         self.look_ahead = look_ahead;
-        tasks
+        fit.into_iter().chain(games.into_iter().map(GamesOr::from)).collect()
+    }
+
+    /// The first tasks of mining are the teacher's, which are its slowest.
+    fn typical_tasks(&self) -> Result<Vec<(f64, Self::Task)>> {
+        let Some(miner) = self.miner() else { return Ok(Vec::new()) };
+        let games = self.milestone_games(0);
+        let count = games.natural_count();
+        Ok(vec![(miner.mean_cost() / count as f64, games.part(0..count).into())])
+    }
+
+    fn assess(&mut self, round: Option<u64>) {
+        if let MethodState::Mine(mine) = &mut self.state.method {
+            mine.validated = round;
+        }
     }
 
     fn still_wants(&self, TaskId(series, _): &TaskId) -> bool {
@@ -179,14 +236,26 @@ impl Kind for Campaign {
     fn forget_games(&mut self) {
         (self.state.series, self.look_ahead) = Default::default();
         self.state.race.start_again();
-        if let MethodState::Race(population) = &mut self.state.method {
-            population.hall.test = None;
+        match &mut self.state.method {
+            MethodState::Race(population) => population.hall.test = None,
+            MethodState::Screen(_) => {}
+            MethodState::Mine(mine) => mine.forget_games(),
         }
     }
 
-    fn record(&mut self, played: Played) -> Result<(), String> {
-        self.look_ahead.new_games += played.results.len();
-        self.state.series.entry(played.series.clone()).or_default().record(&played).map(drop)
+    fn record(&mut self, output: PlayedOr<Fitted>) -> Result<(), String> {
+        match (output, &mut self.state.method) {
+            (PlayedOr::Played(played), method) => {
+                self.look_ahead.new_games += played.results.len();
+                self.state.series.entry(played.series.clone()).or_default().record(&played)?;
+                if let MethodState::Mine(mine) = method {
+                    mine.record_games(played);
+                }
+                Ok(())
+            }
+            (PlayedOr::Other(fitted), MethodState::Mine(mine)) => mine.record_fit(fitted),
+            _ => Err("this job fits no patterns".into()),
+        }
     }
 
     fn decide(&self, halt: &Halt) -> Result<Option<Event>> {
@@ -207,6 +276,12 @@ impl Kind for Campaign {
             }
             (event, MethodState::Race(own)) => own.apply(event, race, totals, &self.own)?,
             (event, MethodState::Screen(own)) => own.apply(event, race, totals, &self.settings)?,
+            (event, MethodState::Mine(own)) => {
+                let Subject::Agent(_, rules) = &self.subject else {
+                    unreachable!("an engine is not mined")
+                };
+                own.apply(event, totals, Mining::most_positions(rules))?
+            }
         };
         next_race.into_iter().for_each(|race| self.begin(race));
         Ok(None)

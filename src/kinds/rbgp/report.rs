@@ -7,6 +7,7 @@ use similar::TextDiff;
 
 use super::campaign::{Campaign, Subject};
 use super::events::Event;
+use super::mine::EqualTime;
 use super::summary::Summary;
 use super::variants::Variants;
 use crate::common::{Estimate, Shared};
@@ -18,7 +19,7 @@ use crate::kinds::shared::{
 use crate::methods::racing::{Look, Verdict};
 use crate::methods::stats::Bound;
 use crate::reports::pages::{
-    Axis, Bars, Figure, Lines, Plot, Scale, Section, Shape, Spread, counted, percent,
+    Axis, Bars, Figure, Lines, Plot, Scale, Section, Shape, Spread, counted, percent, score,
 };
 use crate::reports::{Moment, Timeline};
 
@@ -52,7 +53,10 @@ impl Report for Campaign {
         let patterns = totals.accepted.iter().filter_map(|(one, _)| one.pattern());
         let patterns = patterns.chain(&totals.bundle);
         let mut figures = course.strength();
-        if let Subject::Agent(_, rules) = self.subject {
+        figures.extend(self.by_budget(summary));
+        if let Some(miner) = self.miner() {
+            figures.extend(miner.figures());
+        } else if let Subject::Agent(_, rules) = self.subject {
             let caption = format!("The accepted patterns, with their weights. {PATTERN_KEY}");
             let pictures = pattern_pictures(rules, patterns);
             figures.push(Figure::new("patterns", caption, pictures).under("Patterns"));
@@ -68,7 +72,19 @@ impl Report for Campaign {
             counted(summary.accepted as f64, what),
             counted(summary.search_games as f64, "game")
         );
-        validated_section(summary.validation.as_ref(), search, [who, "its first baseline"], figures)
+        let mut section = validated_section(
+            summary.validation.as_ref(),
+            search,
+            [who, "its first baseline"],
+            figures,
+        );
+        if let Some(EqualTime { estimate, cpu_seconds: [own, other], .. }) = equal_time(summary) {
+            section.sentence += &format!(
+                "; at equal CPU time it scores {}, with {own:.1} seconds against {other:.1}",
+                score(estimate)
+            );
+        }
+        section
     }
 
     fn method(&self) -> String {
@@ -81,12 +97,13 @@ impl Report for Campaign {
             ),
         };
         let racing = &self.settings.racing;
-        let generation = match &self.settings.screen {
-            Some(screen) => format!(
+        let generation = match (&self.settings.screen, self.miner()) {
+            (_, Some(miner)) => miner.method(),
+            (Some(screen), _) => format!(
                 "Each generation screened a pool of {} by SPSA (Spall, 1992), and the best of them raced as one bundle",
                 counted(screen.pool as f64, "pattern")
             ),
-            None => {
+            _ => {
                 format!("Each generation raced λ = {}", counted(racing.lambda as f64, "candidate"))
             }
         };
@@ -108,7 +125,44 @@ impl Report for Campaign {
     }
 }
 
+fn equal_time(summary: &Summary) -> Option<&EqualTime> {
+    summary.mining.as_ref()?.equal_time.as_ref()
+}
+
 impl Campaign {
+    /// The validations, if they were made at several budgets.
+    fn by_budget(&self, summary: &Summary) -> Option<Figure> {
+        let point = |label: &str, playouts: u32, estimate| {
+            (label.to_owned(), f64::from(playouts), Spread::percent(estimate))
+        };
+        let validations = summary.validations.iter();
+        let mut points = Vec::from_iter(
+            validations
+                .filter_map(|own| Some(point("equal playouts", own.playouts??, &own.estimate))),
+        );
+        if points.len() < 2 {
+            return None;
+        }
+        points.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let own = self.first_agent().0.playouts();
+        points.extend(
+            equal_time(summary)
+                .zip(own)
+                .map(|(result, own)| point("equal CPU time", own, &result.estimate)),
+        );
+        let (x, y) =
+            (Axis::log("Playouts a move"), Axis::linear("Score against the first baseline (%)"));
+        let lines = Lines::new(x, y, points).with_level(50.0, "even");
+        Some(
+            Figure::new(
+                "strength-by-budget",
+                "The gain against the budget, on fresh games.",
+                lines,
+            )
+            .under("Strength"),
+        )
+    }
+
     /// Each accepted variant, against the one before it.
     fn diffs(&self) -> Vec<Figure> {
         let accepted = self.state.totals.accepted.iter().filter_map(|(one, _)| one.text());
@@ -155,6 +209,11 @@ impl Course {
             }
             Event::HallOfFame(test) => ("hall of fame", test.games),
             Event::Screen(round) => ("screening", round.games),
+            Event::Lesson(lesson) => ("teacher", lesson.games),
+            Event::Sift(stage) => ("sifting", stage.games),
+            Event::EqualTime(result) => {
+                return *self.spent.entry("validation").or_default() += result.games;
+            }
             Event::Milestone(milestone) => {
                 self.measure(milestone.games, &milestone.estimate);
                 ("milestones", milestone.games)
@@ -223,6 +282,8 @@ impl Course {
             ("undecided", raced(Verdict::Undecided)),
             ("race cut short", raced(Verdict::Racing)),
             spent("screening"),
+            spent("teacher"),
+            spent("sifting"),
             spent("hall of fame"),
             spent("milestones"),
             spent("validation"),

@@ -7,7 +7,7 @@ use rand::RngExt;
 use serde_json::Value;
 
 use super::Campaign;
-use super::tests::played;
+use super::tests::{games_of, played};
 use crate::common::config::{Document, Input};
 use crate::common::{Halt, Seed};
 use crate::engine::play::{Games, Played};
@@ -45,7 +45,7 @@ fn simulate(
     let document = Document::parse(Input { path: "job.toml".into(), bytes: job.into() }).unwrap();
     let plan = Plan::new(document, out, None, KINDS, &Halt::default()).unwrap();
     let mut perform = |work: &Work, node| {
-        let (played, time) = play(&work.task.unpack()?, node);
+        let (played, time) = play(&games_of(&work.task), node);
         Ok((serde_json::to_string(&played).unwrap(), time))
     };
     let (ending, core_seconds) = cluster.run(&plan, &mut perform).unwrap();

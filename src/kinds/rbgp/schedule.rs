@@ -75,7 +75,11 @@ impl Campaign {
     }
 
     /// Tasks for those of `games` that are neither known nor under way.
-    fn tasks<'a>(&'a self, games: Games, busy: &'a HashSet<TaskId>) -> impl Iterator<Item = Games> {
+    pub(super) fn tasks<'a>(
+        &'a self,
+        games: Games,
+        busy: &'a HashSet<TaskId>,
+    ) -> impl Iterator<Item = Games> {
         self.series(&games.series).tasks(games, busy)
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::events::Event;
+use super::mine::Fit;
 use super::series::SeriesId;
 use crate::common::{Halt, Result};
 use crate::engine::play::{Contestant, Games};
@@ -27,6 +28,11 @@ pub trait Search {
     fn still_wants(&self, series: SeriesId) -> bool;
     /// Of a decision that is neither a look nor a milestone.
     fn games_counted(&self, decision: &Event) -> Vec<GameRange>;
+
+    /// Work that is no game, and comes before any.
+    fn fit(&self, _busy: &HashSet<TaskId>) -> Option<Fit> {
+        None
+    }
 
     /// For the forecast: the races that follow if nothing is accepted, and the candidates that have failed.
     fn outlook(&self) -> (Vec<Race>, usize) {

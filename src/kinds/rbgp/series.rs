@@ -7,13 +7,41 @@ use std::str::FromStr;
 #[derive(Clone, Copy, PartialEq)]
 pub enum SeriesId {
     /// It has the baseline too, since the same generation on another baseline plays other games.
-    Race { baseline: usize, generation: u64, candidate: usize },
+    Race {
+        baseline: usize,
+        generation: u64,
+        candidate: usize,
+    },
     /// A winner against an earlier baseline.
-    Hall { baseline: usize, generation: u64, candidate: usize },
+    Hall {
+        baseline: usize,
+        generation: u64,
+        candidate: usize,
+    },
     /// A baseline against the first.
-    Milestone { baseline: usize },
+    Milestone {
+        baseline: usize,
+    },
     /// One of a screen's, from 1.
-    Round { generation: u64, round: u64 },
+    Round {
+        generation: u64,
+        round: u64,
+    },
+    /// The games that patterns are mined from.
+    Teacher {
+        generation: u64,
+    },
+    /// The task that mines them.
+    Fit {
+        generation: u64,
+    },
+    Sift {
+        generation: u64,
+        set: usize,
+    },
+    EqualTime {
+        round: u64,
+    },
 }
 
 impl Display for SeriesId {
@@ -27,6 +55,10 @@ impl Display for SeriesId {
             }
             Self::Milestone { baseline } => write!(f, "m{baseline}"),
             Self::Round { generation, round } => write!(f, "s{generation}r{round}"),
+            Self::Teacher { generation } => write!(f, "t{generation}"),
+            Self::Fit { generation } => write!(f, "f{generation}"),
+            Self::Sift { generation, set } => write!(f, "s{generation}c{set}"),
+            Self::EqualTime { round } => write!(f, "e{round}"),
         }
     }
 }
@@ -48,6 +80,10 @@ impl FromStr for SeriesId {
             }
             ("m", &[baseline]) => Self::Milestone { baseline },
             ("sr", &[g, round]) => Self::Round { generation: g as u64, round: round as u64 },
+            ("t", &[g]) => Self::Teacher { generation: g as u64 },
+            ("f", &[g]) => Self::Fit { generation: g as u64 },
+            ("sc", &[g, set]) => Self::Sift { generation: g as u64, set },
+            ("e", &[round]) => Self::EqualTime { round: round as u64 },
             _ => return Err(()),
         })
     }

@@ -3,11 +3,12 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::mine::{Mining, Teacher};
 use super::variants::Variants;
 use crate::common::Result;
 use crate::common::config::values::{none, word};
 use crate::common::config::{Fault, Reader, in_range, require, to_table};
-use crate::engine::games::{About, Cell, GameName, PatternScale, PlayoutPolicy};
+use crate::engine::games::{About, Cell, GameName, PatternScale, PlayoutPolicy, Rules};
 use crate::engine::patterns::{Mutation, Pattern};
 use crate::engine::play::{Agent, Contestant, check_patterns};
 use crate::engine::search::mcts::MAX_VISITS;
@@ -42,6 +43,8 @@ pub struct Settings {
     pub mutation: Mutation,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub screen: Option<Screening>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mine: Option<Mining>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +54,8 @@ pub enum Method {
     Race,
     /// One candidate, with all the patterns that a screen finds.
     Screen,
+    /// Sets of patterns that are fitted to a teacher's moves.
+    Mine,
 }
 
 impl Settings {
@@ -75,6 +80,7 @@ impl Settings {
             candidates: Vec::new(),
             mutation: Mutation::at_scale(scale),
             screen: None,
+            mine: None,
         }
     }
 
@@ -105,8 +111,35 @@ impl Settings {
         .plain_race()
     }
 
+    /// The defaults of `method = "mine"`, on top of these.
+    pub fn mining(self, game: GameName, playouts: u32, mining: Mining) -> Self {
+        let eyes = (game.about().playouts_see)(Cell::OwnEye, PlayoutPolicy::Light);
+        let mut others =
+            vec![playouts / 10, playouts / 3, playouts.saturating_mul(5).min(MAX_VISITS)];
+        others.retain(|&other| other > 0);
+        Self {
+            method: Method::Mine,
+            racing: self.racing.clone().of_one(),
+            charge_time: true,
+            validation_playouts: others,
+            mutation: Mutation { max_cells: 4, eyes, min_share: 0.0, ..self.mutation },
+            mine: Some(mining),
+            ..self
+        }
+        .plain_race()
+    }
+
     /// The defaults for a `width`, on top of these.
     pub fn widened(self, width: Width) -> Self {
+        if self.mine.is_some() {
+            let first_look = self.racing.first_look.max(width.games.next_multiple_of(32));
+            let candidate_cap = self.racing.candidate_cap.map(|cap| cap.max(4 * first_look));
+            return Self {
+                racing: Racing { first_look, candidate_cap, ..self.racing },
+                width,
+                ..self
+            };
+        }
         let Some(screen) = self.screen.clone().filter(|_| width.games > 0) else {
             // The first looks are sure to be needed, and the forecast finds the rest of the work.
             let lambda = (width.games / self.racing.first_look / 2).min(MOST_USUAL_LAMBDA) as usize;
@@ -126,22 +159,42 @@ impl Settings {
         Ok(job.choice("rbgp.preset", &["default", "report"])? == Some(1))
     }
 
-    pub fn read(job: &mut Reader, game: GameName, agent: &Agent) -> Result<Self> {
+    pub fn read(job: &mut Reader, rules: Rules, agent: &Agent) -> Result<(Self, Teacher)> {
+        let (game, mut teacher) = (rules.game, Teacher::Itself);
         let mut defaults = Self::usual(game).of_preset(job)?;
-        let method = job.get::<String>("rbgp.method")?;
-        if method.is_some_and(|method| method.eq_ignore_ascii_case("screen")) {
-            defaults = defaults.screening(game);
-        }
         let width = Width::read(job, [&Contestant::BuiltIn(agent.clone()); 2])?;
+        match job
+            .get::<String>("rbgp.method")?
+            .map(|method| method.trim().to_lowercase())
+            .as_deref()
+        {
+            Some("screen") => defaults = defaults.screening(game),
+            Some("mine") => {
+                let cause =
+                    "mining needs a budget of playouts; it charges patterns for their time itself";
+                let playouts = agent.playouts().ok_or_else(|| job.error("agent.time", cause))?;
+                let mut mining = Mining::for_agent(agent, playouts, rules, width);
+                teacher = Teacher::read(job, agent, rules, &mut mining)?;
+                defaults = defaults.mining(game, playouts, mining);
+            }
+            _ => {}
+        }
         let defaults = defaults.widened(width);
         let (settings, racing, mut budgets) =
-            defaults.read_table(job, &defaults, &["screen"], &[])?;
+            defaults.read_table(job, &defaults, &["screen", "mine"], &Teacher::KEYS)?;
+        for key in Teacher::KEYS.map(|key| format!("rbgp.{key}")) {
+            job.require(
+                &key,
+                settings.method == Method::Mine || !job.has(&key),
+                "needs `method = \"mine\"`",
+            )?;
+        }
 
         let others = settings.validation_playouts.iter().map(|&playouts| Some(playouts));
         let others = others.filter(|&other| other != agent.playouts());
         budgets.validation_playouts = [agent.playouts()].into_iter().chain(others).collect();
         let settings = Self { racing, budgets, width, ..settings };
-        job.check("rbgp", settings.check(game, agent.settings.policy)).map(|()| settings)
+        job.check("rbgp", settings.check(game, agent.settings.policy)).map(|()| (settings, teacher))
     }
 
     /// An engine's variants have only the keys that say nothing of patterns.
@@ -225,10 +278,34 @@ impl Settings {
         require("candidates", trials <= room, cause)
     }
 
+    fn check_mining(&self, mining: &Mining, game: GameName) -> Result<(), Fault> {
+        let usual = Mutation::for_game(game);
+        for (key, is_unused) in [
+            ("target_gain", self.target_gain.is_none()),
+            ("hall_of_fame_games", self.hall_of_fame_games == 0),
+            ("candidates", self.candidates.is_empty()),
+            ("mutation.weights", self.mutation.weights == usual.weights),
+            ("mutation.playouts", self.mutation.playouts == usual.playouts),
+        ] {
+            require(
+                key,
+                is_unused,
+                "is not for `method = \"mine\"`, which fits its own patterns; delete it",
+            )?;
+        }
+        mining.check_all()
+    }
+
     fn check(&self, game: GameName, policy: PlayoutPolicy) -> Result<(), Fault> {
         let is_a_screen = self.method == Method::Screen;
         require("screen", self.screen.is_some() == is_a_screen, "needs `method = \"screen\"`")?;
         self.screen.iter().try_for_each(|screen| self.check_screen(screen))?;
+        require(
+            "mine",
+            self.mine.is_some() == (self.method == Method::Mine),
+            "needs `method = \"mine\"`",
+        )?;
+        self.mine.iter().try_for_each(|mining| self.check_mining(mining, game))?;
         self.check_race()?;
         let playouts = &self.validation_playouts;
         require("validation_playouts", playouts.len() <= 100, "the limit is 100 budgets")?;

@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use super::campaign::{Campaign, Subject};
 use super::events::Milestone;
+use super::mine::MiningSummary;
+use super::settings::Method;
 use super::totals::{Acceptance, Totals};
 use crate::common::Estimate;
 use crate::kinds::shared::{Lifecycle, Summarize, Validation};
@@ -20,13 +22,15 @@ pub struct Summary {
     discarded: u64,
     undecided: u64,
     pub validation: Option<Validation>,
-    validations: Vec<Validation>,
+    pub validations: Vec<Validation>,
     /// A row for each that has raced, or else those of the last bundle.
     patterns: Vec<Value>,
     bundles: Vec<Value>,
     milestones: Vec<Milestone>,
     #[serde(flatten)]
     engine: Option<EngineSummary>,
+    #[serde(flatten)]
+    pub mining: Option<MiningSummary>,
 }
 
 #[derive(Serialize)]
@@ -50,10 +54,10 @@ struct Row<'a> {
 impl Campaign {
     /// What it accepts, and what that improves.
     pub(super) fn nouns(&self) -> [&'static str; 2] {
-        match (self.variants(), &self.settings.screen) {
+        match (self.variants(), self.settings.method) {
             (Some(_), _) => ["variant", "the engine"],
-            (_, Some(_)) => ["bundle", "the agent"],
-            _ => ["pattern", "the agent"],
+            (_, Method::Race) => ["pattern", "the agent"],
+            _ => ["bundle", "the agent"],
         }
     }
 }
@@ -82,6 +86,12 @@ impl Summarize for Campaign {
         let (mut patterns, variants) =
             if self.variants().is_some() { (Vec::new(), raced) } else { (raced, Vec::new()) };
         patterns.extend(totals.bundle.iter().map(|pattern| json!(pattern)));
+        let mined = self.miner().and_then(|miner| miner.mine.accepted.as_ref());
+        for (row, mined) in
+            patterns.iter_mut().zip(mined.iter().flat_map(|bundle| &bundle.patterns))
+        {
+            row["share"] = json!(mined.share);
+        }
         let (crashed, mutator_failures) = (totals.crashed, totals.mutator_failures);
         Summary {
             search_games: totals.search_games,
@@ -96,6 +106,7 @@ impl Summarize for Campaign {
             bundles: bundles.collect(),
             milestones: totals.milestones.clone(),
             engine: self.variants().map(|_| EngineSummary { variants, crashed, mutator_failures }),
+            mining: self.miner().map(|miner| miner.summary()),
         }
     }
 
@@ -104,7 +115,8 @@ impl Summarize for Campaign {
         let plural = if totals.steps() == 1 { "" } else { "s" };
         let validations = lifecycle.conclusion([who, "the first baseline"]);
         let (steps, games) = (totals.steps(), totals.search_games);
-        format!("accepted {steps} {what}{plural} in {games} games{validations}")
+        let equal_time = self.miner().and_then(|miner| miner.conclusion()).unwrap_or_default();
+        format!("accepted {steps} {what}{plural} in {games} games{validations}{equal_time}")
     }
 
     /// The candidates still in the race, most promising first.
@@ -138,7 +150,11 @@ impl Summarize for Campaign {
             (*crashed > 0).then(|| format!("{crashed} variants forfeited a game, and were discarded; the log's results say why")),
             (*mutator_failures > 0).then(|| format!("{mutator_failures} calls of the mutator gave no candidate; the last {last_mutator_failure}")),
         ];
-        warnings.into_iter().flatten().collect()
+        warnings
+            .into_iter()
+            .flatten()
+            .chain(self.miner().into_iter().flat_map(|miner| Vec::from_iter(miner.warnings())))
+            .collect()
     }
 
     fn files(&self) -> Vec<(String, String)> {

@@ -7,10 +7,10 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::*;
-use crate::common::Seed;
+use crate::common::{Parcel, Seed};
 use crate::engine::games::Rules;
 use crate::engine::patterns::Pattern;
-use crate::engine::play::Agent;
+use crate::engine::play::{Agent, Games, Played};
 use crate::kinds::shared::{Lifecycle, Managed, Width};
 use crate::methods::racing::Racing;
 use crate::methods::{Opponent, Screening};
@@ -21,6 +21,11 @@ pub fn campaign(settings: Settings, seed: u64) -> Managed<Campaign> {
     let baseline = Agent::baseline(GameName::NoGo).with_budget(Budget::Playouts(100));
     let rules = Rules::new(GameName::NoGo, "5".parse().unwrap());
     Managed::new(Campaign::new(settings, seed, Subject::Agent(baseline, rules)))
+}
+
+pub fn games_of(task: &Parcel) -> Games {
+    let GamesOr::<Fit>::Games(games) = task.unpack().unwrap() else { panic!("it is a fit") };
+    *games
 }
 
 pub fn played(games: &Games, wins: impl Fn(u64) -> bool) -> Played {
@@ -70,7 +75,8 @@ pub fn decisions_with(
         let busy: HashSet<_> = under_way.iter().map(|task| task.id.clone()).collect();
         under_way.extend(campaign.wanted(workers - under_way.len(), &busy).unwrap());
         under_way.shuffle(&mut rng);
-        campaign.kind.record(play(&under_way.pop().unwrap().parcel.unpack().unwrap())).unwrap();
+        let games = games_of(&under_way.pop().unwrap().parcel);
+        campaign.kind.record(PlayedOr::Played(play(&games))).unwrap();
     }
 }
 
@@ -190,7 +196,7 @@ fn screening(max_games: u64, seed: u64) -> Managed<Campaign> {
 /// Two generations are under way at once.
 fn wide_screening(max_games: u64, seed: u64) -> Managed<Campaign> {
     let mut campaign = screening(max_games, seed);
-    campaign.kind.settings = campaign.kind.settings.widened(Width { games: 1024 });
+    campaign.kind.settings = campaign.kind.settings.widened(Width { games: 1024, tasks: 32 });
     campaign
 }
 

@@ -16,6 +16,8 @@ pub struct Totals {
     pub bundles: Vec<(usize, Acceptance)>,
     /// The patterns of the last of those.
     pub bundle: Vec<Pattern>,
+    /// With those, the agent's bias, if they were mined.
+    pub bias: Option<f64>,
     pub milestones: Vec<Milestone>,
     pub screen_games: u64,
     pub discarded: u64,

@@ -11,13 +11,14 @@ use super::kind::Kind;
 use super::lifecycle::{Lifecycle, Optimizer, Validation};
 
 use super::GameRange;
+use super::games_or::{GamesOr, OtherTask, PlayedOr};
 use super::series::Series;
 use super::task::Task;
 use crate::common::config::Reader;
 use crate::common::{Halt, Result};
 use crate::engine::games::GameName;
 use crate::engine::play::outside::Program;
-use crate::engine::play::{Games, Played};
+use crate::engine::play::{Games, Searched, Searches};
 use crate::methods::stats::Tally;
 use crate::runner::{Needs, Progress, TaskId};
 
@@ -55,6 +56,14 @@ pub trait BatchMethod: Sized + 'static {
     fn games_in(&self, iterations: u64) -> Option<u64>;
     /// The games that the next step rests on. Each series starts at 0, and serves one step alone.
     fn batch(&self, state: &Self::State) -> Vec<GameRange>;
+    /// Any searches of single positions that it rests on too. They have one series.
+    fn searches(&self, _state: &Self::State) -> Vec<Searches> {
+        Vec::new()
+    }
+    /// What those cost over a whole run, as a share of what its games do.
+    fn cost_of_searches(&self) -> f64 {
+        0.0
+    }
     /// `halt` is as for [`Kind::decide`].
     fn step(
         &self,
@@ -87,6 +96,8 @@ pub trait BatchMethod: Sized + 'static {
 pub struct Results {
     series: HashMap<String, Series>,
     moves: HashMap<String, BTreeMap<u64, String>>,
+    /// By their series, and their first numbers.
+    searched: HashMap<String, BTreeMap<u64, Searched>>,
 }
 
 impl Results {
@@ -101,6 +112,10 @@ impl Results {
     /// Each game's number and moves.
     pub fn moves(&self, games: &Games) -> impl Iterator<Item = (&u64, &String)> {
         self.moves.get(&games.series).into_iter().flatten()
+    }
+
+    pub fn searched(&self, task: &Searches) -> Option<&Searched> {
+        self.searched.get(&task.series)?.get(&task.first)
     }
 
     fn has(&self, range: &GameRange) -> bool {
@@ -142,6 +157,7 @@ pub struct Batched<M: BatchMethod> {
     state: BatchState<M::State>,
     /// Worked out once for each step.
     batch: OnceCell<Vec<GameRange>>,
+    searches: OnceCell<Vec<Searches>>,
     assessment: OnceCell<Option<Vec<GameRange>>>,
 }
 
@@ -182,6 +198,10 @@ impl<M: BatchMethod> Batched<M> {
 
     fn search_batch(&self) -> &[GameRange] {
         self.batch.get_or_init(|| self.method.batch(&self.state.own))
+    }
+
+    fn searches(&self) -> &[Searches] {
+        self.searches.get_or_init(|| self.method.searches(&self.state.own))
     }
 
     fn assessment(&self) -> Option<&[GameRange]> {
@@ -246,7 +266,7 @@ impl<M: BatchMethod> Optimizer for Batched<M> {
 }
 
 impl<M: BatchMethod> Kind for Batched<M> {
-    type Task = Games;
+    type Task = GamesOr<Searches>;
     type Event = BatchStep<M::Event>;
     type State = BatchState<M::State>;
 
@@ -267,6 +287,7 @@ impl<M: BatchMethod> Kind for Batched<M> {
             width,
             state,
             batch: OnceCell::new(),
+            searches: OnceCell::new(),
             assessment: OnceCell::new(),
         })
     }
@@ -291,20 +312,45 @@ impl<M: BatchMethod> Kind for Batched<M> {
         Some(self)
     }
 
-    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Games> {
-        self.state.results.tasks(self.batch(), self.width, count, busy)
+    /// The first searches are the longest tasks, so they go first.
+    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Self::Task> {
+        let results = &self.state.results;
+        let is_due =
+            |task: &&Searches| results.searched(task).is_none() && !busy.contains(&task.id());
+        let searches = self.searches().iter().filter(is_due).take(count);
+        let mut tasks = Vec::from_iter(searches.map(|task| GamesOr::Other(task.clone().into())));
+        let games = results.tasks(self.batch(), self.width, count - tasks.len(), busy);
+        tasks.extend(games.into_iter().map(GamesOr::from));
+        tasks
+    }
+
+    /// With searches, its first tasks are not typical.
+    fn typical_tasks(&self) -> Result<Vec<(f64, Self::Task)>> {
+        let cost = 1.0 + self.method.cost_of_searches();
+        let games =
+            Results::default().tasks(self.batch(), 0, usize::from(cost > 1.0), &HashSet::new());
+        Ok(games.into_iter().map(|games| (cost / games.games() as f64, games.into())).collect())
     }
 
     fn still_wants(&self, TaskId(series, _): &TaskId) -> bool {
         self.batch().iter().any(|range| range.games.series == *series)
+            || self.searches().first().is_some_and(|task| task.series == *series)
     }
 
     fn forget_games(&mut self) {
         self.state.results = Results::default();
     }
 
-    fn record(&mut self, played: Played) -> Result<(), String> {
+    fn record(&mut self, output: PlayedOr<Searched>) -> Result<(), String> {
         let BatchState { results, forfeits, .. } = &mut self.state;
+        let played = match output {
+            PlayedOr::Played(played) => played,
+            PlayedOr::Other(searched) => {
+                let series = results.searched.entry(searched.series.clone()).or_default();
+                series.entry(searched.first).or_insert(searched);
+                return Ok(());
+            }
+        };
         if !results.series.entry(played.series.clone()).or_default().record(&played)? {
             return Ok(());
         }
@@ -321,7 +367,9 @@ impl<M: BatchMethod> Kind for Batched<M> {
 
     fn decide(&self, halt: &Halt) -> Result<Option<Self::Event>> {
         let BatchState { own, results, .. } = &self.state;
-        Ok(self.batch().iter().all(|range| results.has(range)).then(|| BatchStep {
+        let is_complete = self.batch().iter().all(|range| results.has(range))
+            && self.searches().iter().all(|task| results.searched(task).is_some());
+        Ok(is_complete.then(|| BatchStep {
             step: self.method.step(own, self.batch(), results, halt),
             batch_games: games_of(self.batch()),
         }))
@@ -335,7 +383,7 @@ impl<M: BatchMethod> Kind for Batched<M> {
             // The search keeps the results of a batch that was cut short.
             self.state.assessment_games += batch_games;
         } else {
-            (self.state.results, self.batch) = Default::default();
+            (self.state.results, self.batch, self.searches) = Default::default();
             self.state.search_games += batch_games;
         }
         self.assessment = OnceCell::new();

@@ -32,6 +32,10 @@ pub trait Optimizer {
     /// Its outcome against its starting point, at these playouts or else at the agent's own budget.
     /// The series and its numbers are filled in later. `None` if it plays no games.
     fn validation(&self, playouts: Option<u32>) -> Option<GameRange>;
+    /// Those of the validation at these playouts, where one at the agent's own budget has `games`.
+    fn validation_games(&self, games: u64, _playouts: Option<u32>) -> u64 {
+        games
+    }
     /// The results that it has recorded of a series.
     fn series(&self, name: &str) -> &Series;
 
@@ -67,7 +71,7 @@ pub struct SearchStop {
     round: u64,
     /// The budget that ended the search.
     reason: String,
-    /// At each number of playouts.
+    /// At the agent's own budget.
     games: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     playouts: Vec<Option<u32>>,
@@ -79,7 +83,7 @@ pub struct Validation {
     round: u64,
     /// Absent for a kind that offers no choice, and null for an agent that goes by time.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    playouts: Option<Option<u32>>,
+    pub playouts: Option<Option<u32>>,
     pub games: u64,
     #[serde(flatten)]
     pub estimate: Estimate,
@@ -121,6 +125,11 @@ impl Lifecycle {
         self.stop.is_some()
     }
 
+    /// That of a round, at the playouts with this place in the list if there is one.
+    pub fn series(round: u64, place: Option<usize>) -> String {
+        place.map_or_else(|| format!("v{round}"), |place| format!("v{round}n{place}"))
+    }
+
     /// Whether a series is a validation's.
     pub fn owns(series: &str) -> bool {
         series.starts_with('v')
@@ -153,7 +162,8 @@ impl Lifecycle {
             let (round, playouts) = (self.rounds + 1, validation_playouts.clone());
             return Some(Phase::SearchStopped(SearchStop { round, reason, games, playouts }));
         };
-        let results = optimizer.series(&self.pending(optimizer).first()?.games.series);
+        let next = &self.pending(optimizer).first()?.games;
+        let (results, games) = (optimizer.series(&next.series), next.numbers.end);
         let counts = (results.in_order() >= games).then(|| results.pairs(games))?;
         Some(Phase::Validation(Validation {
             round: stop.round,
@@ -194,15 +204,16 @@ impl Lifecycle {
         let Some(SearchStop { round, games, playouts, .. }) = &self.stop else { return &[] };
         let plan = |series: String, playouts| {
             let mut range = optimizer.validation(playouts)?;
-            (range.games.series, range.games.numbers) = (series, 0..*games);
+            (range.games.series, range.games.numbers) =
+                (series, 0..optimizer.validation_games(*games, playouts));
             Some(range)
         };
         let planned = self.planned.get_or_init(|| match playouts[..] {
-            [] => Vec::from_iter(plan(format!("v{round}"), None)),
+            [] => Vec::from_iter(plan(Self::series(*round, None), None)),
             _ => playouts
                 .iter()
                 .zip(0..)
-                .filter_map(|(&playouts, n)| plan(format!("v{round}n{n}"), playouts))
+                .filter_map(|(&playouts, n)| plan(Self::series(*round, Some(n)), playouts))
                 .collect(),
         });
         planned.get(self.validations.len()..).unwrap_or_default()
@@ -231,10 +242,14 @@ impl Lifecycle {
     ) -> Progress {
         let (budgets, (assessed, to_assess)) = (optimizer.budgets(), optimizer.assessment_games());
         let games = search.games + self.validation_games + assessed;
-        let Some(stop) = &self.stop else {
-            let validations =
-                if plays_games { budgets.validation_playouts.len().max(1) as u64 } else { 0 };
-            let more = games - search.games + validations * budgets.validation_games + to_assess;
+        if self.stop.is_none() {
+            let each = |&playouts| optimizer.validation_games(budgets.validation_games, playouts);
+            let validations = match &budgets.validation_playouts[..] {
+                _ if !plays_games => 0,
+                [] => each(&None),
+                all => all.iter().map(each).sum(),
+            };
+            let more = games - search.games + validations + to_assess;
             let most = search.most_games.into_iter().chain(budgets.max_games).min();
             return Progress {
                 games,
@@ -242,10 +257,12 @@ impl Lifecycle {
                 most_time: budgets.max_time,
                 ..search
             };
-        };
+        }
         let pending = self.pending(optimizer);
-        let under_way =
-            pending.first().map(|range| optimizer.series(&range.games.series).in_order());
+        let size = |range: &GameRange| range.games.numbers.end;
+        let under_way = pending
+            .first()
+            .map(|range| optimizer.series(&range.games.series).in_order().min(size(range)));
         let phase = match (under_way, plays_games) {
             (Some(_), _) => ", validating",
             (None, _) if optimizer.is_assessing() => ", assessing",
@@ -253,8 +270,8 @@ impl Lifecycle {
             (None, false) => "",
         };
         Progress {
-            games: games + under_way.unwrap_or(0).min(stop.games),
-            most_games: Some(games + stop.games * pending.len() as u64 + to_assess),
+            games: games + under_way.unwrap_or(0),
+            most_games: Some(games + pending.iter().map(size).sum::<u64>() + to_assess),
             most_time: None,
             state: search.state + phase,
         }

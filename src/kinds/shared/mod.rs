@@ -4,12 +4,14 @@ mod batched;
 mod budgets;
 mod evidence;
 mod game_table;
+mod games_or;
 mod kind;
 mod lifecycle;
 mod managed;
 mod pictures;
 mod players;
 mod probes;
+mod records;
 mod series;
 mod signature;
 mod task;
@@ -19,14 +21,16 @@ mod wording;
 pub use batched::{BatchMethod, BatchStep, Batched, Results, SearchSummary};
 pub use budgets::{Budgets, UsualLimit};
 pub use game_table::{read_rules, read_ruleset};
+pub use games_or::{GamesOr, OtherTask, PlayedOr};
 pub use kind::{Kind, Never, Report, Summarize};
 pub use lifecycle::{Lifecycle, Optimizer, Phase, Validation, validated_section};
 pub use managed::Managed;
-pub use pictures::{PATTERN_KEY, line_picture, pattern_picture, pattern_pictures};
+pub use pictures::{PATTERN_KEY, line_picture, mined_picture, pattern_picture, pattern_pictures};
 pub use players::{
     Arena, NAMING_KEYS, STORED_GAMES, agents_rules, quick_agent, read_agent, read_minimax,
     read_program, read_random_moves, record_files,
 };
+pub use records::{RecordCounts, Records};
 pub use series::Series;
 pub use task::{Task, draw_results, needs_of};
 pub use width::Width;

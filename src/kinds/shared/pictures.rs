@@ -1,8 +1,9 @@
 //! Patterns and lines of play, as a report draws them.
 
-use crate::engine::games::{Color, Grid, Move, Rules};
+use crate::engine::games::{Board, Color, Grid, Move, Rules};
+use crate::engine::mining::{Illustration, MinedPattern};
 use crate::engine::patterns::Pattern;
-use crate::reports::pages::{BoardPicture, LineOfPlay, PatternPicture};
+use crate::reports::pages::{BoardPicture, LineOfPlay, PatternPicture, PositionPicture};
 
 pub const PATTERN_KEY: &str = "The ring is the move, and black is the mover. A faded point may hold anything, and a dark one is \
     off the board. B, M, T and N are legal for both sides, the mover, the other and neither; E and F are their eyes in the \
@@ -22,22 +23,55 @@ pub fn pattern_pictures<'a>(
 }
 
 pub fn pattern_picture(rules: Rules, pattern: &Pattern, label: String) -> BoardPicture {
+    BoardPicture::Pattern(PatternPicture { label, ..plain_picture(rules, pattern) })
+}
+
+pub fn mined_picture(rules: Rules, mined: &MinedPattern) -> BoardPicture {
+    let position = mined.illustration.as_ref().and_then(|own| position_picture(rules, own));
     BoardPicture::Pattern(PatternPicture {
-        label,
+        share: mined.share,
+        position,
+        ..plain_picture(rules, &mined.pattern)
+    })
+}
+
+fn plain_picture(rules: Rules, pattern: &Pattern) -> PatternPicture {
+    PatternPicture {
+        label: String::new(),
         diagram: pattern.diagram.on_one_line(),
         is_hexagonal: rules.grid() == Grid::Hexagonal,
         weight: pattern.weight,
         playout: pattern.playout,
+        share: None,
+        position: None,
+    }
+}
+
+/// With the mover as Black, as in a pattern.
+fn position_picture(
+    rules: Rules,
+    Illustration { moves, instead }: &Illustration,
+) -> Option<PositionPicture> {
+    let mut before = rules.parse_game(moves).ok()?;
+    let (mover, chosen) = before.pop()?;
+    let board = Board::replay(rules, &before).ok()?;
+    Some(PositionPicture {
+        size: (rules.size.rows(), rules.size.columns()),
+        stones: [mover, !mover]
+            .map(|color| board.stones(color).into_iter().filter_map(point).collect()),
+        last_move: before.last().and_then(|&(_, mv)| point(mv)),
+        chosen: point(chosen),
+        instead: instead.as_ref().and_then(|text| point(rules.parse_move(text).ok()?)),
+        moves: moves.clone(),
     })
 }
 
+fn point(mv: Move) -> Option<(u8, u8)> {
+    if let Move::Place { row, column } = mv { Some((row, column)) } else { None }
+}
+
 pub fn line_picture(rules: Rules, moves: &[(Color, Move)], caption: String) -> BoardPicture {
-    let stone = |&(color, mv): &(Color, Move)| {
-        (
-            color == Color::Black,
-            if let Move::Place { row, column } = mv { Some((row, column)) } else { None },
-        )
-    };
+    let stone = |&(color, mv): &(Color, Move)| (color == Color::Black, point(mv));
     BoardPicture::Line(LineOfPlay {
         size: (rules.size.rows(), rules.size.columns()),
         is_hexagonal: rules.grid() == Grid::Hexagonal,

@@ -56,7 +56,7 @@ pub trait Task: Serialize + DeserializeOwned {
 impl Task for Games {
     type Output = Played;
 
-    const SIMULATE: Option<Simulate> = Some(simulate_games);
+    const SIMULATE: Option<Simulate> = Some(|task| Ok(simulate_games(&task.unpack()?)));
 
     fn id(&self) -> TaskId {
         TaskId(self.series.clone(), self.numbers.start)
@@ -83,13 +83,9 @@ impl Task for Games {
     }
 }
 
-fn simulate_games(task: &Parcel) -> Result<Simulated> {
-    let played = draw_results(&task.unpack()?);
-    Ok(Simulated {
-        games: played.results.len() as u64,
-        cost: None,
-        output: json!(played).to_string(),
-    })
+pub fn simulate_games(games: &Games) -> Simulated {
+    let output = json!(draw_results(games)).to_string();
+    Simulated { games: games.games(), output, ..Simulated::default() }
 }
 
 /// Results at random. Each series has a true score near one half.

@@ -15,6 +15,8 @@ const TASKS_A_CORE_IN_ALL: u64 = 32;
 pub struct Width {
     /// The games that the cores play at once.
     pub games: u64,
+    /// The tasks that they work on at once.
+    pub tasks: u64,
 }
 
 impl Width {
@@ -22,7 +24,7 @@ impl Width {
     pub fn read(job: &mut Reader, players: [&Contestant; 2]) -> Result<Self> {
         let (cores, needs) = (job.width()?.unwrap_or(0), needs_of(players));
         let tasks = cores.div_ceil((needs.ranks * needs.threads) as u64);
-        Ok(Self { games: tasks * Games::natural_count_for(players) })
+        Ok(Self { games: tasks * Games::natural_count_for(players), tasks })
     }
 
     /// The games of a batch that must end before the next begins.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::kinds::shared::RecordCounts;
 use crate::methods::racing::Look;
 use crate::methods::stats::Tally;
 
@@ -23,17 +24,6 @@ pub struct Terms {
     pub playouts: Option<u32>,
     /// Those that open each pair.
     pub random_moves: usize,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct RecordCounts {
-    /// Those that are learned from.
-    pub games: u64,
-    /// With `other_komi`, those of them that teach only the priors.
-    pub no_result: u64,
-    pub other_komi: u64,
-    pub skipped: u64,
-    pub first_fault: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

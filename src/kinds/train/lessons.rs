@@ -3,9 +3,9 @@
 use rand::seq::SliceRandom;
 
 use super::Training;
-use super::events::RecordCounts;
 use crate::common::{Halt, Result, Seed};
 use crate::engine::model::Lesson;
+use crate::kinds::shared::RecordCounts;
 
 /// The learning rate falls with the square root of the generations, from about this many on.
 const STEADY_GENERATIONS: f64 = 12.0;

@@ -16,7 +16,6 @@
 mod events;
 mod generation;
 mod lessons;
-mod records;
 mod report;
 mod self_play;
 mod settings;
@@ -27,7 +26,7 @@ mod validation;
 
 use std::collections::HashSet;
 
-use events::{Event, Generation, RecordCounts};
+use events::{Event, Generation};
 use settings::Settings;
 use state::State;
 use task::{Output, Work};
@@ -37,7 +36,9 @@ use crate::common::{Halt, Result, Seed};
 use crate::engine::games::GameName;
 use crate::engine::model::{Lesson, Model, StudiedGame};
 use crate::engine::play::{Agent, Games};
-use crate::kinds::shared::{Arena, Budgets, GameRange, Kind, Optimizer, Series, read_rules};
+use crate::kinds::shared::{
+    Arena, Budgets, GameRange, Kind, Optimizer, RecordCounts, Series, read_rules,
+};
 use crate::runner::{Needs, TaskId};
 
 pub struct Training {

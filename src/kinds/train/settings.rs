@@ -2,14 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::records::Records;
 use crate::common::Result;
 use crate::common::config::{Fault, Reader, in_range, require, to_table};
 use crate::engine::games::Rules;
 use crate::engine::model::MAX_LAYERS;
 use crate::engine::play::{Agent, Opening};
 use crate::engine::search::mcts::Budget;
-use crate::kinds::shared::{Budgets, UsualLimit};
+use crate::kinds::shared::{Budgets, Records, UsualLimit};
 
 const PLAYOUTS: u32 = 16;
 const MOST_GAMES: u64 = 1 << 20;

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::events::{LessonRecord, RecordCounts, Terms};
+use super::events::{LessonRecord, Terms};
 use crate::common::Shared;
 use crate::engine::model::{Learned, Model, StudiedGame};
+use crate::kinds::shared::RecordCounts;
 use crate::kinds::shared::Series;
 use crate::methods::racing::{Look, Race};
 use crate::methods::stats::Tally;

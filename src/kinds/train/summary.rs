@@ -3,10 +3,11 @@
 use serde::Serialize;
 
 use super::Training;
-use super::events::{LessonRecord, RecordCounts};
+use super::events::LessonRecord;
 use super::state::Accepted;
 use super::validation::VALIDATED;
 use crate::common::Estimate;
+use crate::kinds::shared::RecordCounts;
 use crate::kinds::shared::{Lifecycle, Summarize, Validation};
 use crate::methods::stats::{elo, normal_quantile};
 use crate::runner::Progress;

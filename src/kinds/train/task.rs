@@ -94,5 +94,5 @@ fn simulate(task: &Parcel) -> Result<Simulated> {
             (0, LEARNING * games.len() as f64, Output::Learned { series, first, learned })
         }
     };
-    Ok(Simulated { games, cost: Some(cost), output: json!(output).to_string() })
+    Ok(Simulated { games, cost: Some(cost), seconds: 0.0, output: json!(output).to_string() })
 }

@@ -120,6 +120,23 @@ pub struct PatternPicture {
     pub weight: i32,
     /// Its chance in playouts.
     pub playout: i32,
+    /// Of the legal moves, those that it matches.
+    pub share: Option<f64>,
+    /// A position where it matters.
+    pub position: Option<PositionPicture>,
+}
+
+/// Black is to move. A point is a row and a column.
+pub struct PositionPicture {
+    pub size: (u8, u8),
+    /// Black's and White's.
+    pub stones: [Vec<(u8, u8)>; 2],
+    pub last_move: Option<(u8, u8)>,
+    /// The move that a pattern favours, and any that would come first without it.
+    pub chosen: Option<(u8, u8)>,
+    pub instead: Option<(u8, u8)>,
+    /// The game up to and with the chosen move.
+    pub moves: String,
 }
 
 pub struct LineOfPlay {
@@ -249,8 +266,21 @@ impl BoardPicture {
 
     fn data(&self) -> Value {
         match self {
-            Self::Pattern(PatternPicture { label, diagram, weight, playout, .. }) => {
-                json!({ "diagram": diagram, "weight": weight, "playout": playout, "label": label })
+            Self::Pattern(PatternPicture {
+                label,
+                diagram,
+                weight,
+                playout,
+                share,
+                position,
+                ..
+            }) => {
+                let mut row = json!({ "diagram": diagram, "weight": weight, "playout": playout, "label": label });
+                if let Some(share) = share {
+                    (row["share"], row["moves"]) =
+                        (json!(share), json!(position.as_ref().map(|own| &own.moves)));
+                }
+                row
             }
             Self::Line(LineOfPlay { moves, caption, .. }) => {
                 json!({ "moves": moves, "note": caption })

@@ -23,8 +23,8 @@ mod typeset;
 
 pub use chapter::{Chapter, Section};
 pub use figure::{
-    Axis, Bars, BoardPicture, Curve, Figure, Heat, LineOfPlay, Lines, PatternPicture, Plot, Scale,
-    Shape, Spread,
+    Axis, Bars, BoardPicture, Curve, Figure, Heat, LineOfPlay, Lines, PatternPicture, Plot,
+    PositionPicture, Scale, Shape, Spread,
 };
 pub use numbers::{counted, figures, listed, percent, plain, score};
 pub use order::{each_once, grouped};

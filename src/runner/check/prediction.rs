@@ -141,7 +141,7 @@ impl<'a> Timer<'a> {
     }
 
     fn perform(&mut self, work: &Work) -> Result<(String, Duration)> {
-        let (Simulated { games, cost, output }, cores) =
+        let (Simulated { games, cost, seconds: besides, output }, cores) =
             ((self.simulate)(&work.task)?, self.trial.cores_of_a_task(self.needs) as f64);
         let usual = self.costs[work.label.run.as_str()] * cost.unwrap_or(games as f64) / cores;
         let size = games.max(1).ilog2();
@@ -154,8 +154,12 @@ impl<'a> Timer<'a> {
             samples.push_front(time.as_secs_f64() / share_done.max(0.1) / usual);
             samples.truncate(LATEST_SAMPLES);
         }
-        let seconds = usual
-            * self.samples.get(&size).map_or(1.0, |samples| samples[self.tasks % samples.len()]);
+        let seconds = besides
+            + usual
+                * self
+                    .samples
+                    .get(&size)
+                    .map_or(1.0, |samples| samples[self.tasks % samples.len()]);
         self.tasks += 1;
         self.games += games;
         self.core_seconds += seconds * cores;

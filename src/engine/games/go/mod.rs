@@ -66,9 +66,10 @@ pub const ABOUT: About = About {
         expand_after: 2,
     },
     patterns: PatternScale { liberties: true, min_share: 0.005, ..About::PLAIN.patterns },
-    costs: |policy| Costs {
-        playout: if policy == PlayoutPolicy::Heavy { 2300.0 } else { 1800.0 },
-        guide: [100.0, 60.0, 17.0],
+    costs: |policy| {
+        let (playout, cell) =
+            if policy == PlayoutPolicy::Heavy { (8500.0, 40.0) } else { (4500.0, 80.0) };
+        Costs { playout, prior: [1400.0, 18.0, 1.0], guide: [150.0, 300.0, cell] }
     },
     ..About::PLAIN
 };

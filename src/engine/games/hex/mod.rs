@@ -12,7 +12,7 @@ mod tests;
 
 pub use position::Hex;
 
-use super::about::{About, Baseline, Key, PatternScale, Variant};
+use super::about::{About, Baseline, Costs, Key, PatternScale, Variant};
 use super::cell::PlayoutPolicy;
 use super::grid::Grid;
 use super::notation::{Color, Outcome};
@@ -36,6 +36,7 @@ pub const ABOUT: About = About {
     // A playout credits half the board, so RAVE soon knows much, and a heavy weight drowns that.
     patterns: PatternScale { weight: 4, perturbation: 2, ..About::PLAIN.patterns },
     mixed_playouts: 16,
+    costs: |_| Costs { playout: 275.0, prior: [670.0, 10.0, 0.4], guide: [0.0; 3] },
     ..About::PLAIN
 };
 

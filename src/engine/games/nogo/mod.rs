@@ -42,7 +42,7 @@ pub const ABOUT: About = About {
         !matches!(cell, Cell::OwnWithTwoLiberties | Cell::OpponentWithTwoLiberties | Cell::LastMove)
     },
     baseline: Baseline { exploration: 0.0, rave: 5000.0, expand_after: 4, ..About::PLAIN.baseline },
-    patterns: PatternScale { legality: true, gain: 0.15, ..About::PLAIN.patterns },
+    patterns: PatternScale { legality: true, bias: 1.0, gain: 0.15, ..About::PLAIN.patterns },
     mixed_playouts: 16,
     ..About::PLAIN
 };

@@ -4,27 +4,25 @@
 //! changes how such runs play.
 
 use super::Agent;
-use crate::engine::games::{Costs, GameName, Grid, Rules};
+use crate::engine::games::{Costs, GameName, Rules};
 use crate::engine::patterns::Pattern;
 use crate::engine::search::mcts::Budget;
 
 /// What a model takes for each point of the board: in all, and more for each layer.
-const MODEL: [f64; 2] = [30.0, 22.0];
-/// What a new node takes more for each pattern, and for each cell of each of its images.
-const PRIOR: [f64; 2] = [10.0, 1.0];
+const MODEL: [f64; 2] = [60.0, 100.0];
+/// The share of a bias's cost that patterns have without one.
+const WITHOUT_A_BIAS: f64 = 0.25;
 /// The points of the board for which [`Costs`] holds. A playout's time grows with the points, as a model's does.
 const FITTED_POINTS: f64 = 81.0;
-/// A hexagonal board is filled with no look at what is legal, and so this many times as fast.
-const FILLING_SPEED: f64 = 3.0;
 
 impl Agent {
     fn cost(&self, game: GameName) -> f64 {
-        let Costs { playout, guide } = (game.about().costs)(self.settings.policy);
+        let Costs { playout, prior, guide } = (game.about().costs)(self.settings.policy);
         let cells = |pattern: &Pattern| {
             (pattern.images(game).len() * pattern.diagram.cells().count()) as f64
         };
         let in_tree = |pattern: &Pattern| {
-            f64::from(pattern.weight != 0) * (PRIOR[0] + PRIOR[1] * cells(pattern))
+            f64::from(pattern.weight != 0) * (prior[1] + prior[2] * cells(pattern))
         };
         let in_playouts = |pattern: &Pattern| {
             f64::from(pattern.playout != 0) * (guide[1] + guide[2] * cells(pattern))
@@ -34,7 +32,13 @@ impl Agent {
         let playout = playout + f64::from(is_guided) * guide[0];
         let Some(model) = &self.model else {
             let visits = f64::from(self.settings.expand_after + 1);
-            return playout + sum(&|pattern| in_tree(pattern) / visits + in_playouts(pattern));
+            let has_weights = self.patterns.iter().any(|pattern| pattern.weight != 0);
+            let share = match (has_weights, self.settings.bias > 0.0) {
+                (true, true) => 1.0,
+                (false, false) => 0.0,
+                _ => WITHOUT_A_BIAS,
+            };
+            return playout + (share * prior[0] + sum(&in_tree)) / visits + sum(&in_playouts);
         };
         let playouts =
             f64::from(self.settings.mixing > 0.0) * f64::from(game.about().mixed_playouts);
@@ -53,9 +57,22 @@ impl Agent {
     /// Those playouts for an agent with no model, where `reference` has one, and so the board does not cancel out.
     pub(crate) fn playouts_against_a_model(&self, reference: &Self, rules: Rules) -> Option<u32> {
         let Budget::Playouts(visits) = reference.budget else { return None };
-        let speed = if rules.grid() == Grid::Hexagonal { FILLING_SPEED } else { 1.0 };
-        let cost = self.cost(rules.game) * rules.size.points() as f64 / FITTED_POINTS / speed;
-        Some((f64::from(visits) * reference.cost(rules.game) / cost).round().max(1.0) as u32)
+        let playouts = f64::from(visits) * reference.cost(rules.game) / self.nanoseconds(rules);
+        Some(playouts.round().max(1.0) as u32)
+    }
+
+    /// About, on this board.
+    pub(crate) fn seconds_a_move(&self, rules: Rules) -> f64 {
+        match self.budget {
+            Budget::Playouts(playouts) => f64::from(playouts) * self.nanoseconds(rules) / 1e9,
+            Budget::Time(time) => time.as_secs_f64(),
+        }
+    }
+
+    /// About those of a playout on this board.
+    fn nanoseconds(&self, rules: Rules) -> f64 {
+        let points = if self.model.is_some() { FITTED_POINTS } else { rules.size.points() as f64 };
+        self.cost(rules.game) * points / FITTED_POINTS
     }
 }
 

@@ -63,7 +63,8 @@ impl Agent {
         keys.extend(
             to_table(&self.settings).into_iter().chain(to_table(&self.spread)).chain(others),
         );
-        keys.retain(|key, _| self.model.is_some() || !["cpuct", "mixing"].contains(&key));
+        let unused: &[&str] = if self.model.is_some() { &["bias"] } else { &["cpuct", "mixing"] };
+        keys.retain(|key, _| !unused.contains(&key));
         keys
     }
 

@@ -13,7 +13,8 @@ use crate::common::{Error, Result};
 use crate::engine::games::{GameName, Rules};
 use crate::engine::model::{MAX_MODEL_BYTES, Model};
 use crate::engine::play::book::{Book, MAX_BOOK_BYTES};
-use crate::engine::play::champions::{champion, champions_model, is_the_baseline};
+use crate::engine::play::champions::{champion, champions_model, is_the_baseline, keep_built_in};
+use crate::engine::search::mcts::Budget;
 
 /// What an agent's own file says.
 struct AgentFile {
@@ -54,8 +55,37 @@ impl Agent {
         other_keys: &[&str],
         rules: Rules,
     ) -> Result<Self> {
+        self.take_in_file(
+            job,
+            path,
+            &format!("{path}.{}", other_keys[0]),
+            Self::baseline(rules.game),
+            rules.game,
+        )?;
+        self.read_keys(job, path, other_keys, rules)
+    }
+
+    /// The agent that `file_key` names. The job keeps its keys at `path`, and it has this `budget` unless either gives one.
+    pub(crate) fn read_named(
+        job: &mut Reader,
+        file_key: &str,
+        path: &str,
+        budget: Budget,
+        rules: Rules,
+    ) -> Result<Self> {
+        let baseline = Self::baseline(rules.game).with_budget(budget);
+        baseline.take_in_file(job, path, file_key, baseline.clone(), rules.game)?;
+        baseline.read_keys(job, path, &[], rules)
+    }
+
+    fn read_keys(
+        self,
+        job: &mut Reader,
+        path: &str,
+        other_keys: &[&str],
+        rules: Rules,
+    ) -> Result<Self> {
         let [book_key, model_key] = &FILES.map(|key| format!("{path}.{key}"));
-        self.take_in_file(job, path, &format!("{path}.{}", other_keys[0]), rules.game)?;
         let mut agent = self.overlaid(job, path, &[other_keys, &FILES].concat(), rules.game)?;
 
         if let Some(file) = named_file(job, book_key, MAX_BOOK_BYTES)? {
@@ -65,7 +95,7 @@ impl Agent {
         }
         let model = match job.get::<PathBuf>(model_key)?.and_then(|name| champions_model(&name)) {
             Some(built_in) => {
-                Some(job.keep_input(model_key, format!("inputs/{model_key}.json"), built_in)?)
+                Some(keep_built_in(job, model_key, format!("inputs/{model_key}.json"), built_in)?)
             }
             None => named_file(job, model_key, MAX_MODEL_BYTES)?,
         };
@@ -79,23 +109,24 @@ impl Agent {
     }
 
     /// Puts the keys of the file that `file_key` names, if any, below those that the job gives at `path`.
+    /// The file's defaults are those of `baseline`.
     fn take_in_file(
         &self,
         job: &mut Reader,
         path: &str,
         file_key: &str,
+        mut baseline: Self,
         game: GameName,
     ) -> Result<()> {
         let name = job.get::<String>(file_key)?.filter(|_| job.has(file_key)).unwrap_or_default();
         let file = match champion(name.as_ref()) {
             None if is_the_baseline(name.as_ref(), &job.beside(&name)) => None,
             Some(built_in) => {
-                Some(job.keep_input(file_key, format!("inputs/{file_key}.toml"), built_in)?)
+                Some(keep_built_in(job, file_key, format!("inputs/{file_key}.toml"), built_in)?)
             }
             None => job.input(file_key, Input::MAX_BYTES)?,
         };
         let Some(file) = file else { return Ok(()) };
-        let mut baseline = Self::baseline(game);
         baseline.settings.prove = self.settings.prove;
         let AgentFile { keys: [written, all], paths, .. } = AgentFile::parse(file, game, baseline)?;
         // A run keeps the defaults that it gave the file.

@@ -15,6 +15,7 @@ use super::parallel::split::room::{Room, agree_to_keep};
 use super::parallel::spread::Period;
 use super::resources::{Resources, Spent};
 use super::settings::{Budget, MAX_VISITS, Policy};
+use super::tree::edges::Formula;
 use super::tree::view::{Access, Telling, View};
 use super::tree::{Edge, NodeId, Tree};
 use super::walker::{Root, Walker};
@@ -80,6 +81,7 @@ impl<'a, G: Position> Search<'a, G> {
             && trees[0].is_top == parallelism.is_split;
         let mut top_nodes = 0;
         for (place, tree) in trees.iter_mut().enumerate() {
+            tree.set_biased(self.is_biased());
             weight_changes.clone_into(&mut tree.weight_changes);
             // What is avoided depends on the distance from the root.
             let has_same_moves = tree.avoid == policy.avoid
@@ -219,6 +221,10 @@ impl<'a, G: Position> Search<'a, G> {
     /// The nodes that fit one of so many equal `shares` of the memory.
     fn nodes_in_a_share(&self, shares: usize) -> usize {
         let bytes = (self.policy.settings.tree_mb as usize) << 20;
-        (bytes / shares / Tree::<G>::BYTES_PER_NODE).max(1)
+        (bytes / shares / Tree::<G>::bytes_per_node(self.is_biased())).max(1)
+    }
+
+    fn is_biased(&self) -> bool {
+        self.policy.settings.bias > 0.0 && self.evaluator.formula() == Formula::Uct
     }
 }

@@ -7,6 +7,10 @@
 //! Without RAVE, m and v are a move's prior and never grow. They then count as its first visits, and
 //! its value is (v + w)/(m + n) + c sqrt(ln N / (m + n)), so that a prior of losses only delays it.
 //!
+//! A progressive bias (Chaslot and others, 2008) adds b L / sqrt(N + 1), where L is the move's logit by its patterns
+//! and the game's priors. It fades by the root of the node's visits, and so far more slowly than
+//! virtual games do.
+//!
 //! With a network, a move's value is that of PUCT, as in AlphaZero: w/n + c P sqrt(N) / (1 + n), where P is its prior.
 //! A move with no visit takes the node's mean score in place of w/n, less a little.
 //!
@@ -21,6 +25,7 @@ use super::tree::blocks::Blocks;
 use super::tree::edges::{BARRED, Column, Edges, Formula, PRIOR_UNIT, SCATTER, VALUE_UNIT};
 use crate::engine::games::{Position, Slot};
 use crate::engine::lanes::{Block, Counts, Floats, Isa, Kernel, entry_points};
+use crate::engine::patterns::LOGIT_OF_A_WEIGHT;
 
 const TAG_MASK: u32 = 511;
 const GATHER: u32 = 21;
@@ -49,7 +54,9 @@ pub struct Selector<G> {
     /// c, for half points.
     exploration: f32,
     /// One over the RAVE equivalence.
-    bias: f32,
+    rave_bias: f32,
+    /// b, for half points and a unit of weight.
+    progressive_bias: f32,
     /// All ones where m counts in the exploration term.
     prior_mask: u32,
     virtual_loss: u32,
@@ -61,7 +68,8 @@ impl<G: Position> Selector<G> {
     pub fn new(settings: &Settings) -> Self {
         Self {
             exploration: 2.0 * settings.exploration as f32,
-            bias: if settings.rave > 0.0 { 1.0 / settings.rave as f32 } else { 0.0 },
+            progressive_bias: 2.0 * LOGIT_OF_A_WEIGHT * settings.bias as f32,
+            rave_bias: if settings.rave > 0.0 { 1.0 / settings.rave as f32 } else { 0.0 },
             prior_mask: if settings.rave == 0.0 { !0 } else { 0 },
             virtual_loss: settings.virtual_loss,
             cpuct: settings.cpuct as f32,
@@ -74,20 +82,19 @@ impl<G: Position> Selector<G> {
         Blocks::zeroed(2 * Edges::<G>::WIDTH)
     }
 
-    /// For one choice.
+    /// For one choice, at a node with these `biases` and this many visits.
     #[inline(always)]
-    pub fn open<'a, C: Counts>(&'a self, edges: Edges<'a, G>) -> Selection<'a, G, C> {
-        Selection { selector: self, edges, sheets: &[], lanes: PhantomData }
-    }
-
-    /// For a series of choices, in a [`room`](Self::room).
-    #[inline(always)]
-    pub fn open_in<'a, C: Counts>(
+    pub fn open<'a, C: Counts>(
         &'a self,
         edges: Edges<'a, G>,
-        room: &'a Blocks,
+        biases: &'a [Block],
+        visits: u32,
     ) -> Selection<'a, G, C> {
-        Selection { sheets: &room[..2 * Edges::<G>::WIDTH], ..self.open(edges) }
+        let mut fading = 0.0;
+        if !biases.is_empty() {
+            fading = self.progressive_bias / (visits as f32 + 1.0).sqrt();
+        }
+        Selection { selector: self, edges, biases, fading, sheets: &[], lanes: PhantomData }
     }
 }
 
@@ -95,19 +102,28 @@ impl<G: Position> Selector<G> {
 pub struct Selection<'a, G, C> {
     selector: &'a Selector<G>,
     edges: Edges<'a, G>,
+    biases: &'a [Block],
+    /// What those are multiplied by. It stays as it is for a series of choices.
+    fading: f32,
     sheets: &'a [Block],
     lanes: PhantomData<C>,
 }
 
-impl<G: Position, C: Counts> Selection<'_, G, C> {
+impl<'a, G: Position, C: Counts> Selection<'a, G, C> {
     const BLOCKS: usize = Edges::<G>::WIDTH;
+
+    /// For a series of choices, in a [`room`](Selector::room).
+    #[inline(always)]
+    pub fn in_room(self, room: &'a Blocks) -> Self {
+        Self { sheets: &room[..2 * Self::BLOCKS], ..self }
+    }
 
     /// The move of highest value that is not barred, at a node with this many visits.
     #[inline(always)]
     pub fn best(&self, visits: u32, salt: u32) -> Option<Slot> {
         // The usual case gets a loop with no test in it.
-        let best = if self.selector.exploration == 0.0 {
-            self.best_tagged(0.0, salt)
+        let best = if self.selector.exploration == 0.0 && self.biases.is_empty() {
+            Self { biases: &[], ..*self }.best_tagged(0.0, salt)
         } else {
             self.best_tagged(self.exploration(visits), salt)
         };
@@ -253,9 +269,12 @@ impl<G: Position, C: Counts> Selection<'_, G, C> {
             let prior = rave_visits & C::splat(self.selector.prior_mask);
             w = w + float(exploration) * (visits + prior + bonus_losses).to_floats().sqrt();
         }
-        let own_weight = float(1.0) + m * float(self.selector.bias);
+        let own_weight = float(1.0) + m * float(self.selector.rave_bias);
         // The small terms rank a move with no games at all above every other.
-        let value = (v + float(1e-6) + w * own_weight) / (m + float(1e-12) + n * own_weight);
+        let mut value = (v + float(1e-6) + w * own_weight) / (m + float(1e-12) + n * own_weight);
+        if !self.biases.is_empty() {
+            value = value + C::read(&self.biases[block]).to_floats() * float(self.fading);
+        }
         (C::from_float_bits(value) & C::splat(!TAG_MASK)) | (rave_wins & C::splat(BARRED))
     }
 
@@ -296,6 +315,7 @@ pub struct Choose<'a, G> {
     pub selector: &'a Selector<G>,
     pub formula: Formula,
     pub edges: Edges<'a, G>,
+    pub biases: &'a [Block],
     pub visits: u32,
     pub salt: u32,
 }
@@ -306,7 +326,7 @@ impl<G: Position> Kernel for Choose<'_, G> {
 
     #[inline(always)]
     fn run<I: Isa>(self) -> Option<Slot> {
-        let selection = self.selector.open::<I::Counts>(self.edges);
+        let selection = self.selector.open::<I::Counts>(self.edges, self.biases, self.visits);
         match self.formula {
             Formula::Puct => selection.best_by_prior(self.visits, self.salt),
             Formula::Uct => selection.best(self.visits, self.salt),

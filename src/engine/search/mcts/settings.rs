@@ -29,6 +29,8 @@ keys! {
         policy: PlayoutPolicy = game.policy;
         /// What the game's own priors are multiplied by.
         knowledge: f64 = game.knowledge, in 0.0..=100.0;
+        /// The scale of a progressive bias, to which the patterns then add their weights.
+        bias: f64 = 0.0, in 0.0..=100.0;
         /// It resigns when its best move scores less.
         resign_below: f64 = game.resign_below, in 0.0..=0.5;
         /// The visits that a move needs before it gets a node.

@@ -26,6 +26,7 @@ pub const RAVE: Settings = Settings {
     rave_prior: 8,
     policy: PlayoutPolicy::Light,
     knowledge: 0.0,
+    bias: 0.0,
     expand_after: 2,
     leaves: Some(16),
     virtual_loss: 3,
@@ -165,6 +166,55 @@ fn a_patterns_weight_draws_or_repels_the_search() {
 }
 
 #[test]
+fn a_bias_is_the_sum_of_a_moves_weights_in_every_node_that_a_search_keeps() {
+    let patterns = [("X*", 25), ("O?/?*", -13), ("#*", -45), ("@", 7)]
+        .map(|(diagram, weight)| Pattern::new(diagram.parse().unwrap(), weight));
+    let mut bench = nogo("6", Settings { bias: 0.5, ..RAVE }, &patterns);
+    let mut tree = bench.grow(3000, alone(), 1);
+    let portable = bench.grow(3000, Resources { simd: Simd::Portable, ..alone() }, 1);
+    assert_eq!(root_counts(&tree), root_counts(&portable));
+    bench.position = bench.position.after(tree.best_move().unwrap().slot);
+    bench.search(&mut tree, Budget::Playouts(6000), alone(), 2);
+    assert!(root_visits(&tree) > 6000);
+    for node in NodeId::first(tree.len()) {
+        let position = tree.position(node);
+        let matches = bench.policy.patterns.matches(position, &[]);
+        let sum = |slot| {
+            matches
+                .iter()
+                .filter(|(_, moves)| moves.contains(slot))
+                .map(|(weight, _)| weight)
+                .sum::<i32>()
+        };
+        let legal = position.legal(position.to_move());
+        for slot in legal.slots() {
+            let expected = (sum(slot) - legal.slots().map(sum).max().unwrap() + 60).max(0);
+            assert_eq!(
+                tree.biases(node).as_flattened()[slot.index()].load(Relaxed),
+                expected as u32
+            );
+        }
+    }
+}
+
+#[test]
+fn a_bias_draws_the_search_and_gives_no_virtual_games() {
+    let corner = [Pattern::new("?#/#*".parse().unwrap(), 30)];
+    for leaves in [1, 16] {
+        let bench = nogo("7", Settings { bias: 5.0, leaves: Some(leaves), ..RAVE }, &corner);
+        let tree = bench.grow(160, alone(), 1);
+        let corners =
+            tree.root_moves().into_iter().filter(|found| [0, 6, 48, 54].contains(&found.slot.0));
+        assert_eq!(corners.map(|found| found.visits).sum::<u32>(), 160);
+        let unsearched = bench.grow(0, alone(), 1);
+        assert_eq!(
+            unsearched.edges(NodeId::ROOT).get(Column::HintWeight, Slot(0)),
+            RAVE.rave_prior
+        );
+    }
+}
+
+#[test]
 fn a_tree_is_the_same_on_any_instruction_set_and_beside_any_others() {
     let bench = nogo("7", Settings { leaves: Some(3), ..RAVE }, &[]);
     let mut trees: Vec<_> = (0..7).map(|_| Vec::new()).collect();
@@ -202,7 +252,7 @@ fn the_next_search_starts_from_the_subtree_unless_told_not_to() {
 fn a_full_tree_stays_under_its_cap_and_the_search_goes_on() {
     let bench = nogo("7", Settings { tree_mb: 1, ..RAVE }, &[]);
     let tree = bench.grow(50_000, alone(), 1);
-    assert_eq!(tree.len(), (1 << 20) / Tree::<SmallNoGo>::BYTES_PER_NODE);
+    assert_eq!(tree.len(), (1 << 20) / Tree::<SmallNoGo>::bytes_per_node(false));
     assert_eq!(root_visits(&tree), 50_000);
 }
 

@@ -55,8 +55,9 @@ impl<'a, G: Position> Walker<'a, G> {
     /// One choice at a node with this many visits, for a caller that is no kernel itself.
     #[inline]
     pub fn choose(&self, node: NodeId, visits: u32, salt: u32) -> Option<Slot> {
-        let (formula, edges) = (self.view.tree.formula, self.view.tree.edges(node));
-        self.simd.run(Choose { selector: &self.selector, formula, edges, visits, salt })
+        let (tree, selector) = (self.view.tree, &self.selector);
+        let (edges, biases) = (tree.edges(node), tree.biases(node));
+        self.simd.run(Choose { selector, formula: tree.formula, edges, biases, visits, salt })
     }
 
     /// Bars those of a new node's `legal` moves that no descent may take, and returns them.

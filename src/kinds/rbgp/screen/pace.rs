@@ -38,7 +38,7 @@ pub enum Turn {
 }
 
 impl Pace {
-    pub fn of(settings: &Screening, Width { games }: Width) -> Self {
+    pub fn of(settings: &Screening, Width { games, .. }: Width) -> Self {
         if games == 0 { Self::Narrow } else { Self::Wide(settings.generations_at_once(games)) }
     }
 

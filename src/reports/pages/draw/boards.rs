@@ -3,7 +3,7 @@
 use super::labels::{LINE_HEIGHT, widest, wrapped};
 use super::picture::Anchor::{Middle, Start};
 use super::picture::{Colour, INK, Medium, ORANGE, Paint, Picture, Point, WHITE};
-use crate::reports::pages::{BoardPicture, LineOfPlay, PatternPicture};
+use crate::reports::pages::{BoardPicture, LineOfPlay, PatternPicture, PositionPicture};
 
 const STEP: f64 = 20.0;
 const GAP: f64 = 14.0;
@@ -36,7 +36,7 @@ pub fn draw(boards: &[BoardPicture], medium: Medium) -> Picture {
 /// With its caption under it.
 pub fn draw_board(board: &BoardPicture) -> Picture {
     let (board, caption) = match board {
-        BoardPicture::Pattern(pattern) => (draw_pattern(pattern), caption_of(pattern)),
+        BoardPicture::Pattern(pattern) => (with_its_position(pattern), caption_of(pattern)),
         BoardPicture::Line(line) => (draw_line(line), line.caption.clone()),
     };
     let caption = wrapped(&caption, board.width.max(4.5 * STEP));
@@ -50,10 +50,13 @@ pub fn draw_board(board: &BoardPicture) -> Picture {
     picture
 }
 
-fn caption_of(PatternPicture { label, weight, playout, .. }: &PatternPicture) -> String {
+fn caption_of(PatternPicture { label, weight, playout, share, .. }: &PatternPicture) -> String {
     let uses = [
         (*weight != 0).then(|| format!("{weight:+}")),
         (*playout != 0).then(|| format!("playout {playout:+}%")),
+        share.map(|share| {
+            format!("matches {:.*}% of moves", 1 + usize::from(share < 0.01), 100.0 * share)
+        }),
     ];
     let uses = Vec::from_iter(uses.into_iter().flatten()).join(", ").replace('-', "−");
     if label.is_empty() { uses } else { format!("{label}: {uses}") }
@@ -77,6 +80,11 @@ impl Lattice {
         } else {
             (STEP * across, STEP * (down + 0.5))
         }
+    }
+
+    /// A point of a game, whose rows count from the bottom.
+    fn of(&self, (row, column): (u8, u8)) -> Point {
+        self.at((self.rows - 1).saturating_sub(row.into()), column.into())
     }
 
     fn blank(&self) -> Picture {
@@ -156,22 +164,67 @@ fn draw_pattern(PatternPicture { diagram, is_hexagonal, .. }: &PatternPicture) -
     picture
 }
 
-fn draw_line(LineOfPlay { size, is_hexagonal, stones, .. }: &LineOfPlay) -> Picture {
-    let (rows, columns) = (usize::from(size.0), usize::from(size.1));
-    let lattice = Lattice { rows, columns, is_hexagonal: *is_hexagonal };
-    let mut picture = lattice.blank();
-    for (row, column) in (0..rows * columns).map(|point| (point / columns, point % columns)) {
-        let goes_on = |down, across| {
-            row.wrapping_add_signed(down) < rows && column.wrapping_add_signed(across) < columns
-        };
-        lattice.point(&mut picture, lattice.at(row, column), [WOOD, LINES], &goes_on);
+fn with_its_position(pattern: &PatternPicture) -> Picture {
+    let diagram = draw_pattern(pattern);
+    let Some(position) = &pattern.position else { return diagram };
+    let board = draw_position(position, pattern.is_hexagonal);
+    let mut picture =
+        Picture::new(diagram.width + GAP / 2.0 + board.width, board.height.max(diagram.height));
+    let (left, top) = (picture.width - board.width, (picture.height - diagram.height) / 2.0);
+    picture.place(diagram, (0.0, top));
+    picture.place(board, (left, 0.0));
+    picture
+}
+
+fn draw_position(position: &PositionPicture, is_hexagonal: bool) -> Picture {
+    let (lattice, mut picture) = empty_board(position.size, is_hexagonal);
+    for (stones, is_black) in position.stones.iter().zip([true, false]) {
+        for &point in stones {
+            let label = if position.last_move == Some(point) { "L" } else { "" };
+            stone(&mut picture, lattice.of(point), is_black, label);
+        }
     }
+    if let Some(point) = position.chosen {
+        picture.circle(lattice.of(point), 7.5, Paint::default().with_stroke(ORANGE, 2.5));
+    }
+    if let Some((x, y)) = position.instead.map(|point| lattice.of(point)) {
+        for slant in [5.0, -5.0] {
+            picture.path(
+                [(x - 5.0, y - slant), (x + 5.0, y + slant)],
+                Paint::default().with_stroke(INK, 2.0),
+            );
+        }
+    }
+    picture
+}
+
+fn empty_board((rows, columns): (u8, u8), is_hexagonal: bool) -> (Lattice, Picture) {
+    let (rows, columns) = (usize::from(rows), usize::from(columns));
+    let lattice = Lattice { rows, columns, is_hexagonal };
+    let mut picture = lattice.blank();
+    if is_hexagonal {
+        for point in 0..rows * columns {
+            let at = lattice.at(point / columns, point % columns);
+            lattice.point(&mut picture, at, [WOOD, LINES], &|_, _| true);
+        }
+    } else {
+        picture.rectangle((0.0, 0.0), picture.width, picture.height, Paint::filled(WOOD));
+        (0..rows)
+            .for_each(|row| picture.rule(lattice.at(row, 0), lattice.at(row, columns - 1), LINES));
+        for column in 0..columns {
+            picture.rule(lattice.at(0, column), lattice.at(rows - 1, column), LINES);
+        }
+    }
+    (lattice, picture)
+}
+
+fn draw_line(LineOfPlay { size, is_hexagonal, stones, .. }: &LineOfPlay) -> Picture {
+    let (lattice, mut picture) = empty_board(*size, *is_hexagonal);
     for (ply, &(is_black, point)) in stones.iter().enumerate() {
         // A point that is played twice shows its last stone.
         let is_last = stones[ply + 1..].iter().all(|&(_, later)| later != point);
-        if let Some((row, column)) = point.filter(|_| is_last) {
-            let at = lattice.at((rows - 1).saturating_sub(row.into()), column.into());
-            stone(&mut picture, at, is_black, &(ply + 1).to_string());
+        if let Some(point) = point.filter(|_| is_last) {
+            stone(&mut picture, lattice.of(point), is_black, &(ply + 1).to_string());
         }
     }
     picture

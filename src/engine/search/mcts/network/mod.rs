@@ -23,16 +23,15 @@ use crate::common::{Seed, Shared};
 use crate::engine::games::{Playout, PointSet, Position, Rules, Start};
 use crate::engine::lanes::{Isa, Kernel, entry_points};
 use crate::engine::model::{Inference, Model, Network};
+use crate::engine::patterns::LOGIT_OF_A_WEIGHT;
 use puct::{Descents, settled_score};
 
-/// What one unit of a pattern's weight adds to a move's logit.
-const LOGIT_OF_A_WEIGHT: f32 = 0.1;
 /// About the most by which chance moves the logit of a leaf's value. With none, an agent would play the same game
 /// from every seed, and a race would reward whatever wins that one game.
 const VALUE_NOISE: f32 = 0.5;
 /// What divides the model's logits, except in self-play. They are learned from searches of a few visits,
 /// and are so sharp that a long search would never try a move that the model overlooks.
-const POLICY_TEMPERATURE: f32 = 2.0;
+pub const POLICY_TEMPERATURE: f32 = 2.0;
 
 pub struct NetworkEvaluator<G: Position> {
     network: Arc<Network>,

@@ -3,7 +3,7 @@
 //! Most of a batch's descents share most of their path. So up to 32 start as one batched descent, which splits
 //! where its members choose different moves, and a node is read once and written once for all of them. The
 //! members choose in order, each after the virtual losses of those before, so the tree grows just as
-//! if they had gone one by one.
+//! if they had gone one by one. Only a progressive bias differs, since it does not fade between them.
 
 use std::ops::Range;
 
@@ -122,7 +122,9 @@ impl Forks {
     ) -> Range<usize> {
         let path_node = walker.view.path_node::<C>(at.node, at.visits);
         let counts = walker.view.counts(path_node);
-        let selection = walker.selector.open_in::<C>(counts.edges, &self.room);
+        let biases = walker.view.tree.biases(at.node);
+        let selection =
+            walker.selector.open::<C>(counts.edges, biases, at.visits).in_room(&self.room);
         selection.rate(at.visits + (members.len() - 1) * gap);
         let Some(leader) = selection.leader(0) else { return 0..0 };
 

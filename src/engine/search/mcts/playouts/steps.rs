@@ -51,8 +51,9 @@ impl<G: Position> Walker<'_, G> {
         loop {
             let path_node = self.view.path_node::<C>(at.node, at.visits);
             let counts = self.view.counts(path_node);
-            let Some(slot) = self.selector.open::<C>(counts.edges).best(at.visits, at.salt(salt))
-            else {
+            let biases = self.view.tree.biases(at.node);
+            let selection = self.selector.open::<C>(counts.edges, biases, at.visits);
+            let Some(slot) = selection.best(at.visits, at.salt(salt)) else {
                 return (at.node, None);
             };
             let step = Edge { node: at.node, slot };
@@ -104,12 +105,23 @@ impl<G: Position> Walker<'_, G> {
         if !patterns.is_empty() {
             patterns.add_matches(&position, &self.view.tree.weight_changes, passed, priors);
         }
+        let (biases, mut only_in_the_bias) = (self.view.tree.biases(node), 0);
+        if !biases.is_empty() {
+            for place in 0..priors.len() {
+                priors[only_in_the_bias] = priors[place];
+                only_in_the_bias += usize::from(!priors[place].1.is_empty());
+            }
+            priors.truncate(only_in_the_bias);
+        }
         if settings.knowledge > 0.0 {
             position.priors(&mut |weight, moves| {
                 priors.push(((weight as f32 * settings.knowledge as f32) as i32, moves))
             });
         }
-        for &(weight, moves) in &*priors {
+        if !biases.is_empty() {
+            edges.write_biases::<C>(biases, priors, legal);
+        }
+        for &(weight, moves) in &priors[only_in_the_bias..] {
             if !moves.is_empty() {
                 edges.add_prior::<C>(moves, weight);
             }

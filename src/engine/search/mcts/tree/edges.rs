@@ -150,7 +150,7 @@ impl<'a, G: Position> Edges<'a, G> {
 
     /// The mask of a block's places that hold one of `moves`.
     #[inline(always)]
-    fn mask<C: Counts>(self, moves: &G::Points, block: usize) -> C {
+    pub(super) fn mask<C: Counts>(self, moves: &G::Points, block: usize) -> C {
         if !G::MOVES_ARE_DROPS {
             return C::from_bits(moves.byte(block));
         }

@@ -4,6 +4,7 @@
 //! a shared reference, up to the room that was reserved, and may leave some numbers unused.
 //!
 //! - A node's `edges` lie in `blocks`, and take the results of several playouts at once from `amaf`.
+//!   With patterns, they may have `biases` beside them.
 //! - A thread reaches them through its `view`, and in a shared tree through its `node_cache`.
 //! - `proof` backs up proven wins and losses. It bars moves, and so does `avoid`.
 //! - `ranking` reads out what a search has found.
@@ -11,6 +12,7 @@
 
 pub mod amaf;
 pub mod avoid;
+mod biases;
 pub mod blocks;
 pub mod edges;
 mod graph;
@@ -133,6 +135,8 @@ pub struct Tree<G> {
     nodes: Vec<OnceLock<Node<G>>>,
     /// The nodes' [`Edges`], end to end.
     blocks: Blocks,
+    /// An array for each node, in a tree that has a progressive bias.
+    biases: Option<Blocks>,
     len: CacheAligned<AtomicU32>,
     /// The root's visits, those in flight included. The threads of a shared tree add theirs now and then.
     pub(super) visits: CacheAligned<AtomicU32>,
@@ -154,6 +158,7 @@ impl<G> Default for Tree<G> {
         Self {
             nodes: Vec::new(),
             blocks: Blocks::default(),
+            biases: None,
             len: CacheAligned::default(),
             visits: CacheAligned::default(),
             visits_before: 0.into(),
@@ -168,8 +173,18 @@ impl<G> Default for Tree<G> {
 
 impl<G: Position> Tree<G> {
     const BLOCKS_PER_NODE: usize = Edges::<G>::BLOCKS;
-    pub(super) const BYTES_PER_NODE: usize =
-        Self::BLOCKS_PER_NODE * size_of::<Block>() + size_of::<OnceLock<Node<G>>>();
+
+    pub(super) fn bytes_per_node(is_biased: bool) -> usize {
+        let blocks = Self::BLOCKS_PER_NODE + usize::from(is_biased) * Edges::<G>::WIDTH;
+        blocks * size_of::<Block>() + size_of::<OnceLock<Node<G>>>()
+    }
+
+    /// A tree that had biases and is to have none, or the other way round, starts afresh.
+    pub(super) fn set_biased(&mut self, is_biased: bool) {
+        if self.biases.is_some() != is_biased {
+            *self = Self { biases: is_biased.then(Blocks::default), ..Self::default() };
+        }
+    }
 
     #[inline]
     pub fn len(&self) -> usize {
@@ -240,6 +255,13 @@ impl<G: Position> Tree<G> {
         Edges::nth(&self.blocks, id.index())
     }
 
+    /// Empty in a tree that has none.
+    #[inline(always)]
+    pub(super) fn biases(&self, id: NodeId) -> &[Block] {
+        let Some(biases) = &self.biases else { return &[] };
+        &biases[id.index() * Edges::<G>::WIDTH..][..Edges::<G>::WIDTH]
+    }
+
     #[inline(always)]
     pub(super) fn child(&self, step: Edge) -> Option<NodeId> {
         let child = self.edges(step.node).cell(Column::Child, step.slot).load(Acquire);
@@ -305,8 +327,15 @@ impl<G: Position> Tree<G> {
             return;
         }
         let room = (needed + needed / 2).min(cap);
-        self.blocks.grow(room * Self::BLOCKS_PER_NODE, self.len() * Self::BLOCKS_PER_NODE);
+        let len = self.len();
+        self.arrays().for_each(|(blocks, each)| blocks.grow(room * each, len * each));
         self.nodes.resize_with(room, OnceLock::new);
+    }
+
+    /// Each with the blocks that a node has in it.
+    fn arrays(&mut self) -> impl Iterator<Item = (&mut Blocks, usize)> {
+        let biases = self.biases.as_mut().map(|biases| (biases, Edges::<G>::WIDTH));
+        std::iter::once((&mut self.blocks, Self::BLOCKS_PER_NODE)).chain(biases)
     }
 
     /// Keeps only the subtree at `position`, slid down in place, or nothing if there is none.
@@ -356,9 +385,10 @@ impl<G: Position> Tree<G> {
     fn move_node(&mut self, from: NodeId, to: NodeId, parent: Edge) {
         let (from, to) = (from.0 as usize, to.0 as usize);
         if from != to {
-            let (below, above) = self.blocks.split_at_mut(from * Self::BLOCKS_PER_NODE);
-            let target = &mut below[to * Self::BLOCKS_PER_NODE..][..Self::BLOCKS_PER_NODE];
-            target.swap_with_slice(&mut above[..Self::BLOCKS_PER_NODE]);
+            for (blocks, each) in self.arrays() {
+                let (below, above) = blocks.split_at_mut(from * each);
+                below[to * each..][..each].swap_with_slice(&mut above[..each]);
+            }
             self.nodes.swap(from, to);
         }
         self.nodes[to].get_mut().expect("the node was just moved here").parent = parent;

@@ -162,7 +162,7 @@ fn nothing_is_kept_without_reuse_after_a_clear_or_with_other_moves_to_avoid() {
 #[test]
 fn full_trees_stay_under_their_caps_and_the_search_goes_on() {
     let (bench, mut trees) = (nogo(Settings { tree_mb: 1, ..RAVE }), Vec::new());
-    let nodes = (1 << 20) / Tree::<Game>::BYTES_PER_NODE;
+    let nodes = (1 << 20) / Tree::<Game>::bytes_per_node(false);
     for moves in 1..=3 {
         search(&bench, &mut trees, 40_000, usual(8));
         assert_eq!(visits(&trees[0]), moves * 40_000);

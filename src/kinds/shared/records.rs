@@ -1,11 +1,12 @@
-//! The games of an SGF file, for a model to learn from before it plays.
+//! The games of an SGF file, for a model or patterns to be learned from.
 //!
 //! To replay them all is slow. So the reading of a job looks only for one sound game, the coordinator reads the rest
 //! when it needs them, and the log has their count for everyone else.
 
 use std::cell::OnceCell;
 
-use super::events::RecordCounts;
+use serde::{Deserialize, Serialize};
+
 use crate::common::config::{Input, Reader};
 use crate::common::{Error, Halt, Result};
 use crate::engine::games::{Color, GameName, Move, Outcome, Rules};
@@ -15,6 +16,17 @@ use crate::engine::sgf::{self, Record};
 const MOST_BYTES: u64 = 256 << 20;
 /// A file with no sound game this near its start is refused.
 const FIRST_BYTES: usize = 2 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RecordCounts {
+    /// Those that are learned from.
+    pub games: u64,
+    /// With `other_komi`, those of them that teach only the priors.
+    pub no_result: u64,
+    pub other_komi: u64,
+    pub skipped: u64,
+    pub first_fault: Option<String>,
+}
 
 pub struct Records {
     file: Input,
