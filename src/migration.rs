@@ -39,6 +39,9 @@ pub fn like(stored: &Value, job: &Value) -> Value {
     if let Some(method) = stored.get("tune").and_then(|tune| tune.get("method")) {
         pin(&mut job, kind, "method", method.clone());
     }
+    if kind == "book" {
+        pin(&mut job, kind, "searches", 0);
+    }
     if revision == 1 {
         for (path, _) in agents(stored) {
             pin(&mut job, &path, "prove", false);
@@ -82,7 +85,7 @@ pub fn has_old_players(stored: &Value) -> bool {
         agents(stored).filter_map(|(_, agent)| agent.get("scheme")).chain(schemes).any(is_split);
     // Their signatures do not cover the model of costs either, which has been fitted again.
     let was_charged =
-        stored.get("rbgp").and_then(|rbgp| rbgp.get("charge_time")?.as_bool()) == Some(true);
+        stored.get(kind_of(stored)).and_then(|own| own.get("charge_time")?.as_bool()) == Some(true);
     revision_of(stored).is_some_and(|revision| {
         (revision == 1 && had_other_methods)
             || had_a_split_tree
@@ -160,12 +163,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_old_book_goes_on_with_games_alone() {
+        let stored = toml::from_str("format = 1\nkind = 'book'\nbook.lambda = 4").unwrap();
+        assert_eq!(migrated(&stored)["book"]["searches"].as_integer(), Some(0));
+    }
+
+    #[test]
     fn old_split_trees_and_charged_patterns_are_other_players() {
         for (keys, are_old) in [
             ("scaling.scheme = ['root', 'split']", true),
             ("scaling.scheme = ['root']", false),
-            ("rbgp.charge_time = true", true),
-            ("rbgp.charge_time = false", false),
+            ("kind = 'rbgp'\nrbgp.charge_time = true", true),
+            ("kind = 'ablation'\nablation.charge_time = true", true),
+            ("kind = 'rbgp'\nrbgp.charge_time = false", false),
         ] {
             let job = |format| {
                 toml::from_str(&format!("format = {format}\nrevision = 2\n{keys}")).unwrap()

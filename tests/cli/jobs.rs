@@ -141,11 +141,11 @@ fn the_search_signature_is_pinned_on_every_instruction_set() {
         );
         assert_has(
             &output.stdout,
-            "hex signature     654756e22a757cdf-9cd241263c08eb3f-80d68255e86f3f89-f7933abed5956e49-24abf45b26c614c7",
+            "hex signature     654756e22a757cdf-9cd241263c08eb3f-80d68255e86f3f89-cee612e2d97458f5-24abf45b26c614c7",
         );
         assert_has(
             &output.stdout,
-            "connect4 signature d38616b514ea947f-b4a18e364acb5c1c-2eecfd828301e5fb-822dd5425c06042d-f39bfb8b00e61f65",
+            "connect4 signature d38616b514ea947f-b4a18e364acb5c1c-2eecfd828301e5fb-9fa2b848a1d7e4c7-f39bfb8b00e61f65",
         );
         assert_has(
             &output.stdout,

@@ -1,8 +1,9 @@
 //! `rbgp.method = "mine"`.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Desk, assert_has, number, rows};
+use crate::support::{Desk, assert_has, finish, number, rows, signal};
 
 const MINE: &str = r#"kind = "rbgp"
 game.size = 5
@@ -62,11 +63,16 @@ fn mining_makes_a_stronger_agent_the_same_on_any_threads_and_when_extended() {
 }
 
 #[test]
-fn a_wide_run_that_is_stopped_again_and_again_gives_the_same_agent() {
+fn a_wide_run_that_is_killed_again_and_again_gives_the_same_agent() {
     let desk = Desk::new(format!("width = 2\n{MINE}"));
-    while desk.feed("gridrace run job.toml --threads 2 --walltime 400ms", "").code != Some(0) {
-        assert!(desk.events("job", "start").len() < 200);
+    // In the teacher's games, around the fit, in the sift and in the next generation.
+    for results in [1, 3, 4, 9, 20] {
+        let child = desk.spawn("gridrace run job.toml --threads 2");
+        desk.await_results("job", results);
+        signal(child.id(), Signal::KILL);
+        finish(child);
     }
+    desk.succeed("gridrace run job.toml --threads 2");
     desk.assert_as_if_alone("gridrace run job.toml --threads 1", &["agent.toml"]);
     assert_gains(&desk.summary("job"));
 }
@@ -111,9 +117,7 @@ fn a_teacher_may_be_an_agent_or_records() {
     desk.succeed("gridrace run runs/job/job.toml --set rbgp.max_generations=2");
 
     desk.succeed("gridrace export runs/job --out games --games 0-95");
-    let files = std::fs::read_dir(desk.path("games/sgf"))
-        .unwrap()
-        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
+    let files = (0..96).map(|game| desk.read(&format!("games/game-{game:06}.sgf")));
     desk.write("games.SGF", files.collect::<String>() + "(;SZ[9];B[aa])");
     let output =
         desk.succeed("gridrace run job.toml --out runs/records --set rbgp.teacher=games.SGF");
@@ -121,6 +125,16 @@ fn a_teacher_may_be_an_agent_or_records() {
     let summary = desk.summary("records");
     assert_gains(&summary);
     assert_eq!((&summary["teacher_games"], &summary["records"]["games"]), (&json!(0), &json!(96)));
+}
+
+#[test]
+fn a_champion_teaches_with_few_descents_unless_it_is_given_more() {
+    let job = "kind = 'rbgp'\nrbgp = { method = 'mine', teacher = 'nogo9-champion', max_games = 0, validation_games = 2 }";
+    for (keys, playouts) in [("", 32), ("--set rbgp.teacher_agent.playouts=400", 400)] {
+        let desk = Desk::new(job);
+        desk.succeed(&format!("gridrace run job.toml {keys}"));
+        assert_has(&desk.read("runs/job/job.toml"), &format!("teacher_playouts = {playouts}\n"));
+    }
 }
 
 #[test]
@@ -146,6 +160,31 @@ fn go_hex_and_a_model_are_mined_too() {
             "{sets}"
         );
     }
+}
+
+#[test]
+fn the_mined_go_agent_beats_the_baseline_with_fewer_playouts() {
+    let desk = Desk::new(
+        "kind = 'match'\ngame.name = 'go'\nmatch = { games = 128, random_moves = 2 }\n\
+         players = [{ agent = 'go9-patterns', playouts = 85 }, { playouts = 100 }]",
+    );
+    desk.succeed("gridrace run job.toml");
+    assert!(number(&desk.summary("job")["pairings"][0]["low"]) > 0.5, "{:#}", desk.summary("job"));
+}
+
+#[test]
+fn a_run_that_began_with_the_earlier_go_agent_keeps_it() {
+    let earlier = include_str!("../fixtures/go9-patterns-78efe61.toml");
+    let job = "kind = 'match'\ngame = { name = 'go', size = 5 }\nmatch.games = 2\n\
+               players = [{ name = 'a', agent = 'AGENT', playouts = 5 }, { playouts = 5 }]";
+    let desk = Desk::new(job.replace("AGENT", "old.toml"));
+    desk.write("old.toml", earlier);
+    desk.succeed("gridrace run job.toml");
+    desk.write("job.toml", job.replace("AGENT", "go9-patterns"));
+    desk.succeed("gridrace run job.toml --set match.games=4");
+    assert_eq!(desk.read("runs/job/inputs/players.0.agent.toml"), earlier);
+    desk.succeed("gridrace run job.toml --out runs/new");
+    assert_has(&desk.read("runs/new/inputs/players.0.agent.toml"), "bias = 0.25");
 }
 
 #[test]

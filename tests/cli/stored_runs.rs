@@ -1,5 +1,5 @@
 //! Runs of earlier releases open whole. Each release made its own fixtures, which must never be regenerated:
-//! e853fd5 those in revision-1, and 78efe61 those in revision-2.
+//! e853fd5 those in revision-1, and 78efe61 those in revision-2. Those in job-format-2 came after.
 
 use std::path::{Path, PathBuf};
 
@@ -65,7 +65,7 @@ fn assert_all_open_whole(release: &str, with_new_methods: &[&str]) {
             .map(|run| run.unwrap().file_name().into_string().unwrap()),
     );
     runs.retain(|run| run != "sweep");
-    assert!(runs.len() >= 11);
+    assert!(runs.len() >= if release.starts_with("revision") { 11 } else { 2 });
     for run in runs {
         let desk = stored(&format!("{release}/{run}"));
         let (summary, log) = (desk.summary("old"), desk.read(LOG));
@@ -97,6 +97,18 @@ fn assert_all_open_whole(release: &str, with_new_methods: &[&str]) {
             assert_eq!(outcome(&desk.summary("old")), now, "{run}");
         }
     }
+}
+
+#[test]
+fn a_mining_run_and_a_searched_book_open_whole_finished_or_not() {
+    // The games at equal CPU time depend on the machine.
+    assert_all_open_whole("job-format-2", &["mine"]);
+    let desk = stored("job-format-2/mine");
+    let agent = desk.read("runs/old/agent.toml");
+    cut_short(&desk);
+    std::fs::remove_file(desk.path("runs/old/agent.toml")).unwrap();
+    desk.succeed(RESUME);
+    assert_eq!(desk.read("runs/old/agent.toml"), agent);
 }
 
 #[test]

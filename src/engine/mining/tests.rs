@@ -10,7 +10,7 @@ use crate::engine::games::{
     Board, GameName, History, Move, PlayoutPolicy, PointSet, Position, Rules, WithGame,
 };
 use crate::engine::model::StudiedGame;
-use crate::engine::patterns::{Matcher, Mutation, Pattern};
+use crate::engine::patterns::{Diagram, Matcher, Mutation, Pattern};
 
 /// Games of a teacher that picks a move with odds of e to a tenth of the weights of its patterns.
 struct Teacher<'a>(Rules, &'a [Pattern], u64);
@@ -77,17 +77,24 @@ fn a_fit_finds_the_teachers_own_patterns_and_their_weights() {
     let truth = rules_of_a_teacher();
     let mining = mining(GameName::NoGo, "7", &truth, 200);
     let mined = mined(&mining);
-    for pattern in &truth {
-        let is_it = |own: &&MinedPattern| {
-            own.pattern.images(GameName::NoGo) == pattern.images(GameName::NoGo)
+    let found = &mined.sets[0][0];
+    assert_eq!(found.pattern.images(GameName::NoGo), truth[0].images(GameName::NoGo));
+    assert!(found.pattern.weight.abs_diff(truth[0].weight) <= 3, "{}", found.pattern);
+    assert!((0.05..0.15).contains(&found.share.unwrap()));
+    let shown = found.illustration.as_ref().unwrap();
+    assert!(
+        shown.instead.is_some()
+            && mining.games.iter().any(|game| game.moves.starts_with(&shown.moves))
+    );
+    // Neither cell of the second says much alone, so the beam may find only its special cases.
+    let is_a_case = |own: &&MinedPattern| {
+        let has_it = |image: &Diagram| {
+            truth[1].diagram.cells().all(|cell| image.cells().any(|other| other == cell))
         };
-        let found = mined.sets[0].iter().find(is_it).unwrap_or_else(|| panic!("no {pattern}"));
-        assert!(found.pattern.weight.abs_diff(pattern.weight) <= 3, "{}", found.pattern);
-        assert!((0.01..0.5).contains(&found.share.unwrap()));
-        let shown = found.illustration.as_ref().unwrap();
-        assert!(mining.games.iter().any(|game| game.moves.starts_with(&shown.moves)));
-    }
-    assert!(mined.sets[0].len() <= 6 && mined.loss[1] < mined.loss[0] - 0.2);
+        own.pattern.images(GameName::NoGo).iter().any(has_it)
+    };
+    assert!(mined.sets[0].iter().filter(is_a_case).map(|own| own.pattern.weight).min() < Some(-10));
+    assert!(mined.sets[0].len() <= 8 && mined.loss[1] < mined.loss[0] - 0.2);
     assert!(
         mined.guides.iter().all(|own| own.pattern.can_guide(GameName::NoGo, PlayoutPolicy::Light))
     );

@@ -228,15 +228,24 @@ impl BatchMethod for Growth {
         }
         let rules = self.arena.rules;
         let board = |moves: &str| Board::replay(rules, &rules.parse_game(moves)?);
+        let legal = |board: &mut Board, text: &str| -> Result<_> {
+            let mv = rules.parse_move(text)?;
+            board.play(board.to_move(), mv)?;
+            board.undo();
+            Ok(mv)
+        };
         let take_in = || -> Result<()> {
             for (position, mv, score) in searches {
-                state.tree.take_search(&board(&position)?, rules.parse_move(&mv)?, score);
+                let mut board = board(&position)?;
+                let mv = legal(&mut board, &mv)?;
+                state.tree.take_search(&board, mv, score);
                 state.searches += 1;
             }
             for (position, moves) in replies {
+                let mut board = board(&position)?;
                 let moves: Vec<_> =
-                    moves.iter().map(|mv| rules.parse_move(mv)).collect::<Result<_>>()?;
-                state.tree.take_replies(&board(&position)?, &moves);
+                    moves.iter().map(|mv| legal(&mut board, mv)).collect::<Result<_>>()?;
+                state.tree.take_replies(&board, &moves);
             }
             Ok(())
         };

@@ -73,6 +73,8 @@ impl Summarize for Campaign {
         let totals = &self.state.totals;
         let state =
             format!("generation {}, {} accepted", self.search().generations(), totals.steps());
+        let searching = self.miner().filter(|miner| miner.mine.validated.is_none());
+        let state = state + &searching.map(|miner| miner.activity()).unwrap_or_default();
         Progress { games: totals.search_games, state, ..Progress::default() }
     }
 

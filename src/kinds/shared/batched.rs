@@ -115,7 +115,9 @@ impl Results {
     }
 
     pub fn searched(&self, task: &Searches) -> Option<&Searched> {
-        self.searched.get(&task.series)?.get(&task.first)
+        let searched = self.searched.get(&task.series)?.get(&task.first)?;
+        // Another release may have cut the same searches into other tasks.
+        (searched.chosen.len() == task.questions.len()).then_some(searched)
     }
 
     fn has(&self, range: &GameRange) -> bool {
@@ -347,7 +349,7 @@ impl<M: BatchMethod> Kind for Batched<M> {
             PlayedOr::Played(played) => played,
             PlayedOr::Other(searched) => {
                 let series = results.searched.entry(searched.series.clone()).or_default();
-                series.entry(searched.first).or_insert(searched);
+                series.insert(searched.first, searched);
                 return Ok(());
             }
         };

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::settings::Teacher;
-use super::{EqualTime, Miner};
+use super::{EqualTime, Miner, Turn};
 use crate::kinds::shared::{PATTERN_KEY, RecordCounts, agent_text, mined_picture};
 use crate::reports::pages::{Figure, counted};
 
@@ -29,6 +29,24 @@ impl Miner<'_> {
             records: self.mine.records.clone(),
             bias: self.campaign.baseline().settings.bias,
             equal_time: self.equal_time().cloned(),
+        }
+    }
+
+    /// What it is doing between races, after a comma. Those games count only once their step ends.
+    pub fn activity(&self) -> String {
+        let generation = self.mine.lessons + 1;
+        match self.turn() {
+            Turn::Teacher => {
+                let (played, games) = (self.mine.taught.len(), self.teacher_games(generation));
+                if played > 0 {
+                    format!(", the teacher has played {played} of {games} games")
+                } else {
+                    String::new()
+                }
+            }
+            Turn::Fit => ", fitting patterns".into(),
+            Turn::Sift => ", sifting".into(),
+            Turn::Race => String::new(),
         }
     }
 

@@ -86,13 +86,18 @@ impl Teacher {
                 if is_sgf.is_some() { Records::open(job, &file_key, rules)? } else { None };
             return Ok(records.map_or(Self::Itself, |records| Self::Records(records.into())));
         }
-        let usual = mining.teacher_playouts;
-        let agent = Agent::read_named(job, &file_key, &path, Budget::Playouts(usual), rules)?;
+        // No teacher could be given as many.
+        const UNSAID: u32 = MAX_VISITS;
+        let agent = Agent::read_named(job, &file_key, &path, Budget::Playouts(UNSAID), rules)?;
         let cause = "needs a budget of playouts, so that it teaches the same on any machine";
-        let own = agent.playouts().ok_or_else(|| job.error(&file_key, cause))?;
-        // A model's descent is worth many playouts, and takes as long.
-        let is_slower = own == usual && agent.model.is_some() && pupil.model.is_none();
-        let own = if is_slower { (usual / 16).max(32) } else { own };
+        let own = match agent.playouts().ok_or_else(|| job.error(&file_key, cause))? {
+            // A model's descent is worth many playouts, and takes as long.
+            UNSAID if agent.model.is_some() && pupil.model.is_none() => {
+                (mining.teacher_playouts / 16).max(32)
+            }
+            UNSAID => mining.teacher_playouts,
+            own => own,
+        };
         mining.teacher_playouts = job.get("rbgp.mine.teacher_playouts")?.unwrap_or(own);
         job.fill_in(&format!("{path}.playouts"), &mining.teacher_playouts)?;
         Ok(Self::Agent(agent.with_budget(Budget::Playouts(mining.teacher_playouts)).into()))

@@ -140,9 +140,13 @@ impl Mine {
     }
 
     fn learn(&mut self, Lesson { generation, games, records }: Lesson, most_positions: usize) {
-        let taught = std::mem::take(&mut self.taught);
-        let (new, length) = (taught.len(), |moves: &String| moves.split(' ').count());
-        self.window.extend(taught.into_values());
+        let (length, old) = (|moves: &String| moves.split(' ').count(), self.window.len());
+        // A fit takes a few positions from each of many games. More than that would only make its task too large to send.
+        let mut room = 8 * most_positions;
+        let has_room =
+            |moves: &String| room.checked_sub(length(moves)).map(|left| room = left).is_some();
+        self.window.extend(std::mem::take(&mut self.taught).into_values().take_while(has_room));
+        let new = self.window.len() - old;
         let mut positions: usize = self.window.iter().map(length).sum();
         while positions > most_positions && self.window.len() > new {
             positions -= self.window.pop_front().as_ref().map_or(0, length);

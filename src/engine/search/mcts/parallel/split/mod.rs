@@ -176,7 +176,7 @@ impl<'a> Splitter<'a> {
             }
         }
         let Report { gains, playouts, is_searching, cpu, workers } = sum.values;
-        self.top.take_in(None, NodeId::ROOT, &gains);
+        self.top.take_in(&mut Vec::new(), NodeId::ROOT, &gains);
         self.top.notes.workers = workers;
         (self.playouts, self.merges, self.cpu) = (self.playouts + playouts, self.merges + 1, cpu);
         let (forest, visits) = (self.top.forest, self.top.visits(NodeId::ROOT));

@@ -52,9 +52,12 @@ impl<'a> Top<'a> {
         self.index.insert(self.forest.key(TOP, node).wrapping_add(depth.into()), node);
     }
 
-    /// Adds the gains of a node and of those below it. It was reached from the node `above`.
-    pub fn take_in(&mut self, above: Option<NodeId>, node: NodeId, gains: &Gains) {
-        let forest = self.forest;
+    /// Adds the gains of a node and of those below it. It was reached by the nodes of `line`.
+    ///
+    /// The node above is no parameter of its own, since LLVM 21 and 22 may take a parameter to be constant when a
+    /// recursive call passes another on to it (llvm/llvm-project#219503).
+    pub fn take_in(&mut self, line: &mut Vec<NodeId>, node: NodeId, gains: &Gains) {
+        let (forest, above) = (self.forest, line.last().copied());
         forest.tally(TOP, node).add(&gains.counts);
         if let (1.., worker) = gains.busiest {
             self.notes.nodes[node.index()].owner = worker;
@@ -62,7 +65,9 @@ impl<'a> Top<'a> {
         for (slot, gains) in gains.below() {
             let step = Edge { node, slot };
             if let Some(child) = self.find(step).or_else(|| self.add(above, step, &gains.priors)) {
-                self.take_in(Some(node), child, gains);
+                line.push(node);
+                self.take_in(line, child, gains);
+                line.pop();
             }
         }
         for slot in forest.moves(TOP, node, &gains.counts) {
