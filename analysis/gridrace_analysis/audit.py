@@ -109,7 +109,7 @@ class _Campaign:
                 _expect(line, fields["job"]["rbgp"], {key: self.settings[key] for key in RULES})
                 if fields.get("has_new_players"):
                     self._forget_games()
-            case "result":
+            case "result" if "mined" not in fields:
                 self._record(fields)
             case "pool" if self.overlaps:
                 self.pools += 1

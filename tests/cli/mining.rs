@@ -188,6 +188,12 @@ fn a_run_that_began_with_the_earlier_go_agent_keeps_it() {
 }
 
 #[test]
+fn a_number_of_generations_bounds_the_games() {
+    let said = Desk::new(MINE).succeed("gridrace check job.toml").stdout;
+    assert_has(&said, "core-hours if the whole budget is used");
+}
+
+#[test]
 fn keys_that_do_not_go_with_mining_are_refused() {
     for (setting, cause) in [
         ("rbgp.method=race", "rbgp.mine"),

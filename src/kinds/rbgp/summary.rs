@@ -75,7 +75,8 @@ impl Summarize for Campaign {
             format!("generation {}, {} accepted", self.search().generations(), totals.steps());
         let searching = self.miner().filter(|miner| miner.mine.validated.is_none());
         let state = state + &searching.map(|miner| miner.activity()).unwrap_or_default();
-        Progress { games: totals.search_games, state, ..Progress::default() }
+        let most_games = self.miner().and_then(|miner| miner.most_games());
+        Progress { games: totals.search_games, most_games, state, ..Progress::default() }
     }
 
     fn summary(&self, lifecycle: &Lifecycle) -> Summary {

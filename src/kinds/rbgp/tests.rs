@@ -62,6 +62,14 @@ pub fn decisions_with(
     workers: usize,
     play: fn(&Games) -> Played,
 ) -> Vec<String> {
+    decisions_by(campaign, workers, &|task| PlayedOr::Played(play(&games_of(task))))
+}
+
+pub fn decisions_by(
+    campaign: &mut Managed<Campaign>,
+    workers: usize,
+    perform: &dyn Fn(&Parcel) -> PlayedOr<Fitted>,
+) -> Vec<String> {
     let (mut log, mut under_way, mut rng) =
         (Vec::new(), Vec::<EncodedTask>::new(), Seed::new(workers as u64).rng());
     loop {
@@ -75,8 +83,7 @@ pub fn decisions_with(
         let busy: HashSet<_> = under_way.iter().map(|task| task.id.clone()).collect();
         under_way.extend(campaign.wanted(workers - under_way.len(), &busy).unwrap());
         under_way.shuffle(&mut rng);
-        let games = games_of(&under_way.pop().unwrap().parcel);
-        campaign.kind.record(PlayedOr::Played(play(&games))).unwrap();
+        campaign.kind.record(perform(&under_way.pop().unwrap().parcel)).unwrap();
     }
 }
 

@@ -328,7 +328,12 @@ impl<M: BatchMethod> Kind for Batched<M> {
 
     /// With searches, its first tasks are not typical.
     fn typical_tasks(&self) -> Result<Vec<(f64, Self::Task)>> {
-        let cost = 1.0 + self.method.cost_of_searches();
+        let most =
+            self.search_progress().most_games.into_iter().chain(self.budgets.max_games).min();
+        let share =
+            |most: u64| most as f64 / most.saturating_add(self.budgets.validation_games) as f64;
+        // A validation has none.
+        let cost = 1.0 + self.method.cost_of_searches() * most.map_or(1.0, share);
         let games =
             Results::default().tasks(self.batch(), 0, usize::from(cost > 1.0), &HashSet::new());
         Ok(games.into_iter().map(|games| (cost / games.games() as f64, games.into())).collect())

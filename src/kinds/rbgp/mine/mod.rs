@@ -38,6 +38,9 @@ use crate::kinds::shared::GameRange;
 use crate::methods::racing::LookAhead;
 use crate::runner::TaskId;
 
+/// Those of a sift.
+const MOST_SETS: usize = 8;
+
 pub struct Miner<'a> {
     campaign: &'a Campaign,
     pub mine: &'a Mine,
@@ -83,6 +86,16 @@ impl<'a> Miner<'a> {
         self.teacher_games(generation)
             + self.most_sift_games(generation)
             + self.campaign.settings.racing.first_look
+    }
+
+    /// Those that `max_generations` allows, if races have a limit too.
+    pub fn most_games(&self) -> Option<u64> {
+        let (settings, racing) = (&self.campaign.settings, &self.campaign.settings.racing);
+        let generations = settings.budgets.max_iterations?;
+        let race = racing.candidate_cap? * racing.lambda.min(MOST_SETS) as u64 - racing.first_look;
+        let most = |generation| self.games_of(generation) + race + settings.milestone_games;
+        let later = generations.saturating_sub(2).saturating_mul(most(3));
+        Some(later.saturating_add((1..=generations.min(2)).map(most).sum()))
     }
 
     /// Whether the teacher plays for the next generation while this one is under way.

@@ -4,9 +4,9 @@
 //! A few sets each differ in one of those from the best so far. They play the latest baseline on the same seeds, by
 //! successive halving. The games may be short, since they only choose who races.
 
-use super::Miner;
 use super::events::{Bundle, Recipe, Sets, Sifted};
 use super::state::Sift;
+use super::{MOST_SETS, Miner};
 use crate::engine::mining::{Mined, MinedPattern};
 use crate::engine::patterns::{LOGIT_OF_A_WEIGHT, MAX_WEIGHT, Pattern};
 use crate::engine::play::{Agent, Contestant, Games};
@@ -15,7 +15,6 @@ use crate::kinds::rbgp::series::SeriesId;
 use crate::kinds::shared::GameRange;
 use crate::methods::Halving;
 
-const MOST_SETS: usize = 8;
 /// A guide is tried at these multiples of its logit, since a playout may gain from more than the teacher's preference.
 const STRENGTHS: [f64; 2] = [1.0, 4.0];
 

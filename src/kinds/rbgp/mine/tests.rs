@@ -3,19 +3,17 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use rand::seq::SliceRandom;
 use serde_json::json;
 
 use super::*;
-use crate::common::Seed;
 use crate::common::config::{Document, Input, Reader};
 use crate::engine::mining::{Mined, MinedPattern};
 use crate::engine::patterns::Pattern;
 use crate::engine::play::Agent;
-use crate::kinds::rbgp::tests::play_at;
-use crate::kinds::shared::{GamesOr, Kind, Managed, OtherTask};
+use crate::kinds::rbgp::tests::{decisions_by, play_at};
+use crate::kinds::shared::{GamesOr, Kind, Managed, OtherTask, PlayedOr};
+use crate::runner::Experiment;
 use crate::runner::store::Line;
-use crate::runner::{EncodedTask, Experiment};
 
 fn campaign(keys: &str, seed: u64) -> Managed<Campaign> {
     let job = format!(
@@ -39,37 +37,21 @@ fn pretend_to_fit(fit: &Fit) -> String {
     json!({ "series": fit.id().0, "first": 0, "mined": mined, "cpu_microseconds": 0 }).to_string()
 }
 
-/// Runs to the end with `workers` tasks under way, which finish in a random order. An agent's chance against another
-/// is a half, plus the difference of their `strength`.
+/// An agent's chance against another is a half, plus the difference of their `strength`.
 fn decisions(
     campaign: &mut Managed<Campaign>,
     workers: usize,
     strength: fn(&Agent) -> f64,
 ) -> Vec<String> {
-    let (mut log, mut under_way, mut rng) =
-        (Vec::new(), Vec::<EncodedTask>::new(), Seed::new(workers as u64).rng());
-    loop {
-        while let Some(decision) = campaign.decide(Duration::ZERO, &Halt::default()).unwrap() {
-            campaign.apply(&Line::of(decision.to_string().as_bytes())).unwrap();
-            log.push(decision.to_string());
+    decisions_by(campaign, workers, &|task| match task.unpack().unwrap() {
+        GamesOr::<Fit>::Other(fit) => serde_json::from_str(&pretend_to_fit(&fit)).unwrap(),
+        GamesOr::Games(games) => {
+            let [Contestant::BuiltIn(own), Contestant::BuiltIn(other)] = &games.players else {
+                unreachable!()
+            };
+            PlayedOr::Played(play_at(&games, 0.5 + strength(own) - strength(other)))
         }
-        if campaign.stop_reason().is_some() {
-            return log;
-        }
-        let busy: HashSet<_> = under_way.iter().map(|task| task.id.clone()).collect();
-        under_way.extend(campaign.wanted(workers - under_way.len(), &busy).unwrap());
-        under_way.shuffle(&mut rng);
-        let output = match under_way.pop().unwrap().parcel.unpack().unwrap() {
-            GamesOr::<Fit>::Other(fit) => pretend_to_fit(&fit),
-            GamesOr::Games(games) => {
-                let [Contestant::BuiltIn(own), Contestant::BuiltIn(other)] = &games.players else {
-                    unreachable!()
-                };
-                json!(play_at(&games, 0.5 + strength(own) - strength(other))).to_string()
-            }
-        };
-        campaign.record(&Line::of(output.as_bytes())).unwrap();
-    }
+    })
 }
 
 /// A bias of 4 is the best, where NoGo's sift starts from 1, and a guide is worth much.
