@@ -6,7 +6,7 @@ demo:
 
 test:
 	scripts/install-tools
-	cargo test --locked --features gpu
+	cargo test --locked --features gpu,onnx
 	scripts/python-tools
 	target/python/bin/pytest --quiet analysis
 
@@ -28,7 +28,9 @@ test-slurm-mpich test-oar-mpich: test-%-mpich:
 	tests/clusters/campaign $* target/mpich/debug/gridrace faults
 
 test-long:
-	cargo test --locked --test cli -- --ignored --nocapture --test-threads 1 --skip network::
+	python3 -m venv target/pytorch
+	target/pytorch/bin/pip install --quiet --requirement examples/pytorch/requirements.txt
+	cargo test --locked --features onnx --test cli -- --ignored --nocapture --test-threads 1 --skip network::
 
 bench-network:
 	cargo test --locked --test cli -- --ignored --nocapture network::
@@ -38,7 +40,7 @@ scaling:
 
 lint:
 	cargo fmt --check
-	cargo clippy --locked --all-targets --features gpu -- -D warnings
+	cargo clippy --locked --all-targets --features gpu,onnx -- -D warnings
 	# Also without the features that the tests' dependencies turn on.
 	cargo clippy --locked --no-default-features -- -D warnings
 	grep -rlE '^#!.*\b(ba)?sh\b' .ci oar scripts slurm tests | xargs shellcheck
@@ -47,6 +49,8 @@ lint:
 	target/python/bin/ruff format --check .
 	cd analysis && ../target/python/bin/mypy
 	target/python/bin/mypy --strict --cache-dir target/mypy examples/own-engine
+	# CI has no PyTorch.
+	target/python/bin/mypy --strict --ignore-missing-imports --allow-subclassing-any --cache-dir target/mypy examples/pytorch
 
 format:
 	cargo fmt

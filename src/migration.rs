@@ -30,6 +30,10 @@ pub fn migrated(stored: &Value) -> Value {
 pub fn like(stored: &Value, job: &Value) -> Value {
     let mut job = job.as_table().cloned().unwrap_or_default();
     job.remove(REVISION);
+    if stored.get("train").is_some_and(|train| train.get("delay").is_none()) {
+        pin(&mut job, "train", "delay", 0);
+        pin(&mut job, "train", "channels", 32);
+    }
     let Some(revision) = revision_of(stored) else { return job.into() };
     job.insert("format".into(), JOB_FORMAT.into());
     let kind = kind_of(stored);

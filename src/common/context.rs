@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::{OnceCell, RefCell, RefMut};
+use std::sync::Arc;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -9,6 +10,7 @@ use super::error::{Error, Result};
 
 use super::group::Group;
 use super::halt::Halt;
+use super::idle_threads::IdleThreads;
 
 pub struct WorkerContext<'a> {
     /// `None` for a worker of one rank.
@@ -18,6 +20,7 @@ pub struct WorkerContext<'a> {
     pub halt: Halt,
     /// Whether a task may use the GPU that this process has opened, if it has.
     pub may_use_gpu: bool,
+    pub idle: Arc<IdleThreads>,
     /// Made on first use, so that only tasks with several threads pay for it.
     helpers: OnceCell<ThreadPool>,
     most_threads: usize,
@@ -27,9 +30,9 @@ pub struct WorkerContext<'a> {
 impl<'a> WorkerContext<'a> {
     /// `most_threads` is the most that any task here names.
     pub fn new(group: Option<Group<'a>>, threads: usize, most_threads: usize, halt: Halt) -> Self {
-        let (helpers, kept) = Default::default();
+        let (idle, helpers, kept) = Default::default();
         let most_threads = most_threads.max(threads);
-        Self { group, threads, halt, may_use_gpu: true, helpers, most_threads, kept }
+        Self { group, threads, halt, may_use_gpu: true, idle, helpers, most_threads, kept }
     }
 
     /// On this process's CPUs alone.

@@ -2,6 +2,8 @@
 
 use super::pages::{Ratings, Section};
 use super::timeline::Timeline;
+use crate::common::Shared;
+use crate::engine::model::Model;
 use crate::engine::play::GameRange;
 use crate::runner::store::Line;
 use crate::runner::{Experiment, KindEntry};
@@ -13,6 +15,7 @@ pub trait Analysable: Experiment {
     fn section(&self, timeline: &Timeline) -> Section;
     fn method(&self) -> String;
     fn ratings(&self) -> Option<Ratings>;
+    fn model(&self) -> Option<Shared<Model>>;
 }
 
 /// A list of job kinds, as the runner reads their jobs and as reports do.

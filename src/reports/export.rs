@@ -1,4 +1,4 @@
-//! A run's games, as a CSV table and as SGF files.
+//! A run's games, as a CSV table, and as SGF files or as samples.
 //!
 //! Games are numbered from 0, in the order in which they came to count.
 
@@ -12,12 +12,16 @@ use super::counted_games::{CountedGames, Gathering};
 use super::game_numbers::GameNumbers;
 use super::pages::{Output, csv_file};
 use super::parsed_log::ParsedLog;
+use super::samples::SampleFiles;
 use super::tidy::Tables;
 use crate::common::{Checkpoint, Error, Result, WorkerContext, as_text, printable_line};
 use crate::engine::games::Color;
+use crate::engine::model::Model;
 use crate::engine::play::{Effort, GameRange, Games, Played};
 use crate::engine::sgf::{Action, Record};
 use crate::runner::plays_alike;
+
+const MODEL_FILE: &str = "model.safetensors";
 
 /// What an export wrote, and what it could not.
 #[derive(Default)]
@@ -26,6 +30,8 @@ pub struct Exported {
     pub games: u64,
     pub stored: u64,
     pub replayed: u64,
+    pub samples: usize,
+    pub has_a_model: bool,
     /// The number of games left out for each reason.
     pub missing: Vec<(u64, &'static str)>,
 }
@@ -40,11 +46,13 @@ impl Exported {
 }
 
 /// Writes games.csv, and an SGF file for each game selected, or with no selection each one stored.
-/// It also writes the tables of results, and copies the run's own SGF and CSV files.
+/// With `as_samples`, their positions take the place of those files.
+/// It also writes the tables of results and any trained model, and copies the run's own SGF and CSV files.
 pub fn export(
     run: &Path,
     out: &Path,
     selection: Option<&GameNumbers>,
+    as_samples: bool,
     kinds: &Kinds,
 ) -> Result<Exported> {
     let mut gathering = Gathering::new(out, selection.is_some());
@@ -63,6 +71,18 @@ pub fn export(
     let output = Output::open(out, "export", &[])?;
     let mut exported = Exported { tables: tables.write(&output)?, games, ..Exported::default() };
 
+    if let Some(model) = log.state.experiment.model() {
+        output.write(MODEL_FILE, model.safetensors())?;
+        exported.has_a_model = true;
+    }
+    let mut samples = SampleFiles::new(&output);
+    let mut write_game =
+        |number, range: &GameRange, played: &Played, index| match range.games.rules.board() {
+            _ if !as_samples => write_game(&output, number, range, played, index),
+            Some(rules) => samples.add(range.games.studied(played, index), rules),
+            None => Err(Error::Input("an external game has no features, and so no samples".into())),
+        };
+
     let own_signature = log.state.experiment.signature(&log.state.job.public_root())?;
     for task in tasks {
         let (task, mut replayed) = (task?, None);
@@ -74,7 +94,7 @@ pub fn export(
             if !selection.map_or(is_stored, |selection| selection.contains(number)) {
                 continue;
             } else if is_stored {
-                write_game(&output, number, range, &task.played, index)?;
+                write_game(number, range, &task.played, index)?;
                 exported.stored += 1;
                 continue;
             }
@@ -84,13 +104,14 @@ pub fn export(
             };
             match again {
                 Ok(again) => {
-                    write_game(&output, number, range, again, index)?;
+                    write_game(number, range, again, index)?;
                     exported.replayed += 1;
                 }
                 Err(reason) => exported.leave_out(reason),
             }
         }
     }
+    exported.samples = samples.finish()?;
     // A run's own files must not be listed as the export's, which the next one would remove.
     if run.canonicalize().ok() != out.canonicalize().ok() {
         for (name, text) in log.state.experiment.files() {
@@ -101,6 +122,13 @@ pub fn export(
     }
     output.write("games.csv", csv_file(|table| write_table(table, &counted)))?;
     output.finish().map(|()| exported)
+}
+
+/// Writes a model that no run is named for.
+pub fn export_model(model: &Model, out: &Path) -> Result<()> {
+    let output = Output::open(out, "export", &[])?;
+    output.write(MODEL_FILE, model.safetensors())?;
+    output.finish()
 }
 
 fn write_game(

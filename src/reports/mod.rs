@@ -8,13 +8,14 @@ mod job_figures;
 pub mod pages;
 mod parsed_log;
 mod reporting;
+mod samples;
 mod sources;
 mod tidy;
 mod timeline;
 mod watching;
 
 pub use analysable::{Analysable, Kinds};
-pub use export::export;
+pub use export::{export, export_model};
 pub use game_numbers::GameNumbers;
 pub use reporting::Reporting;
 pub use sources::Source;

@@ -88,7 +88,12 @@ impl Experiment for Count {
         let left = left.inspect(|id| self.first_new = self.first_new.max(id.1 + 1));
         left.take(count)
             .map(|id| {
-                Ok(EncodedTask { parcel: Parcel::pack(&(id.1, &self.trouble))?, id, games: 1 })
+                Ok(EncodedTask {
+                    parcel: Parcel::pack(&(id.1, &self.trouble))?,
+                    id,
+                    games: 1,
+                    slots: 1,
+                })
             })
             .collect()
     }

@@ -58,6 +58,8 @@ pub struct Simulated {
     pub games: u64,
     /// Its cost in typical games, where to time it would mislead.
     pub cost: Option<f64>,
+    /// The place of the [typical task](Experiment::typical_tasks) that it is like, and how many times as long it is.
+    pub like: Option<(usize, f64)>,
     /// What it takes besides, whatever a game does.
     pub seconds: f64,
     /// Drawn at random.
@@ -126,6 +128,10 @@ pub trait Experiment {
     fn bounds(&self) -> Vec<Bounds>;
     /// Other files for the run directory, by name.
     fn files(&self) -> Vec<(String, String)>;
+    /// The same for files that never change, and so are given only once.
+    fn new_files(&mut self) -> Vec<(String, String)> {
+        Vec::new()
+    }
     /// What the user should know before trusting the results.
     fn warnings(&self) -> Vec<String>;
 }
@@ -140,6 +146,8 @@ pub fn plays_alike(one: &str, other: &str) -> bool {
 pub struct EncodedTask {
     pub id: TaskId,
     pub games: u64,
+    /// The slots of one rank that it can keep busy.
+    pub slots: usize,
     pub parcel: Parcel,
 }
 

@@ -22,6 +22,7 @@ mod mining;
 mod mpi;
 #[cfg(feature = "mpi")]
 mod network;
+mod networks;
 #[expect(dead_code, reason = "only its own tests run here, and not its `main`")]
 #[path = "../../examples/othello.rs"]
 mod othello;

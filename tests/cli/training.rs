@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-const SMALL: &str = "kind = 'train'\ngame.size = 4\n[train]\nlayers = 1\ngames = 256\nlearners = 2\nreuse = 6\nlearning_rate = 0.02\nmax_generations = 6\nvalidation_games = 200";
+const SMALL: &str = "kind = 'train'\ngame.size = 4\n[train]\nlayers = 1\ngames = 256\nmax_generations = 6\nvalidation_games = 200";
 
 /// With a stored run on 4x4 NoGo as `trained`.
 fn with_a_model(job: &str) -> Desk {
@@ -21,23 +21,30 @@ fn with_a_model(job: &str) -> Desk {
 #[cfg(feature = "mpi")]
 #[test]
 fn training_gains_and_gives_the_same_model_alone_and_on_three_ranks_through_kills() {
-    // So few games prove the gain for some seeds, and not for all.
-    let desk =
-        Desk::new(format!("seed = 4\n{}", SMALL.replace("generations = 6", "generations = 8")));
+    let job = SMALL.replace("generations = 6", "generations = 16").replace("size = 4", "size = 5");
+    let desk = Desk::new(format!("width = 64\nagent.playouts = 8\n{job}\nlearners = 6"));
     for _ in 0..3 {
-        let (before, job) =
-            (desk.events("job", "result").len(), desk.spawn("mpirun -n 3 gridrace run job.toml"));
-        desk.await_results("job", before + 15);
+        let (before, job) = (
+            desk.events("job", "result").len(),
+            desk.spawn("mpirun -n 3 gridrace run job.toml --threads 3"),
+        );
+        desk.await_results("job", before + 150);
         signal(coordinator(&desk, "job").unwrap(), rustix::process::Signal::KILL);
         finish(job);
     }
     desk.succeed("mpirun -n 3 gridrace run job.toml");
     desk.assert_as_if_alone(
         "env GRIDRACE_SIMD=avx2 gridrace run job.toml --threads 1",
-        &["model.json", "agent.toml"],
+        &["model.json", "agent.toml", "models/0008.json"],
     );
     let [summary, straight] = ["job", "straight"].map(|run| desk.summary(run));
     assert!(number(&summary["models"][0]["elo_low"]) > 0.0 && summary == straight, "{summary:#}");
+    assert!(
+        summary["model_generation"] == 16
+            && desk.read("runs/job/models/0016.json") == desk.read("runs/job/model.json")
+    );
+    let accepted = number(&summary["models"][0]["generation"]);
+    assert!(desk.path(&format!("runs/job/models/{accepted:04}.json")).exists());
     desk.succeed("gridrace report runs/job");
     assert_has(&desk.read("report/index.html"), "figures/strength-by-core-hours.pdf");
     desk.succeed("gridrace export runs/job --out games --games 700");
@@ -124,7 +131,7 @@ fn odd_records_are_counted_once_and_a_run_that_stops_among_its_records_goes_on_t
 fn the_usual_budget_is_of_the_jobs_own_generations() {
     let desk = Desk::new(GO);
     desk.succeed("gridrace run job.toml");
-    assert_eq!(desk.summary("job")["generations"], 32);
+    assert_eq!(desk.summary("job")["generations"], 64);
 }
 
 #[test]
@@ -166,7 +173,7 @@ fn a_validation_has_varied_openings_and_a_starting_agent_whose_playouts_suit_the
     );
     let said = desk.succeed("gridrace run job.toml").stdout;
     let terms = &desk.events("job", "train_terms")[0];
-    assert_eq!((&terms["random_moves"], &terms["playouts"]), (&json!(2), &json!(2168)));
+    assert_eq!((&terms["random_moves"], &terms["playouts"]), (&json!(2), &json!(2451)));
     assert!(!said.contains("equal"), "{said}");
 }
 
@@ -285,4 +292,35 @@ fn check_counts_a_models_games_and_lessons_though_a_new_run_begins_without_them(
         number(&prediction["efficiency"]) > 0.5 && number(&prediction["hours"]) > 0.0,
         "{prediction}"
     );
+}
+
+#[test]
+fn a_run_starts_from_a_smaller_model_of_a_smaller_board_and_a_match_rates_its_checkpoints() {
+    let desk = with_a_model(
+        "kind = 'train'\ngame.size = 5\nagent = { model = 'trained/model.json', playouts = 8 }\ntrain = { games = 16, layers = 1, channels = 48, max_generations = 0, validation_games = 2 }",
+    );
+    desk.succeed("gridrace run job.toml");
+    desk.succeed("gridrace gtp --game nogo --size 5 --agent runs/job/agent.toml");
+    desk.succeed("gridrace run job.toml --set train.max_generations=16");
+    let model: serde_json::Value = desk.read("runs/job/models/0016.json").parse().unwrap();
+    assert_eq!(
+        [&model["size"], &model["layers"], &model["channels"]],
+        [&json!("5"), &json!(1), &json!(48)]
+    );
+    for (change, cause) in [
+        ("channels=16", "at least the 32 of the agent's model"),
+        ("channels=40", "a multiple of 16"),
+    ] {
+        assert_has(
+            &desk
+                .expect(2, &format!("gridrace check job.toml --out other --set train.{change}"))
+                .stderr,
+            cause,
+        );
+    }
+
+    desk.write("rate.toml", "kind = 'match'\ngame.size = 5\nmatch = { games = 4, random_moves = 2 }\nplayers = [{ model = 'runs/job/models', playouts = 4 }]");
+    desk.succeed("gridrace run rate.toml");
+    let players = desk.summary("rate")["players"].to_string();
+    assert!(players.contains("generation 8") && players.contains("generation 16"), "{players}");
 }

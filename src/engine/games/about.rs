@@ -41,6 +41,8 @@ pub struct About {
     pub baseline: Baseline,
     /// Those of a leaf, in a search that mixes playouts with a model's value. They take less time than the model.
     pub mixed_playouts: u32,
+    /// The last of its features, which some stored models do not see.
+    pub later_features: usize,
     pub patterns: PatternScale,
     pub costs: fn(PlayoutPolicy) -> Costs,
     /// The starting position of a game that another program has added.
@@ -162,6 +164,7 @@ impl About {
             expand_after: 8,
         },
         mixed_playouts: 1,
+        later_features: 0,
         patterns: PatternScale {
             legality: false,
             liberties: false,

@@ -47,7 +47,6 @@ impl<P: Products> Isa for Avx2<P> {
     type Narrow = U16x16;
     type Wide = U32x8;
     type Counts = U32x8;
-    type Floats = F32x8;
     type Products = P;
 }
 
@@ -203,12 +202,8 @@ impl Counts for U32x8 {
 operators!(F32x8: Add add _mm256_add_ps, Mul mul _mm256_mul_ps, Div div _mm256_div_ps);
 
 impl Floats for F32x8 {
-    const COUNT: usize = 8;
-
     methods! {
         fn splat(value: f32) -> Self { Self(_mm256_set1_ps(value)) }
-        fn load(values: &[f32]) -> Self { Self(_mm256_loadu_ps(values[..8].as_ptr())) }
-        fn store(self, values: &mut [f32]) { _mm256_storeu_ps(values[..8].as_mut_ptr(), self.0) }
         fn sqrt(self) -> Self { Self(_mm256_sqrt_ps(self.0)) }
     }
 }
@@ -224,7 +219,7 @@ impl Products for U32x8 {
             _mm256_storeu_si256(words[..8].as_mut_ptr().cast(), self.0)
         }
         fn begin_run(self) -> Self { Self(_mm256_setzero_si256()) }
-        fn end_run(self, run: Self) -> Self { self + Self(_mm256_madd_epi16(run.0, _mm256_set1_epi16(1))) }
+        fn end_run(self, run: Self, factor: i16) -> Self { self + Self(_mm256_madd_epi16(run.0, _mm256_set1_epi16(factor))) }
         fn add_products(self, inputs: Self, weights: Self) -> Self {
             // With inputs below 128, the sum of two products cannot saturate.
             Self(_mm256_add_epi16(self.0, _mm256_maddubs_epi16(inputs.0, weights.0)))

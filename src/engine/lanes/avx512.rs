@@ -6,12 +6,12 @@
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
-use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Shl, Shr, Sub};
 
 use super::avx2;
 use super::intrinsics::{in_one_piece, logic, methods, operators, shifts};
 use super::kernel::Kernel;
-use super::traits::{Floats, Isa, Lanes, MAX_LANES};
+use super::traits::{Isa, Lanes, MAX_LANES};
 
 pub fn is_available() -> bool {
     avx2::has_avx512()
@@ -32,7 +32,6 @@ impl Isa for Avx512 {
     type Narrow = U16x32;
     type Wide = U32x16;
     type Counts = avx2::U32x8;
-    type Floats = F32x16;
     type Products = avx2::U32x8;
 }
 
@@ -41,9 +40,6 @@ struct U16x32(__m512i);
 
 #[derive(Clone, Copy)]
 struct U32x16(__m512i);
-
-#[derive(Clone, Copy)]
-struct F32x16(__m512);
 
 macro_rules! lanes {
     ($vector:ty, $word:ty, $splat:ident, $spread:ident, $equal:ident, $greater:ident, $min:ident, $count:ident) => {
@@ -106,16 +102,3 @@ lanes!(
     _mm512_min_epu32,
     _mm512_popcnt_epi32
 );
-
-operators!(F32x16: Add add _mm512_add_ps, Mul mul _mm512_mul_ps, Div div _mm512_div_ps);
-
-impl Floats for F32x16 {
-    const COUNT: usize = 16;
-
-    methods! {
-        fn splat(value: f32) -> Self { Self(_mm512_set1_ps(value)) }
-        fn load(values: &[f32]) -> Self { Self(_mm512_loadu_ps(values[..16].as_ptr())) }
-        fn store(self, values: &mut [f32]) { _mm512_storeu_ps(values[..16].as_mut_ptr(), self.0) }
-        fn sqrt(self) -> Self { Self(_mm512_sqrt_ps(self.0)) }
-    }
-}

@@ -90,7 +90,9 @@ impl Simd {
     pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512Vl | Self::Avx512 if const { K::WANTS_VNNI } && vnni::has_512_bits() => {
+            Self::Avx512Vl | Self::Avx512
+                if const { K::WANTS_VNNI } && kernel.fills_512_bits() && vnni::has_512_bits() =>
+            {
                 vnni::run_in_512_bits(kernel)
             }
             #[cfg(target_arch = "x86_64")]

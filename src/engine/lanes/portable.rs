@@ -14,7 +14,6 @@ impl Isa for Portable {
     type Narrow = Array<u16, 8>;
     type Wide = Array<u32, 8>;
     type Counts = Array<u32, 8>;
-    type Floats = Array<f32, 8>;
     type Products = Array<i32, 8>;
 }
 
@@ -168,16 +167,6 @@ impl Counts for Array<u32, 8> {
 }
 
 impl Floats for Array<f32, 8> {
-    const COUNT: usize = 8;
-
-    #[inline]
-    fn load(values: &[f32]) -> Self {
-        Self(*values.first_chunk().expect("there is one for each lane"))
-    }
-    #[inline]
-    fn store(self, values: &mut [f32]) {
-        *values.first_chunk_mut().expect("there is one for each lane") = self.0;
-    }
     #[inline]
     fn splat(value: f32) -> Self {
         Self([value; 8])

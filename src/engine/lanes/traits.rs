@@ -106,13 +106,7 @@ pub trait Counts: Lanes<Word = u32> {
 
 /// `f32` lanes.
 pub trait Floats: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
-    const COUNT: usize;
-
     fn splat(value: f32) -> Self;
-    /// Takes the first `COUNT` values.
-    fn load(values: &[f32]) -> Self;
-    /// Fills the first `COUNT` values.
-    fn store(self, values: &mut [f32]);
     fn sqrt(self) -> Self;
 }
 
@@ -133,9 +127,9 @@ pub trait Products: Copy {
     fn begin_run(self) -> Self {
         self
     }
-    /// The totals after a `run` that they began.
+    /// The totals after a `run` that they began. A short run counts `factor` times, and for any other that is 1.
     #[inline(always)]
-    fn end_run(self, run: Self) -> Self {
+    fn end_run(self, run: Self, _factor: i16) -> Self {
         run
     }
     /// Adds to each lane of a run the dot product of its four bytes in `inputs`, which are from 0 to 127, and its
@@ -150,6 +144,5 @@ pub trait Isa {
     /// 32-bit lanes.
     type Wide: Lanes<Word = u32>;
     type Counts: Counts;
-    type Floats: Floats;
     type Products: Products;
 }

@@ -8,12 +8,11 @@ use std::array::from_fn;
 use rand::RngExt;
 
 use super::task::Mining;
-use crate::common::{Halt, Result};
+use crate::common::{Error, Halt, Result};
 use crate::engine::games::{
     Cell, GameName, History, Move, Offset, PointSet, Position, Rules, WithGame,
 };
 use crate::engine::lanes::Simd;
-use crate::engine::model::{Inference, Network};
 use crate::engine::patterns::{LOGIT_OF_A_WEIGHT, Pattern, planes};
 use crate::engine::search::mcts::POLICY_TEMPERATURE;
 
@@ -69,8 +68,7 @@ impl Mining {
         let mut examples = Examples::new(&self.rules, self.mutation.radius);
         let (mut history, mut rng) =
             (History::<G>::new(&self.rules), self.seed.named("sample").rng());
-        let network = self.model.as_ref().map(|model| model.derived(Network::new));
-        let mut network = network.as_ref().map(|network| (network, Inference::<G>::new(network)));
+        let mut predictor = self.model.as_ref().map(|model| model.predictor::<G>(&self.rules));
         for (number, game) in self.games.iter().enumerate().take_while(|_| !halt.is_raised()) {
             let moves = self.rules.parse_game(&game.moves)?;
             for (ply, &(color, chosen)) in moves.iter().enumerate().skip(game.opening) {
@@ -80,12 +78,17 @@ impl Mining {
                 history.follow(&moves[..ply]);
                 // More than any board has slots.
                 let (position, mut logits) = (history.position_for(color), [0.0; 512]);
-                if let Some((network, inference)) = &mut network {
+                if let Some(predictor) = &mut predictor {
                     let legal = position.legal(color);
-                    inference.evaluate(network, Simd::chosen(), &position, legal);
-                    for (slot, logit) in legal.slots().zip(inference.logits()) {
-                        logits[slot.index()] = *logit / POLICY_TEMPERATURE;
-                    }
+                    let mut answer = |_, _, own: &mut [f32]| {
+                        for (slot, logit) in legal.slots().zip(own) {
+                            logits[slot.index()] = *logit / POLICY_TEMPERATURE;
+                        }
+                    };
+                    let question = [(position.clone(), legal)];
+                    predictor
+                        .predict(Simd::chosen(), &question, &mut answer)
+                        .map_err(Error::Input)?;
                 } else {
                     position.priors(&mut |weight, moves| {
                         let logit = LOGIT_OF_A_WEIGHT * self.knowledge as f32 * weight as f32;

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::common::{Seed, Shared};
+use crate::common::Seed;
 use crate::engine::games::{PlayoutPolicy, Rules};
-use crate::engine::model::{Model, StudiedGame};
+use crate::engine::model::{AnyModel, StudiedGame};
 use crate::engine::patterns::Mutation;
 
 #[derive(Serialize, Deserialize)]
@@ -13,7 +13,7 @@ pub struct Mining {
     pub games: Vec<StudiedGame>,
     /// What the agent has for priors: the scale of the game's own, or a model.
     pub knowledge: f64,
-    pub model: Option<Shared<Model>>,
+    pub model: Option<AnyModel>,
     /// That of its playouts, if it makes any.
     pub policy: Option<PlayoutPolicy>,
     /// It says which patterns there may be.

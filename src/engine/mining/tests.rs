@@ -44,7 +44,7 @@ impl WithGame for Teacher<'_> {
                 moves.push(mv);
                 position = position.after(slot);
             }
-            StudiedGame { moves: rules.game_text(&moves), opening: 0, half_points: None }
+            StudiedGame { moves: rules.game_text(&moves), ..StudiedGame::default() }
         };
         (0..games).map(game).collect()
     }

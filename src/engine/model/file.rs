@@ -1,31 +1,19 @@
-//! A model, and its file. docs/reference.md describes each field.
+//! A model as JSON. docs/reference.md describes each field.
 
 use std::path::Path;
 
-use rand::RngExt;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use super::features::count_features;
-use super::shape::{CHANNELS, Head, MAX_LAYERS, Row, Shape};
+use super::chunk::CHUNK;
+use super::features::feature_counts;
+use super::own::{Home, Model};
+use super::shape::Shape;
 use super::weights::Weights;
 use crate::common::config::{Document, Input};
-use crate::common::{Error, Result, Seed};
-use crate::engine::games::{GameName, Rules, Size, Symmetry};
+use crate::common::{Error, Result};
+use crate::engine::games::{GameName, Rules};
 
 const FORMAT: u32 = 1;
-pub const MAX_MODEL_BYTES: u64 = 8 << 20;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Model {
-    game: GameName,
-    pub(super) size: Size,
-    /// With `hollow`, as in the rules that it learned under.
-    komi: f64,
-    hollow: bool,
-    pub(super) shape: Shape,
-    pub(super) weights: Weights,
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -45,92 +33,27 @@ struct ModelFile {
 }
 
 impl Model {
-    /// One that rates all moves alike, and every position as even.
-    pub fn untrained(rules: &Rules, layers: usize, seed: Seed) -> Self {
-        let (shape, mut rng) = (Shape { features: count_features(rules), layers }, seed.rng());
-        let mut rows = vec![Row::default(); shape.rows()];
-        let kernels = (0..layers).map(|layer| (shape.kernel(layer), 0.05));
-        for (part, most) in kernels.chain([(shape.first_layer(), 0.15), (shape.hidden(), 0.15)]) {
-            let weights = rows[part].iter_mut().flat_map(|row| &mut row.0);
-            weights.for_each(|weight| *weight = most * (2.0 * rng.random::<f32>() - 1.0));
-        }
-        rows[shape.head(Head::HiddenBias)] = Row([0.5; CHANNELS]);
-        let Rules { game, size, komi, hollow, .. } = *rules;
-        Self { game, size, komi, hollow, shape, weights: Weights::of_rows(&rows) }
-    }
-
-    pub fn layers(&self) -> usize {
-        self.shape.layers
-    }
-
-    pub fn points(&self) -> usize {
-        self.size.points()
-    }
-
-    /// Those that it learns under. Features know no colour, so they include the maps of Hex that exchange the
-    /// sides' goals.
-    pub(super) fn symmetries(&self) -> Vec<Symmetry> {
-        let is_square = self.size.rows() == self.size.columns();
-        let maps = self.game.about().symmetries.iter().filter(|&&map| map < 4 || is_square);
-        maps.map(|&map| Symmetry(map)).collect()
-    }
-
-    pub fn weights(&self) -> &Weights {
-        &self.weights
-    }
-
-    pub fn has_the_shape_of(&self, weights: &Weights) -> bool {
-        weights.0.len() == self.shape.rows() * CHANNELS
-    }
-
-    /// This model with the mean of some other weights of its shape, unless there are none.
-    pub fn with_mean_of(&self, all: &[&Weights]) -> Option<Self> {
-        let count = self.weights.0.len();
-        let mean = |index: usize| {
-            let sum: i32 = all.iter().map(|weights| i32::from(weights.0[index])).sum();
-            (f64::from(sum) / all.len() as f64).round_ties_even() as i16
-        };
-        (!all.is_empty())
-            .then(|| Self { weights: Weights((0..count).map(mean).collect()), ..*self })
-    }
-
-    /// Why it cannot play under these rules, if so. It can under any rule of ko, handicap or swap, since those
-    /// change which positions arise and which moves are legal, and it sees both.
-    pub fn misfit(&self, rules: &Rules) -> Option<String> {
-        let board = |is_hollow| if is_hollow { "the hollow board" } else { "the full board" };
-        let (own, other) = if self.size != rules.size {
-            (format!("a board of size {}", self.size), rules.size.to_string())
-        } else if self.hollow != rules.hollow {
-            (board(self.hollow).into(), board(rules.hollow).into())
-        } else {
-            let komi = rules.komi_if_counted().filter(|&komi| komi != self.komi)?;
-            (format!("komi {}", self.komi), komi.to_string())
-        };
-        Some(format!("this model is for {own}, not {other}"))
-    }
-
-    /// Of its game, size, shape and weights.
-    pub fn sha256(&self) -> String {
-        let Self { game, size, shape: Shape { features, layers }, weights, .. } = self;
-        let head = format!("{game} {size} {features} {layers} {CHANNELS}\n");
-        hex::encode(Sha256::new().chain_update(head).chain_update(weights.bytes()).finalize())
-    }
-
     pub fn text(&self) -> String {
-        let usual = Rules::new(self.game, self.size);
+        let Home { game, size, komi, hollow } = self.home;
+        let usual = Rules::new(game, size);
         let file = ModelFile {
             format: FORMAT,
-            game: self.game.to_string(),
-            size: self.size.to_string(),
-            komi: Some(self.komi).filter(|&komi| komi != usual.komi),
-            hollow: Some(self.hollow).filter(|&hollow| hollow != usual.hollow),
+            game: game.to_string(),
+            size: size.to_string(),
+            komi: Some(komi).filter(|&komi| komi != usual.komi),
+            hollow: Some(hollow).filter(|&hollow| hollow != usual.hollow),
             features: self.shape.features,
             layers: self.shape.layers,
-            channels: CHANNELS,
+            channels: self.shape.channels,
             sha256: self.sha256(),
             weights: self.weights.base64(),
         };
         format!("{:#}\n", serde_json::json!(file))
+    }
+
+    /// The game that a model's file names, if it can be read so far.
+    pub fn game_in(file: &Input) -> Option<GameName> {
+        serde_json::from_str::<ModelFile>(file.text().ok()?).ok()?.game.parse().ok()
     }
 
     pub fn read(file: &Input, game: GameName) -> Result<Self> {
@@ -154,27 +77,25 @@ impl Model {
             ));
         }
         let file: ModelFile = serde_json::from_str(text).map_err(unreadable)?;
-        let (game, features, layers) = (presumed.game, file.features, file.layers);
+        let (game, ModelFile { features, layers, channels, .. }) = (presumed.game, &file);
+        let shape = Shape { features: *features, layers: *layers, channels: *channels };
         if file.game != game.to_string() {
             return Err(format!("this model plays {:.40}, not {game}", file.game));
         }
         let rules = Rules::new(game, file.size.parse().map_err(|cause: Error| cause.to_string())?);
         rules.check_size().map_err(|cause| cause.to_string())?;
         let damaged = "this model is damaged: its checksum does not match";
-        let model = Self {
-            game,
-            size: rules.size,
-            komi: file.komi.unwrap_or(presumed.komi),
-            hollow: file.hollow.unwrap_or(presumed.hollow),
-            shape: Shape { features, layers },
-            weights: Weights::of_base64(&file.weights).ok_or(damaged)?,
-        };
-        if model.sha256() != file.sha256 || file.channels != CHANNELS {
+        let (komi, hollow) =
+            (file.komi.unwrap_or(presumed.komi), file.hollow.unwrap_or(presumed.hollow));
+        let (home, weights) =
+            (Home { game, size: rules.size, komi, hollow }, Weights::of_base64(&file.weights));
+        let model = Self { home, shape, weights: weights.ok_or(damaged)? };
+        if model.sha256() != file.sha256 {
             return Err(damaged.into());
         }
-        let fits = features == count_features(&rules)
-            && layers <= MAX_LAYERS
-            && model.has_the_shape_of(&model.weights);
+        let fits = feature_counts(game).contains(&shape.features)
+            && shape.check().is_ok()
+            && model.weights.0.len() == CHUNK * shape.chunks();
         fits.then_some(model)
             .ok_or_else(|| format!("this model does not have the shape of one for {game}"))
     }

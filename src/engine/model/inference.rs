@@ -5,10 +5,11 @@
 //! each orientation and side to move, and only the features that differ from it are added or taken away.
 
 use super::cache::{Cache, Entry};
+use super::chunk::Chunks;
 use super::features::each_feature;
 use super::network::{Change, Network, Workspace};
 use super::orientation::Orientations;
-use super::shape::{Row, softmax};
+use super::probability::sigmoid;
 use crate::engine::games::{PointSet, Position, Symmetry};
 use crate::engine::lanes::Simd;
 
@@ -29,20 +30,20 @@ struct Accumulator<P> {
     images: Vec<P>,
     /// The images of the features that `sums` has, which are those of the last position that the cache lacked.
     summed: Vec<P>,
-    sums: Vec<Row<i16>>,
+    sums: Chunks<i16>,
 }
 
 impl<G: Position> Inference<G> {
     pub fn new(network: &Network) -> Self {
         let Network { layout, symmetries, shape, .. } = network;
         let none = vec![G::Points::EMPTY; shape.features + 1];
-        let sums = vec![Row::default(); layout.cells];
+        let sums = Chunks::zeroed(network.chunks());
         let blank = Accumulator { inputs: none.clone(), images: none.clone(), summed: none, sums };
         Self {
             cells: layout.cells_of::<G::Points>(Symmetry(0)),
             orientations: Orientations::new::<G::Points>(symmetries, layout.size),
             latest: vec![[blank.clone(), blank]; symmetries.len()],
-            room: network.workspace(),
+            room: network.workspace(1),
             cache: Cache::new(shape.features + 1),
         }
     }
@@ -59,15 +60,14 @@ impl<G: Position> Inference<G> {
         let (symmetry, hash) =
             orientations.standard([position.stones(mover), position.stones(!mover)]);
         let Accumulator { inputs, images, summed, sums } = &mut latest[symmetry][mover];
-        let mut input = 0;
-        let mut add = |now: G::Points| {
+        let mut add = |input: usize, now: G::Points| {
             let (before, mut image) = (std::mem::replace(&mut inputs[input], now), images[input]);
             (now ^ before)
                 .each(|slot| image = image ^ G::Points::single(orientations.image(symmetry, slot)));
-            (images[input], input) = (image, input + 1);
+            images[input] = image;
         };
-        each_feature(position, &mut add);
-        add(moves);
+        each_feature(position, network.shape.features, &mut add);
+        add(network.shape.features, moves);
 
         let Entry { inputs: known, outputs } = cache.entry(hash);
         let (score, by_slot) = outputs.split_last_mut().expect("there is a score");
@@ -86,7 +86,7 @@ impl<G: Position> Inference<G> {
             let moves = images[network.shape.features];
             room.moves.clear();
             moves.each(|slot| room.moves.push(cells[slot.index()]));
-            *score = network.run(simd, sums, room);
+            *score = sigmoid(network.run(simd, sums, room));
             let mut logits = room.logits.iter();
             moves.each(|slot| by_slot[slot.index()] = *logits.next().expect("each move has one"));
         }
@@ -98,11 +98,5 @@ impl<G: Position> Inference<G> {
     /// Those of the `moves` of the last evaluation, in the order of their slots.
     pub fn logits(&mut self) -> &mut [f32] {
         &mut self.room.logits
-    }
-
-    /// The same as probabilities. It takes their place.
-    pub fn priors(&mut self) -> &[f32] {
-        softmax(&mut self.room.logits);
-        &self.room.logits
     }
 }

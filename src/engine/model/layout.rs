@@ -22,6 +22,8 @@ pub struct Layout {
     pub cells: usize,
     /// The cells that are points.
     pub points: Vec<usize>,
+    /// By cell.
+    pub is_a_point: Vec<bool>,
     /// The same in another order, with the last one repeated to fill its tile.
     pub tiles: Vec<Tile>,
 }
@@ -67,7 +69,9 @@ impl Layout {
             _ => (4, point),
         });
         let tiles = order.chunks(TILE).map(tile).collect();
-        Self { size, stride, cells: (rows + 2 * MARGIN) * stride + MARGIN, points, tiles }
+        let mut is_a_point = vec![false; (rows + 2 * MARGIN) * stride + MARGIN];
+        points.iter().for_each(|&cell| is_a_point[cell] = true);
+        Self { size, stride, cells: is_a_point.len(), points, is_a_point, tiles }
     }
 
     /// By slot, the cell of its image.
@@ -81,6 +85,18 @@ impl Layout {
             }
         }
         cells
+    }
+
+    /// The cells of one row of the board.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> Range<usize> {
+        let first = (row + MARGIN) * self.stride + MARGIN;
+        first..first + self.stride - MARGIN
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.size.rows().into()
     }
 
     /// The first cell of one row of the window around `cell`.

@@ -8,19 +8,23 @@
 //! the value, and the logit of a pass = one hidden layer over the mean and the maximum of clip(x)
 //! ```
 //!
-//! - `file` is a model as it is stored, and `shape` says where each of its `weights` is.
-//! - `features` is what it sees of a position, and `layout` where each point is in its arrays.
-//! - `network` runs it in bytes, for a search, a `layer` at a time. `inference` keeps its first layer up to date from
-//!   one position to the next, as an NNUE does (Nasu, 2018). It turns each position to a standard `orientation`,
-//!   so that its `cache` knows the position's images too.
-//! - `learning` runs it in floats, and changes its weights to fit some games.
+//! - An agent has `any` model: gridrace's `own`, or an `onnx` network. A search sees either as a `predictor`.
+//! - Our own is stored as a JSON `file` or as `safetensors`, and `shape` says where each of its `weights` is.
+//! - `features` is what a model sees of a position, and `layout` where each point is in our own's arrays.
+//! - `network` runs it in bytes, a `layer` at a time. `inference` keeps its first layer up to date from one position
+//!   to the next, as an NNUE does (Nasu, 2018). It turns each position to a standard `orientation`, so that its
+//!   `cache` knows the position's images too.
+//! - The searches of self-play leave `targets`, which make `examples`. `learning` changes the weights to fit those.
 
 #![expect(
     clippy::needless_range_loop,
     reason = "an iterator may stay a call, which a kernel cannot afford"
 )]
 
+mod any;
 mod cache;
+mod chunk;
+mod examples;
 mod features;
 mod file;
 mod inference;
@@ -28,14 +32,25 @@ mod layer;
 mod layout;
 mod learning;
 mod network;
+mod onnx;
 mod orientation;
+mod own;
+mod predictor;
+mod probability;
+mod safetensors;
 mod shape;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod weights;
 
-pub use file::{MAX_MODEL_BYTES, Model};
-pub use inference::Inference;
-pub use learning::{Learned, Lesson, StudiedGame};
-pub use network::Network;
-pub use shape::MAX_LAYERS;
+pub use any::{AnyModel, MAX_MODEL_BYTES};
+pub use examples::{Samples, StudiedGame};
+pub use features::point_of;
+pub use learning::{Learned, Lesson};
+pub use own::Model;
+pub use predictor::Predictor;
+pub use probability::softmax;
+pub use shape::Shape;
+pub use targets::{Target, Targets};
+pub use weights::Weights;

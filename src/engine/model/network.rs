@@ -1,4 +1,4 @@
-//! A model as a search runs it: activations and the weights of convolutions are bytes.
+//! A model as it is run: activations and the weights of convolutions are bytes.
 //!
 //! Every sum over the board is of whole numbers, so its order does not matter. They are in parts of these sizes:
 //!
@@ -6,24 +6,27 @@
 //! the first layer's sums 1/512    the other layers' 1/4096    activations 1/32    kernels 1/128
 //! ```
 
-use super::file::Model;
-use super::layer::{Layer, WORDS};
+use std::ops::Range;
+
+use super::chunk::{CHUNK, Chunk, Chunks, add_rows, dot};
+use super::layer::{ByteKernel, Layer, WORDS};
 use super::layout::{Layout, PASS};
-use super::shape::{CHANNELS, Head, MEAN_FACTOR, Row, Shape, UNIT, WINDOW, sigmoid, weighted_sum};
+use super::own::Model;
+use super::shape::{ACTIVATION_UNIT, Head, MEAN_FACTOR, Shape, UNIT, WINDOW};
+use super::weights::Weights;
 use crate::engine::games::Symmetry;
 use crate::engine::lanes::{Isa, Kernel, Simd, entry_points};
-
-const ACTIVATION_UNIT: f32 = 32.0;
 
 pub struct Network {
     pub(super) layout: Layout,
     pub(super) symmetries: Vec<Symmetry>,
     pub(super) shape: Shape,
-    first_layer: Vec<Row<i16>>,
-    layers: Vec<Layer>,
-    policy: Row<i16>,
-    /// From the hidden layer on.
-    heads: Vec<Row<f32>>,
+    first_layer: Chunks<i16>,
+    /// Each with its bias.
+    layers: Vec<(Layer, Chunks<i32>)>,
+    policy: Chunks<i16>,
+    /// The weights from the hidden layer on.
+    rest: Chunks<f32>,
 }
 
 /// A feature that has appeared at a cell, or gone from it.
@@ -36,9 +39,11 @@ pub struct Change {
 
 /// One thread's room to run a network.
 pub struct Workspace {
-    sums: Vec<Row<i32>>,
-    /// Zero in the margin.
-    activations: Vec<[i32; WORDS]>,
+    sums: Chunks<i32>,
+    /// What enters each layer and leaves the last. With only one, each takes the place of the one before.
+    pub stages: Vec<Stage>,
+    pub pooled: Chunks<f32>,
+    pub hidden: Chunks<f32>,
     /// The changes to make to the first layer's sums before the next run.
     pub changes: Vec<Change>,
     /// The cells of the moves that the next run rates.
@@ -47,109 +52,189 @@ pub struct Workspace {
     pub logits: Vec<f32>,
 }
 
+/// The activations of all cells, which are zero in the margin.
+pub struct Stage(Vec<[i32; WORDS]>);
+
+impl Stage {
+    #[inline(always)]
+    pub fn bytes(&self) -> &[Chunk<u8>] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
 impl Network {
     pub fn new(model: &Model) -> Self {
-        let (shape, rows) = (model.shape, model.weights.rows(i32::from));
-        let rounded = |weight: i32, shift: u32| (weight + (1 << (shift - 1))) >> shift;
+        let (shape, chunks) = (model.shape, model.weights.chunks());
         let layer = |layer| {
-            let (kernel, bias) = (&rows[shape.kernel(layer)], rows[shape.kernel(layer).end]);
-            let weight = |input: usize, output: usize| {
-                rounded(kernel[input].0[output], 5).clamp(-127, 127) as i8
-            };
-            Layer::new(weight, bias)
+            let bias = Chunks::converted(&chunks[shape.bias(layer)], i32::from);
+            (Layer::new(&ByteKernel::new(&chunks[shape.kernel(layer)]), shape.width()), bias)
         };
-        let first_layer = rows[shape.first_layer()].iter();
         Self {
-            layout: Layout::new(model.size),
+            layout: Layout::new(model.home.size),
             symmetries: model.symmetries(),
             shape,
-            first_layer: first_layer
-                .map(|row| Row(row.0.map(|weight| rounded(weight, 3) as i16)))
-                .collect(),
+            first_layer: Chunks::converted(&chunks[shape.first_layer()], |own| {
+                ((i32::from(own) + 4) >> 3) as i16
+            }),
             layers: (0..shape.layers).map(layer).collect(),
-            policy: Row(rows[shape.head(Head::Policy)].0.map(|weight| weight as i16)),
-            heads: model.weights.as_floats().split_off(shape.hidden().start),
+            policy: Chunks::converted(&chunks[shape.head(Head::Policy)], |own| own),
+            rest: Chunks::converted(&chunks[shape.hidden().start..], Weights::as_float),
         }
     }
 
-    pub(super) fn workspace(&self) -> Workspace {
-        let (cells, (changes, moves, logits)) = (self.layout.cells, Default::default());
-        let (sums, activations) = (vec![Row::default(); cells], vec![[0; WORDS]; cells]);
-        Workspace { sums, activations, changes, moves, logits }
+    /// Learning needs `stages` for all the layers and the end, and a search only one.
+    pub(super) fn workspace(&self, stages: usize) -> Workspace {
+        let (width, (changes, moves, logits)) = (self.shape.width(), Default::default());
+        let stages = (0..stages).map(|_| Stage(vec![[0; WORDS]; self.chunks()])).collect();
+        let [pooled, hidden] = [2 * width, width].map(Chunks::zeroed);
+        let sums = Chunks::zeroed(self.chunks());
+        Workspace { sums, stages, pooled, hidden, changes, moves, logits }
     }
 
-    /// Makes the workspace's changes to `first_sums`, rates its moves, and returns the mover's expected score.
-    pub(super) fn run(&self, simd: Simd, first_sums: &mut [Row<i16>], room: &mut Workspace) -> f32 {
-        sigmoid(simd.run(Run(self, first_sums, room)))
+    /// Those of all cells.
+    pub(super) fn chunks(&self) -> usize {
+        self.layout.cells * self.shape.width()
+    }
+
+    /// Some of those that come after the convolutions.
+    #[inline(always)]
+    pub(super) fn weights(&self, part: Range<usize>) -> &[Chunk<f32>] {
+        &self.rest[part.start - self.shape.hidden().start..][..part.len()]
+    }
+
+    /// Makes the workspace's changes to `first_sums`, rates its moves, and returns the logit of the mover's score.
+    pub(super) fn run(
+        &self,
+        simd: Simd,
+        first_sums: &mut [Chunk<i16>],
+        room: &mut Workspace,
+    ) -> f32 {
+        simd.run(Run(self, first_sums, room))
     }
 
     /// The sums wrap, so they depend only on the features, and not on the changes that led to them.
     #[inline(always)]
-    fn update(&self, sums: &mut [Row<i16>], Change { feature, cell, is_added }: Change) {
-        let sign = if is_added { 1 } else { -1 };
+    fn update(&self, sums: &mut [Chunk<i16>], Change { feature, cell, is_added }: Change) {
+        let (sign, width) = (if is_added { 1 } else { -1 }, self.shape.width());
+        let window = &self.first_layer.as_chunks::<WINDOW>().0[feature * WINDOW * width..];
         for row in 0..WINDOW {
-            let weights = &self.first_layer[(feature * WINDOW + row) * WINDOW..][..WINDOW];
-            let sums = &mut sums[self.layout.window_row(cell, row)..][..WINDOW];
-            for column in 0..WINDOW {
-                let (mut sum, weights) = (sums[column], weights[column]);
-                for channel in 0..CHANNELS {
-                    sum.0[channel] =
-                        sum.0[channel].wrapping_add(weights.0[channel].wrapping_mul(sign));
+            let sums =
+                sums[self.layout.window_row(cell, row) * width..].as_chunks_mut::<WINDOW>().0;
+            let (sums, weights) = (&mut sums[..width], &window[row * width..][..width]);
+            for fifth in 0..width {
+                for chunk in 0..WINDOW {
+                    let (mut sum, weights) = (sums[fifth][chunk], weights[fifth][chunk]);
+                    for channel in 0..CHUNK {
+                        sum[channel] =
+                            sum[channel].wrapping_add(weights[channel].wrapping_mul(sign));
+                    }
+                    sums[fifth][chunk] = sum;
                 }
-                sums[column] = sum;
             }
+        }
+    }
+
+    /// The chunks of one row of the board.
+    #[inline(always)]
+    pub(super) fn row(&self, row: usize) -> Range<usize> {
+        let cells = self.layout.row(row);
+        cells.start * self.shape.width()..cells.end * self.shape.width()
+    }
+
+    #[inline(always)]
+    fn activate(&self, sums: &[Chunk<i32>], stage: &mut Stage) {
+        for row in 0..self.layout.rows() {
+            let (sums, bytes) = (&sums[self.row(row)], &mut stage.0[self.row(row)]);
+            for chunk in 0..sums.len() {
+                let (sums, mut own) = (sums[chunk], [0_u8; CHUNK]);
+                for channel in 0..CHUNK {
+                    own[channel] = (sums[channel].wrapping_add(64) >> 7).clamp(0, 127) as u8;
+                }
+                bytes[chunk] = bytemuck::cast(own);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_bias(&self, bias: &[Chunk<i32>], sums: &mut [Chunk<i32>]) {
+        for chunk in 0..bias.len() {
+            let own = bias[chunk];
+            for &cell in &self.layout.points {
+                let mut sum = sums[cell * bias.len() + chunk];
+                for channel in 0..CHUNK {
+                    sum[channel] = sum[channel].wrapping_add(own[channel]);
+                }
+                sums[cell * bias.len() + chunk] = sum;
+            }
+        }
+    }
+
+    /// The mean of each channel, and then its maximum.
+    #[inline(always)]
+    fn pool(&self, bytes: &[Chunk<u8>], pooled: &mut [Chunk<f32>]) {
+        let (width, share) = (self.shape.width(), MEAN_FACTOR / self.layout.points.len() as f32);
+        for chunk in 0..width {
+            let (mut sums, mut maxima) = ([0_u16; CHUNK], [0_u8; CHUNK]);
+            for &cell in &self.layout.points {
+                let bytes = bytes[cell * width + chunk];
+                for channel in 0..CHUNK {
+                    sums[channel] = sums[channel].wrapping_add(bytes[channel].into());
+                    maxima[channel] = maxima[channel].max(bytes[channel]);
+                }
+            }
+            let mut both = [[0.0; CHUNK]; 2];
+            for channel in 0..CHUNK {
+                both[0][channel] = f32::from(sums[channel]) * share / ACTIVATION_UNIT;
+                both[1][channel] = f32::from(maxima[channel]) / ACTIVATION_UNIT;
+            }
+            (pooled[chunk], pooled[width + chunk]) = (both[0], both[1]);
         }
     }
 
     /// Fills in the logits, and returns that of the value.
     #[inline(always)]
-    fn read_out(&self, Workspace { activations, moves, logits, .. }: &mut Workspace) -> f32 {
-        let bytes: &[[u8; CHANNELS]] = bytemuck::cast_slice(activations);
-        let (mut sums, mut maxima) = ([0_u16; CHANNELS], [0_u8; CHANNELS]);
-        for &cell in &self.layout.points {
-            for channel in 0..CHANNELS {
-                sums[channel] = sums[channel].wrapping_add(bytes[cell][channel].into());
-                maxima[channel] = maxima[channel].max(bytes[cell][channel]);
-            }
+    fn read_out(&self, room: &mut Workspace) -> f32 {
+        let Workspace { stages, pooled, hidden, moves, logits, .. } = room;
+        let (shape, width) = (self.shape, self.shape.width());
+        let last = stages.last().expect("there is a stage");
+        self.pool(last.bytes(), pooled);
+        hidden.copy_from_slice(self.weights(shape.head(Head::HiddenBias)));
+        add_rows(hidden, pooled, self.weights(shape.hidden()));
+        for value in hidden.as_flattened_mut() {
+            // Unlike `max`, this is one instruction.
+            *value = if *value > 0.0 { *value } else { 0.0 };
         }
-        let (mut pooled, share) =
-            ([0.0; 2 * CHANNELS], MEAN_FACTOR / self.layout.points.len() as f32);
-        for channel in 0..CHANNELS {
-            pooled[channel] = f32::from(sums[channel]) * share / ACTIVATION_UNIT;
-            pooled[CHANNELS + channel] = f32::from(maxima[channel]) / ACTIVATION_UNIT;
-        }
-        let head = |head| &self.heads[pooled.len() + head as usize];
-        let hidden = weighted_sum(*head(Head::HiddenBias), &pooled, &self.heads).clipped(f32::MAX);
+        let (bytes, policy) = (last.bytes(), &self.policy[..width]);
         logits.clear();
         for &cell in &*moves {
-            let mut sum = 0_i32;
-            for channel in 0..CHANNELS {
-                sum = sum.wrapping_add(
-                    i32::from(bytes[cell][channel]) * i32::from(self.policy.0[channel]),
-                );
+            let (bytes, mut sum) = (&bytes[cell * width..][..width], 0_i32);
+            for chunk in 0..width {
+                for channel in 0..CHUNK {
+                    let product =
+                        i32::from(bytes[chunk][channel]) * i32::from(policy[chunk][channel]);
+                    sum = sum.wrapping_add(product);
+                }
             }
-            let of_point = sum as f32 / (ACTIVATION_UNIT * UNIT as f32);
-            logits.push(if cell == PASS { hidden.dot(head(Head::Pass)) } else { of_point });
+            logits.push(if cell == PASS {
+                dot(hidden, self.weights(shape.head(Head::Pass)))
+            } else {
+                sum as f32 / (ACTIVATION_UNIT * UNIT as f32)
+            });
         }
-        hidden.dot(head(Head::Value))
+        dot(hidden, self.weights(shape.head(Head::Value)))
     }
 }
 
-#[inline(always)]
-fn activate(sums: &Row<i32>) -> [i32; WORDS] {
-    let mut bytes = [0_u8; CHANNELS];
-    for channel in 0..CHANNELS {
-        bytes[channel] = (sums.0[channel].wrapping_add(64) >> 7).clamp(0, 127) as u8;
-    }
-    bytemuck::cast(bytes)
-}
-
-struct Run<'a>(&'a Network, &'a mut [Row<i16>], &'a mut Workspace);
+struct Run<'a>(&'a Network, &'a mut [Chunk<i16>], &'a mut Workspace);
 
 impl Kernel for Run<'_> {
     type Output = f32;
     const WANTS_VNNI: bool = true;
     entry_points!();
+
+    fn fills_512_bits(&self) -> bool {
+        self.0.shape.width().is_multiple_of(2)
+    }
 
     #[inline(always)]
     fn run<I: Isa>(self) -> f32 {
@@ -158,25 +243,24 @@ impl Kernel for Run<'_> {
             network.update(first_sums, change);
         }
         room.changes.clear();
-        for &cell in &network.layout.points {
-            let (first, mut sums) = (first_sums[cell], Row([0; CHANNELS]));
-            for channel in 0..CHANNELS {
-                sums.0[channel] = i32::from(first.0[channel]) << 3;
-            }
-            room.sums[cell] = sums;
-        }
-        for layer in network.layers.iter().map(Some).chain([None]) {
-            let bias = layer.map_or(Row([0; CHANNELS]), |layer| layer.bias);
-            for &cell in &network.layout.points {
-                let mut sums = room.sums[cell];
-                room.activations[cell] = activate(&sums);
-                for channel in 0..CHANNELS {
-                    sums.0[channel] = sums.0[channel].wrapping_add(bias.0[channel]);
+        let sums = &mut *room.sums;
+        for row in 0..network.layout.rows() {
+            let (firsts, sums) = (&first_sums[network.row(row)], &mut sums[network.row(row)]);
+            for chunk in 0..firsts.len() {
+                let (first, mut sum) = (firsts[chunk], [0; CHUNK]);
+                for channel in 0..CHUNK {
+                    sum[channel] = i32::from(first[channel]) << 3;
                 }
-                room.sums[cell] = sums;
+                sums[chunk] = sum;
             }
-            if let Some(layer) = layer {
-                layer.convolve::<I::Products>(&network.layout, &room.activations, &mut room.sums);
+        }
+        let last = room.stages.len() - 1;
+        for layer in 0..=network.layers.len() {
+            let stage = &mut room.stages[layer.min(last)];
+            network.activate(sums, stage);
+            if let Some((own, bias)) = network.layers.get(layer) {
+                network.add_bias(bias, sums);
+                own.convolve::<I::Products>(&network.layout, &stage.0, sums);
             }
         }
         network.read_out(room)

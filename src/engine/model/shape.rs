@@ -1,33 +1,31 @@
-//! Where each of a model's weights is. They come in rows, with a weight for each channel.
+//! Where each of a model's weights is. They come in rows, with a weight for each channel. Places are in chunks.
 
-use std::f32::consts::{LN_2, LOG2_E};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub const CHANNELS: usize = 32;
-pub const MAX_LAYERS: usize = 24;
+use super::chunk::CHUNK;
+use crate::common::config::{Fault, in_range, require};
+
+const MAX_LAYERS: usize = 24;
+const MAX_CHANNELS: usize = 128;
 /// The side of the square in which the first layer sees features.
 pub const WINDOW: usize = 5;
 /// A stored weight is a whole number of these parts of one.
 pub const UNIT: i32 = 4096;
-/// An activation is at most this. It is 127 of a byte's parts.
-pub const CEILING: f32 = 127.0 / 32.0;
-/// The weight of a convolution is at most this. It is 127 of a byte's parts.
-pub const LARGEST_KERNEL_WEIGHT: f32 = 127.0 / 128.0;
+/// The same for an activation, which is at most 127 of them.
+pub const ACTIVATION_UNIT: f32 = 32.0;
+/// The same for the weight of a convolution, as a network runs it.
+pub const KERNEL_UNIT: f32 = 128.0;
 /// The mean activation counts this many times, to be as large as the maximum.
 pub const MEAN_FACTOR: f32 = 4.0;
-
-/// On cache lines of its own, since a vector that straddles two is slow to load.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-pub struct Row<T>(pub [T; CHANNELS]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shape {
     /// The sets of points that it sees.
     pub features: usize,
     pub layers: usize,
+    pub channels: usize,
 }
 
 /// The rows that follow the hidden layer's.
@@ -42,114 +40,98 @@ pub enum Head {
 }
 
 impl Shape {
-    const KERNEL: usize = 9 * CHANNELS;
-
-    /// By feature, and then by row and column of the window around it.
-    pub fn first_layer(self) -> Range<usize> {
-        0..self.features * WINDOW * WINDOW
+    /// The chunks of a row.
+    #[inline(always)]
+    pub fn width(self) -> usize {
+        self.channels / CHUNK
     }
 
-    /// By row and column of the kernel, and then by input channel. The row after them is the layer's bias.
+    #[inline(always)]
+    fn rows_from(self, start: usize, rows: usize) -> Range<usize> {
+        start..start + rows * self.width()
+    }
+
+    /// By feature, and then by row and column of the window around it.
+    #[inline(always)]
+    pub fn first_layer(self) -> Range<usize> {
+        self.rows_from(0, self.features * WINDOW * WINDOW)
+    }
+
+    /// By row and column of the kernel, and then by input channel.
+    #[inline(always)]
     pub fn kernel(self, layer: usize) -> Range<usize> {
-        let start = self.first_layer().end + layer * (Self::KERNEL + 1);
-        start..start + Self::KERNEL
+        let before = self.rows_from(self.first_layer().end, layer * (9 * self.channels + 1));
+        self.rows_from(before.end, 9 * self.channels)
+    }
+
+    #[inline(always)]
+    pub fn bias(self, layer: usize) -> Range<usize> {
+        self.rows_from(self.kernel(layer).end, 1)
     }
 
     /// For the mean of each channel, and then for the maximum of each.
+    #[inline(always)]
     pub fn hidden(self) -> Range<usize> {
-        let start = self.kernel(self.layers).start;
-        start..start + 2 * CHANNELS
-    }
-
-    pub fn head(self, head: Head) -> usize {
-        self.hidden().end + head as usize
-    }
-
-    pub fn rows(self) -> usize {
-        self.head(Head::Pass) + 1
-    }
-}
-
-/// The sum of `rows`, each times its factor, added to `start`.
-#[inline(always)]
-pub fn weighted_sum(mut start: Row<f32>, factors: &[f32], rows: &[Row<f32>]) -> Row<f32> {
-    for index in 0..factors.len() {
-        start.add_times(factors[index], &rows[index]);
-    }
-    start
-}
-
-impl Row<f32> {
-    #[inline(always)]
-    pub fn add_times(&mut self, factor: f32, other: &Self) {
-        for channel in 0..CHANNELS {
-            self.0[channel] += factor * other.0[channel];
-        }
-    }
-
-    /// In an order that suits vectors, and is the same for all.
-    #[inline(always)]
-    pub fn dot(&self, other: &Self) -> f32 {
-        let mut sums = [0.0; 8];
-        for channel in 0..CHANNELS {
-            sums[channel % 8] += self.0[channel] * other.0[channel];
-        }
-        let [a, b, c, d, e, f, g, h] = sums;
-        ((a + e) + (c + g)) + ((b + f) + (d + h))
+        self.rows_from(self.kernel(self.layers).start, 2 * self.channels)
     }
 
     #[inline(always)]
-    pub fn clipped(mut self, ceiling: f32) -> Self {
-        for value in &mut self.0 {
-            // Unlike `clamp`, these are one instruction each.
-            *value = if *value > 0.0 { *value } else { 0.0 };
-            *value = if *value < ceiling { *value } else { ceiling };
+    pub fn head(self, head: Head) -> Range<usize> {
+        self.rows_from(self.hidden().end + head as usize * self.width(), 1)
+    }
+
+    pub fn chunks(self) -> usize {
+        self.head(Head::Pass).end
+    }
+
+    /// Every part, in order.
+    pub fn parts(self) -> Vec<Part> {
+        let part = |name: &str, role, place: Range<usize>| Part { name: name.into(), role, place };
+        let mut parts = vec![part("first.weight", Role::FirstLayer, self.first_layer())];
+        for layer in 0..self.layers {
+            parts.push(part(&format!("layers.{layer}.weight"), Role::Kernel, self.kernel(layer)));
+            parts.push(part(&format!("layers.{layer}.bias"), Role::Bias, self.bias(layer)));
         }
-        self
+        parts.extend([
+            part("hidden.weight", Role::Hidden, self.hidden()),
+            part("hidden.bias", Role::Bias, self.head(Head::HiddenBias)),
+            part("policy.weight", Role::OfAPoint, self.head(Head::Policy)),
+            part("ownership.weight", Role::OfAPoint, self.head(Head::Ownership)),
+            part("value.weight", Role::OfTheBoard, self.head(Head::Value)),
+            part("passing.weight", Role::OfTheBoard, self.head(Head::Pass)),
+        ]);
+        parts
+    }
+
+    pub fn check(self) -> Result<(), Fault> {
+        in_range("layers", self.layers, 0..=MAX_LAYERS)?;
+        in_range("channels", self.channels, CHUNK..=MAX_CHANNELS)?;
+        require("channels", self.channels.is_multiple_of(CHUNK), "must be a multiple of 16")
     }
 }
 
-pub fn sigmoid(logit: f32) -> f32 {
-    1.0 / (1.0 + libm::expf(-logit))
+/// What PyTorch has as one tensor.
+pub struct Part {
+    pub name: String,
+    pub role: Role,
+    pub place: Range<usize>,
 }
 
-/// e to a power of at most 0, within a part in 100,000. Unlike `libm`'s, it has no branch, so a loop of them
-/// is vectorised. It is 2^k times a Taylor polynomial of the rest.
-#[inline(always)]
-fn exp(power: f32) -> f32 {
-    // Adding this rounds to a whole number, which is then in the low bits.
-    const ROUNDER: f32 = (3 << 22) as f32;
-    let power = if power > -80.0 { power } else { -80.0 };
-    let k = power * LOG2_E + ROUNDER;
-    let x = power - (k - ROUNDER) * LN_2;
-    let rest = 1.0 + x * (1.0 + x * (0.5 + x * (1.0 / 6.0 + x * (1.0 / 24.0 + x * (1.0 / 120.0)))));
-    f32::from_bits(rest.to_bits().wrapping_add(k.to_bits() << 23))
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Role {
+    FirstLayer,
+    Kernel,
+    Hidden,
+    Bias,
+    /// A head that reads the last activations at one point.
+    OfAPoint,
+    /// One that reads the hidden layer.
+    OfTheBoard,
 }
 
-/// Turns logits into probabilities.
-pub fn softmax(logits: &mut [f32]) {
-    let (mut most, mut sum) = (f32::MIN, 0.0);
-    for &logit in &*logits {
-        most = if logit > most { logit } else { most };
-    }
-    for logit in &mut *logits {
-        *logit = exp(*logit - most);
-    }
-    for &share in &*logits {
-        sum += share;
-    }
-    for share in logits {
-        *share /= sum;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn exp_is_close_to_the_true_one() {
-        for power in (0..80_000).map(|step| step as f32 / -1000.0) {
-            assert!((super::exp(power) / power.exp() - 1.0).abs() < 1e-5, "{power}");
-        }
-        assert!(super::exp(f32::MIN) < 1e-30);
+impl Role {
+    /// The most that a weight can be, for a network to run it as it is.
+    pub fn largest(self) -> f32 {
+        if self == Self::Kernel { 127.0 / KERNEL_UNIT } else { 7.99 }
     }
 }

@@ -6,7 +6,9 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
-use super::shape::{Row, UNIT};
+use super::chunk::{Chunk, Chunks};
+use super::probability::ROUNDER;
+use super::shape::UNIT;
 
 /// In parts of [`UNIT`].
 #[derive(Clone, Debug, PartialEq)]
@@ -14,17 +16,41 @@ pub struct Weights(pub(super) Vec<i16>);
 
 impl Weights {
     /// Rounded, and held to what fits.
-    pub(super) fn of_rows(rows: &[Row<f32>]) -> Self {
-        let weights = rows.iter().flat_map(|row| row.0);
-        Self(weights.map(|weight| (weight * UNIT as f32).round() as i16).collect())
+    pub(super) fn of_floats(chunks: &[Chunk<f32>]) -> Self {
+        const MOST: f32 = i16::MAX as f32;
+        let whole = |weight: &f32| (weight * UNIT as f32).clamp(-MOST, MOST) + ROUNDER;
+        Self(chunks.as_flattened().iter().map(|weight| whole(weight).to_bits() as i16).collect())
     }
 
-    pub(super) fn rows<T>(&self, convert: impl Fn(i16) -> T) -> Vec<Row<T>> {
-        self.0.as_chunks().0.iter().map(|row| Row(row.map(&convert))).collect()
+    pub(super) fn chunks(&self) -> &[Chunk<i16>] {
+        self.0.as_chunks().0
     }
 
-    pub(super) fn as_floats(&self) -> Vec<Row<f32>> {
-        self.rows(|weight| f32::from(weight) / UNIT as f32)
+    pub(super) fn as_floats(&self) -> Chunks<f32> {
+        Chunks::converted(self.chunks(), Self::as_float)
+    }
+
+    #[inline]
+    pub(super) fn as_float(weight: i16) -> f32 {
+        f32::from(weight) / UNIT as f32
+    }
+
+    /// The mean of some that are as many, unless there are none.
+    pub fn mean(all: &[&Self]) -> Option<Self> {
+        let mean = |index: usize| {
+            let sum: i32 = all.iter().map(|weights| i32::from(weights.0[index])).sum();
+            (f64::from(sum) / all.len() as f64).round_ties_even() as i16
+        };
+        let count = all.first()?.0.len();
+        all.iter().all(|own| own.0.len() == count).then(|| Self((0..count).map(mean).collect()))
+    }
+
+    pub(super) fn toward(&self, other: &Self, share: f64) -> Self {
+        let mix = |(&own, &other): (&i16, &i16)| {
+            let (own, other) = (f32::from(own), f32::from(other));
+            (own + share as f32 * (other - own) + ROUNDER).to_bits() as i16
+        };
+        Self(self.0.iter().zip(&other.0).map(mix).collect())
     }
 
     pub(super) fn bytes(&self) -> Vec<u8> {
@@ -62,5 +88,20 @@ impl<'de> Deserialize<'de> for Weights {
             None => Self::of_base64(&text),
         };
         weights.ok_or_else(|| D::Error::custom("these weights are damaged"))
+    }
+}
+
+/// As bits, so that a lesson resumes exactly.
+pub(super) mod floats_as_base64 {
+    use super::*;
+
+    pub fn serialize<S: Serializer>(floats: &[f32], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(bytemuck::cast_slice(floats)))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<f32>, D::Error> {
+        let bytes =
+            BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(D::Error::custom)?;
+        Ok(bytes.as_chunks().0.iter().map(|&bytes| f32::from_ne_bytes(bytes)).collect())
     }
 }

@@ -26,14 +26,24 @@ impl Contestant {
         }
     }
 
-    /// Whether its moves are sure to differ from seed to seed, as those that playouts choose do. A model's hardly do.
+    /// Whether its moves are sure to differ from seed to seed, as those that playouts choose do. A model's hardly do,
+    /// except in self-play.
     pub fn varies(&self) -> bool {
-        matches!(self, Self::BuiltIn(agent) if agent.model.is_none())
+        matches!(self, Self::BuiltIn(agent) if agent.model.is_none() || agent.explores)
     }
 
     /// As [`Agent::stride`].
     pub fn stride(&self, size: Size) -> Option<usize> {
         if let Self::BuiltIn(agent) = self { agent.stride(size) } else { None }
+    }
+
+    pub fn agent(&self) -> Option<&Agent> {
+        if let Self::BuiltIn(agent) = self { Some(agent) } else { None }
+    }
+
+    /// Whether it plays as in self-play.
+    pub fn explores(&self) -> bool {
+        self.agent().is_some_and(|agent| agent.explores)
     }
 
     pub fn is_on_trial(&self) -> bool {

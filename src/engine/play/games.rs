@@ -12,8 +12,10 @@ use super::opening::Opening;
 use super::referee::{Side, play_in_step};
 use super::results::{Effort, Played};
 use super::ruleset::Ruleset;
+use super::self_play::Notes;
 use crate::common::{Checkpoint, Error, Result, Seed, WorkerContext};
 use crate::engine::games::Rules;
+use crate::engine::model::StudiedGame;
 
 /// Some games of a series between two players. The first has Black in the even games.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -155,6 +157,10 @@ impl Games {
         Ok(played)
     }
 
+    fn is_self_play(&self) -> bool {
+        self.players.iter().any(Contestant::explores)
+    }
+
     /// Whether games from one opening may all be the same game.
     fn may_repeat(&self) -> bool {
         self.random_moves == 0
@@ -189,7 +195,18 @@ impl Games {
             [0, 1].map(|side| Side::new(&self.players[side], rules, effort[side]));
 
         // A wave is the games that are played side by side, with the same player as Black.
-        let (count, size) = (games.len(), self.natural_count() / 2);
+        // Our own network is quicker in one game at a time, whose positions are alike. In self-play, each game has
+        // budgets of its own.
+        let has_own_model = |player: &Contestant| {
+            player
+                .agent()
+                .and_then(|agent| agent.model.as_ref())
+                .is_some_and(|model| !model.likes_batches())
+        };
+        let one_at_a_time = self.is_self_play() || self.players.iter().all(has_own_model);
+        let (count, size) = (games.len(), if one_at_a_time { 1 } else { self.natural_count() / 2 });
+        // Against itself, each side's searches find much of their work in the other's cache.
+        let is_one_side = self.is_self_play() && self.players[0].agent() == self.players[1].agent();
         let wave_of =
             |game: &LiveGame| (game.number % 2, (game.number - self.numbers.start) / 2 / size);
         games.sort_by_key(wave_of);
@@ -198,11 +215,13 @@ impl Games {
             let end = games.partition_point(|game| wave_of(game) <= wave);
             let (before, rest) = games.split_at_mut(start);
             let (playing, after) = rest.split_at_mut(end - start);
-            let sides =
-                if parity == 0 { [&mut first, &mut second] } else { [&mut second, &mut first] };
+            let mut sides = [&mut first, &mut second];
+            let sides = &mut sides[..if is_one_side { 1 } else { 2 }];
+            let turned = parity as usize % sides.len();
+            sides.rotate_left(turned);
             play_in_step(playing, sides, context, |playing, mut effort| {
                 let all = before.iter().chain(playing).chain(&*after);
-                effort.rotate_left(parity as usize);
+                effort.rotate_left(turned);
                 checkpoint.share_done =
                     all.clone().map(LiveGame::share_done).sum::<f64>() / count as f64;
                 checkpoint.offer(|| Saved { games: all.map(LiveGame::save).collect(), effort });
@@ -232,10 +251,27 @@ impl Games {
             let moves = (game.number < self.store_below)
                 .then(|| game.board.rules().game_text(game.board.moves()));
             played.push(game.ending.expect("the game is over"), moves);
+            played.targets.extend(game.notes.map(|notes| notes.targets));
             played.forfeits.extend(game.forfeit);
             played.disputes.extend(game.dispute);
         }
         played
+    }
+
+    /// One of the stored games of a task, for a model to learn from. A forfeit says nothing of the board.
+    pub fn studied(&self, played: &Played, index: usize) -> StudiedGame {
+        let number = played.first + index as u64;
+        let opening = self.openings.get((number / 2).wrapping_sub(self.numbers.start / 2) as usize);
+        let handicap = self.rules.board().map_or(0, |rules| rules.handicap);
+        let for_first = played.results.get(index..=index).and_then(|result| "LDW".find(result));
+        let for_first = for_first.filter(|_| played.forfeits.iter().all(|own| own.game != number));
+        StudiedGame {
+            moves: played.moves[index].clone(),
+            opening: opening.map_or(handicap, |opening| opening.moves.len()) + self.random_moves,
+            half_points: for_first
+                .map(|own| if number.is_multiple_of(2) { own } else { 2 - own } as u32),
+            targets: played.targets.get(index).cloned().unwrap_or_default(),
+        }
     }
 
     pub fn seed_of(&self, number: u64) -> Seed {
@@ -252,7 +288,11 @@ impl Games {
             opening = opening.with_random_moves(rules, self.random_moves, seed)?;
         }
         let board = opening.board(rules)?;
-        Ok(LiveGame::new(number, self.seed_of(number), board, self.time_control))
+        let mut game = LiveGame::new(number, self.seed_of(number), board, self.time_control);
+        let is_even = self.players.iter().all(Contestant::explores);
+        game.notes =
+            self.is_self_play().then(|| Notes::new(rules.size, self.seed_of(number), is_even));
+        Ok(game)
     }
 }
 

@@ -11,6 +11,7 @@ use super::dead_stones::Dispute;
 use super::mixture::draw_member;
 use super::request::Turn;
 use super::results::Forfeit;
+use super::self_play::Notes;
 use super::turn::{Answer, Loss};
 use crate::common::{Result, Seed};
 use crate::engine::games::{Board, Color, MOVES_A_POINT, Move};
@@ -28,6 +29,8 @@ pub struct LiveGame {
     pub ending: Option<String>,
     pub forfeit: Option<Forfeit>,
     pub dispute: Option<Dispute>,
+    /// Only in self-play.
+    pub notes: Option<Notes>,
 }
 
 /// What a game needs to go on elsewhere.
@@ -39,6 +42,8 @@ pub struct SavedGame {
     ending: Option<String>,
     forfeit: Option<Forfeit>,
     dispute: Option<Dispute>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    notes: Option<Notes>,
 }
 
 impl LiveGame {
@@ -54,6 +59,7 @@ impl LiveGame {
             ending: None,
             forfeit: None,
             dispute: None,
+            notes: None,
         };
         game.score_if_over();
         game
@@ -68,6 +74,7 @@ impl LiveGame {
             ending: self.ending.clone(),
             forfeit: self.forfeit.clone(),
             dispute: self.dispute.clone(),
+            notes: self.notes.clone(),
         }
     }
 
@@ -80,7 +87,7 @@ impl LiveGame {
             .map(|&stride| self.start_of_tree(Some(stride)));
         let kept = self.saved.iter().take(starts.min().unwrap_or(usize::MAX)).skip(self.opening);
         kept.into_iter().try_for_each(|&(color, mv)| self.board.play(color, mv))?;
-        self.dispute = saved.dispute;
+        (self.dispute, self.notes) = (saved.dispute, saved.notes.or(self.notes.take()));
         (self.clocks, self.ending, self.forfeit) = (saved.clocks, saved.ending, saved.forfeit);
         Ok(())
     }

@@ -22,6 +22,7 @@ mod results;
 mod ruleset;
 mod searcher;
 mod searches;
+mod self_play;
 mod signature;
 mod speed;
 mod symmetry;
@@ -29,7 +30,7 @@ mod turn;
 
 pub use agent::{Agent, check_patterns};
 pub use book::{Book, BookFile, BookMove, BookPosition};
-pub use champions::champion_for;
+pub use champions::{champion_for, champions_model};
 pub use clock::{Clock, TimeControl};
 pub use contestant::Contestant;
 pub use follower::serve_searches;

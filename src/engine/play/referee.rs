@@ -12,6 +12,7 @@ use crate::common::{Result, WorkerContext};
 use crate::engine::games::{Board, Color, Move, Rules};
 use crate::engine::play::outside::{Engine, Engines, NewGame, Program};
 use crate::engine::search::cpu_time_with_helpers;
+use crate::engine::search::mcts::Budget;
 use crate::engine::search::minimax::{Bitboard, Minimax};
 use crate::engine::stopwatch::Stopwatch;
 
@@ -31,10 +32,10 @@ enum Backend<'a> {
 
 /// Plays games a move at a time, so that one search serves them all. A game with a clock, or a
 /// player that is no agent, is played alone.
-/// `go_on` is asked after each move, with the effort of Black's player and of White's.
+/// `go_on` is asked after each move, with the effort of Black's player and of White's. One side may play both.
 pub fn play_in_step(
     games: &mut [LiveGame],
-    mut sides: [&mut Side; 2],
+    sides: &mut [&mut Side],
     context: &WorkerContext,
     mut go_on: impl FnMut(&[LiveGame], [Effort; 2]) -> bool,
 ) -> Result<()> {
@@ -44,22 +45,23 @@ pub fn play_in_step(
     }
     sides.iter_mut().try_for_each(|side| side.begin_game(&games[0], context))?;
     for color in [Color::Black, Color::White].into_iter().cycle() {
+        let side = color as usize % sides.len();
         let mut to_play: Vec<_> = (0..games.len())
             .filter(|&i| games[i].ending.is_none() && games[i].board.to_move() == color)
             .collect();
-        to_play.retain(|&i| !games[i].skip_search(sides[color].stride));
+        to_play.retain(|&i| !games[i].skip_search(sides[side].stride));
         if !to_play.is_empty() {
-            sides[color].play(games, &to_play, context)?;
+            sides[side].play(games, &to_play, context)?;
             // Built-in agents pass only with every stone counted as alive.
             let has_an_engine =
                 sides.iter().any(|side| matches!(side.backend, Backend::Outside(..)));
             if has_an_engine && games[0].is_to_be_counted() {
-                let lists = sides.each_mut().map(|side| side.dead_stones(&games[0].board));
+                let lists = [0, 1].map(|side| sides[side].dead_stones(&games[0].board));
                 games[0].count(&lists);
             }
         }
         // A halt cuts a search short, so its move must not be saved.
-        let effort = sides.each_ref().map(|side| side.effort);
+        let effort = [0, 1].map(|side| sides.get(side).map(|side| side.effort).unwrap_or_default());
         if context.halt.is_raised() || !go_on(games, effort) || !is_unfinished(games) {
             break;
         }
@@ -148,9 +150,14 @@ fn search(
         time_limit: Some(clock.allot(games[0].board.empty_points())),
         ..agent.clone()
     });
+    let first = &games[to_play[0]];
+    let fewer = first.notes.as_ref().and_then(|notes| notes.fewer_playouts(first.seed_of_move()));
+    let fewer = fewer.filter(|&fewer| agent.explores && Some(fewer) < agent.playouts());
+    let hurried = fewer.map(|fewer| agent.clone().with_budget(Budget::Playouts(fewer)));
     let turns: Vec<_> = to_play.iter().map(|&place| games[place].turn(place, agent)).collect();
     let started = Stopwatch::start();
-    let choices = searcher.choose(on_clock.as_ref().unwrap_or(agent), &turns, context)?;
+    let choices =
+        searcher.choose(on_clock.or(hurried).as_ref().unwrap_or(agent), &turns, context)?;
     let time = started.elapsed();
     let (mut all_playouts, counted_before) = (0, effort.playouts);
     for (&place, choice) in to_play.iter().zip(choices) {
@@ -164,6 +171,11 @@ fn search(
         if choice.score.is_some() && !choice.is_proven {
             let (playouts, merges) = (choice.playouts, choice.merges.into());
             *effort += Effort { searches: 1, playouts, merges, ..Effort::default() };
+        }
+        let seed = games[place].seed_of_move();
+        if let Some(notes) = &mut games[place].notes {
+            let is_full = agent.explores && fewer.is_none() && choice.score.is_some();
+            notes.add(is_full.then(|| searcher.target(place)), seed);
         }
         games[place].take(Ok(Some(choice.chosen).filter(|_| !choice.resigns)), time);
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contestant::Contestant;
 use super::dead_stones::Dispute;
+use crate::engine::model::Targets;
 
 /// The results of [`Games`], as the log holds them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,9 @@ pub struct Played {
     pub moves: Vec<String>,
     /// How those games ended, as SGF writes it: `B+3.5`, `W+R`.
     pub endings: Vec<String>,
+    /// For each game of self-play.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<Targets>,
     pub forfeits: Vec<Forfeit>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub disputes: Vec<Dispute>,

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use super::agent::Agent;
 use super::request::{Turn, request_search, resources};
-use crate::common::{Result, Shared, WorkerContext};
+use crate::common::{Result, WorkerContext};
 use crate::engine::games::{History, Move, PointSet, Position, Rules, WithGame};
-use crate::engine::model::Model;
+use crate::engine::model::{AnyModel, Target};
 use crate::engine::patterns::Pattern;
 use crate::engine::search::mcts::{
     Avoid, Evaluator, Found, NetworkEvaluator, PlayoutEvaluator, Policy, Search, Settings, Spent,
-    Tree,
+    Tree, improved_policy,
 };
 
 /// An agent does not resign on the word of fewer visits to its best move, unless the loss is proven.
@@ -62,6 +62,10 @@ pub trait Searcher: Send {
     fn serves(&self, agent: &Agent) -> bool;
     /// The visited moves in the first game, best first. Only after a choice that has a score.
     fn lines(&self) -> Vec<MainLine>;
+    /// What a model should learn from the last search of the game at `place`.
+    fn target(&self, _place: usize) -> Target {
+        Target::default()
+    }
 }
 
 pub fn new_searcher(agent: &Agent, rules: Rules) -> Box<dyn Searcher> {
@@ -151,7 +155,7 @@ struct Trees<G: Position> {
     rules: Rules,
     patterns: Vec<Pattern>,
     /// With whether it explores.
-    model: Option<(Shared<Model>, bool)>,
+    model: Option<(AnyModel, bool)>,
     policy: Policy<G>,
     evaluator: Box<dyn Evaluator<G>>,
     /// Each game, with the agent's trees. The first tree has the answer.
@@ -197,7 +201,8 @@ impl<G: Position> Searcher for Trees<G> {
             }
             legal_moves.push(legal);
         }
-        let spent = search.run()?;
+        // A tree that holds a failed search must not be used again.
+        let spent = search.run().inspect_err(|_| self.forget())?;
 
         let searches = legal_moves.iter().filter(|&&legal| is_searched(legal)).count() as u32;
         let choice = |(turn, legal): (&Turn, G::Points)| {
@@ -232,6 +237,10 @@ impl<G: Position> Searcher for Trees<G> {
                 moves: tree.main_line(found.slot).map(G::Points::move_at).collect(),
             })
             .collect()
+    }
+
+    fn target(&self, place: usize) -> Target {
+        improved_policy(&self.games[place].1[0], self.rules.size)
     }
 
     fn forget(&mut self) {

@@ -10,10 +10,10 @@ use super::games::Games;
 use super::opening::Opening;
 use super::player::Player;
 use crate::common::config::values::Written;
-use crate::common::{Checkpoint, Halt, Result, Seed, Shared, WorkerContext};
+use crate::common::{Checkpoint, Result, Seed, Shared, WorkerContext};
 use crate::engine::games::{Board, GameName, Key, PlayoutPolicy, Rules};
 use crate::engine::lanes::Simd;
-use crate::engine::model::{Lesson, Model, StudiedGame};
+use crate::engine::model::{AnyModel, Lesson, Model, StudiedGame};
 use crate::engine::patterns::{Pattern, Perturbation};
 use crate::engine::search::mcts::{Budget, Period, Scheme, Settings, Spread};
 
@@ -205,18 +205,25 @@ fn with_a_model(game: GameName) -> Result<String> {
         moves: rules.game_text(half_played(rules)?.moves()),
         opening: 0,
         half_points: Some(2),
+        ..StudiedGame::default()
     };
-    let model = Shared::from(Model::untrained(&rules, 1, seed));
-    let lesson =
-        Lesson { rules, model: model.clone(), games: vec![studied], learning_rate: 1.0, seed };
-    let learned = lesson.learn(Simd::chosen(), &Halt::default(), &mut Checkpoint::none())?;
-    let model = learned
-        .and_then(|learned| model.with_mean_of(&[&learned.weights]))
-        .map_or(model, Shared::from);
+    let model = Shared::from(Model::untrained(&rules, 1, 16, seed));
+    let lesson = Lesson {
+        rules,
+        model: model.clone(),
+        games: vec![studied],
+        shares: 2,
+        learning_rate: 1.0,
+        seed,
+    };
+    let learned =
+        lesson.learn(Simd::chosen(), &WorkerContext::alone(1), &mut Checkpoint::none())?;
+    let model =
+        learned.and_then(|learned| model.with_weights(learned.weights)).map_or(model, Shared::from);
     let player = |explores: bool| {
         let settings =
             Settings { leaves: Some(1), prove: true, reuse_tree: !explores, ..uct(game) };
-        let model = Some(model.clone());
+        let model = Some(AnyModel::Own(model.clone()));
         let agent = agent(game, settings, patterns(&[("O*", 7, 0)]));
         Agent { model, explores, budget: Budget::Playouts(10), ..agent }
     };
@@ -225,7 +232,8 @@ fn with_a_model(game: GameName) -> Result<String> {
     let priors = Vec::from_iter(alone.lines(choice).iter().map(|line| line.prior));
     let players = [player(false), player(true)].map(Contestant::BuiltIn);
     let games = Games::new("signature".into(), 0..1, 1, rules, players);
-    Ok(format!("{}{priors:?}{}", model.sha256(), moves_of(&games)?))
+    let played = games.play(&WorkerContext::alone(1), &mut Checkpoint::none())?.unwrap_or_default();
+    Ok(format!("{}{priors:?}{:?}{:?}", model.sha256(), played.moves, played.targets))
 }
 
 /// A game whose top is kept from move to move.

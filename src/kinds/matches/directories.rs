@@ -1,6 +1,6 @@
-//! Players that stand for the agents that a run or a whole sweep made.
+//! Players that stand for the agents that a run or a whole sweep made, or for the models of a training run.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Table;
@@ -8,7 +8,7 @@ use toml::Table;
 use crate::common::config::{Reader, settings_label};
 use crate::common::{Error, Result};
 use crate::reports::Source;
-use crate::runner::store::read_json;
+use crate::runner::store::{numbered_files, read_json};
 
 const AGENT: &str = "agent.toml";
 
@@ -19,21 +19,28 @@ struct Outcome {
     finished: bool,
 }
 
-/// Replaces each of the job's `tables` whose `agent` is a directory by one for each agent there.
+/// Replaces each of the job's `tables` whose `agent` or `model` is a directory by one for each of those there.
 pub fn expand_directories(job: &mut Reader, tables: Vec<Table>) -> Result<()> {
-    let directory = |table: &Table| {
+    let directory_at = |table: &Table, key: &str| {
         let name =
-            table.get("agent")?.as_str().filter(|name| !name.eq_ignore_ascii_case("baseline"))?;
+            table.get(key)?.as_str().filter(|name| !name.eq_ignore_ascii_case("baseline"))?;
         (!name.is_empty() && job.beside(name).is_dir()).then(|| name.to_owned())
     };
+    let directory =
+        |table: &Table| directory_at(table, "agent").or_else(|| directory_at(table, "model"));
     let directories = tables.iter().filter_map(directory).count();
     let mut players = Vec::new();
     for (index, table) in tables.into_iter().enumerate() {
-        let own = match directory(&table) {
-            Some(written) => agents_in(&job.beside(&written), &written, &table, directories > 1),
-            None => Ok(vec![table]),
+        let (key, own) = match (directory_at(&table, "agent"), directory_at(&table, "model")) {
+            (Some(written), _) => {
+                ("agent", agents_in(&job.beside(&written), &written, &table, directories > 1))
+            }
+            (_, Some(written)) => {
+                ("model", models_in(&job.beside(&written), &written, &table, directories > 1))
+            }
+            _ => ("", Ok(vec![table])),
         };
-        let own = own.map_err(|cause| job.error(&format!("players.{index}.agent"), cause))?;
+        let own = own.map_err(|cause| job.error(&format!("players.{index}.{key}"), cause))?;
         players.extend(own.into_iter().map(|table| (index, table)));
     }
     if directories > 0 { job.expand("players", players) } else { Ok(()) }
@@ -73,6 +80,32 @@ fn agents_in(
         Ok(table)
     };
     sources.iter().map(player).collect()
+}
+
+/// `table` for each of the models that a training run has kept in `directory`.
+fn models_in(
+    directory: &Path,
+    written: &str,
+    table: &Table,
+    has_rivals: bool,
+) -> Result<Vec<Table>> {
+    let files = numbered_files(directory, ".json")
+        .map_err(|cause| Error::file("read", directory, cause))?;
+    if files.is_empty() {
+        return Err(Error::Input(format!(
+            "{written} has no model such as 0008.json; name a training run's models folder, or one file"
+        )));
+    }
+    let given = table.get("name").and_then(toml::Value::as_str).or(has_rivals.then_some(written));
+    let player = |(generation, file): (u64, PathBuf)| {
+        let (mut table, file) =
+            (table.clone(), Path::new(written).join(file.file_name().unwrap_or_default()));
+        let name = given.map(|whole| format!("{whole}: ")).unwrap_or_default();
+        table.insert("name".into(), format!("{name}generation {generation}").into());
+        table.insert("model".into(), file.display().to_string().into());
+        table
+    };
+    Ok(files.into_iter().map(player).collect())
 }
 
 /// That of a run that has made its agent. One that may yet change it would make another match.

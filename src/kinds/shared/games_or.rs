@@ -24,6 +24,16 @@ pub trait OtherTask: Serialize + DeserializeOwned {
         checkpoint: &mut Checkpoint,
     ) -> Result<Option<Self::Output>>;
     fn simulate(&self) -> Result<Simulated>;
+
+    /// The games that go with it.
+    fn simulate_games(games: &Games) -> Result<Simulated> {
+        Ok(simulate_games(games))
+    }
+
+    /// As for [`Task`].
+    fn slots(&self) -> usize {
+        1
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -64,7 +74,7 @@ impl<T: OtherTask> Task for GamesOr<T> {
     type Output = PlayedOr<T::Output>;
 
     const SIMULATE: Option<Simulate> = Some(|task| match task.unpack()? {
-        Self::Games(games) => Ok(simulate_games(&games)),
+        Self::Games(games) => T::simulate_games(&games),
         Self::Other(other) => other.simulate(),
     });
 
@@ -96,6 +106,10 @@ impl<T: OtherTask> Task for GamesOr<T> {
 
     fn games(&self) -> u64 {
         if let Self::Games(games) = self { games.games() } else { 0 }
+    }
+
+    fn slots(&self) -> usize {
+        if let Self::Other(other) = self { other.slots() } else { 1 }
     }
 
     fn played(output: &Self::Output) -> Option<&Played> {
@@ -131,6 +145,11 @@ impl OtherTask for Searches {
         }
         let factors: f64 = self.questions.iter().map(|question| f64::from(question.factor)).sum();
         let seconds = factors * self.agent.seconds_a_move(self.rules);
-        Ok(Simulated { games: 0, cost: Some(0.0), seconds, output: json!(searched).to_string() })
+        Ok(Simulated {
+            cost: Some(0.0),
+            seconds,
+            output: json!(searched).to_string(),
+            ..Simulated::default()
+        })
     }
 }

@@ -9,8 +9,9 @@ use super::GameRange;
 use super::lifecycle::{Lifecycle, Optimizer};
 use super::task::Task;
 use crate::common::config::Reader;
-use crate::common::{Halt, Result};
+use crate::common::{Halt, Result, Shared};
 use crate::engine::games::GameName;
+use crate::engine::model::Model;
 use crate::engine::play::outside::Program;
 use crate::reports::Timeline;
 use crate::reports::pages::{Ratings, Section};
@@ -120,6 +121,11 @@ pub trait Summarize: Kind {
         Vec::new()
     }
 
+    /// As for [`Experiment`].
+    fn new_files(&mut self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     /// What the user should know before trusting the results.
     fn warnings(&self) -> Vec<String> {
         Vec::new()
@@ -135,6 +141,11 @@ pub trait Report: Summarize {
 
     /// How its results were made, in whole sentences that a paper can cite. They leave out its validation.
     fn method(&self) -> String;
+
+    /// The one that it has trained.
+    fn model(&self) -> Option<Shared<Model>> {
+        None
+    }
 
     /// Those of its players, if it rates them.
     fn ratings(&self) -> Option<Ratings> {

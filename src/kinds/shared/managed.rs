@@ -14,8 +14,9 @@ use super::probes::{answer, probes};
 use super::signature::signature_of;
 use super::task::Task;
 use crate::common::config::Reader;
-use crate::common::{Checkpoint, Halt, Parcel, Result, WorkerContext};
+use crate::common::{Checkpoint, Halt, Parcel, Result, Shared, WorkerContext};
 use crate::engine::lanes::Simd;
+use crate::engine::model::Model;
 use crate::engine::play::Games;
 use crate::engine::play::outside::Program;
 use crate::reports::pages::{Ratings, Section};
@@ -75,7 +76,12 @@ fn perform<T: Task>(
 }
 
 fn encode_task(task: &impl Task) -> Result<EncodedTask> {
-    Ok(EncodedTask { id: task.id(), games: task.games(), parcel: Parcel::pack(task)? })
+    Ok(EncodedTask {
+        id: task.id(),
+        games: task.games(),
+        slots: task.slots(),
+        parcel: Parcel::pack(task)?,
+    })
 }
 
 fn validation_tasks<T: Task>(
@@ -88,7 +94,12 @@ fn validation_tasks<T: Task>(
         .iter()
         .flat_map(|range| optimizer.series(&range.games.series).tasks(&range.games, busy));
     let encode = |games: Games| {
-        Ok(EncodedTask { id: games.id(), games: games.games(), parcel: T::pack_games(&games)? })
+        Ok(EncodedTask {
+            id: games.id(),
+            games: games.games(),
+            slots: 1,
+            parcel: T::pack_games(&games)?,
+        })
     };
     tasks.take(count).map(encode).collect()
 }
@@ -251,6 +262,10 @@ impl<K: Summarize> Experiment for Managed<K> {
         self.kind.files()
     }
 
+    fn new_files(&mut self) -> Vec<(String, String)> {
+        self.kind.new_files()
+    }
+
     fn warnings(&self) -> Vec<String> {
         self.kind.warnings().into_iter().chain(self.evidence.warning()).collect()
     }
@@ -287,5 +302,9 @@ impl<K: Report> Analysable for Managed<K> {
 
     fn ratings(&self) -> Option<Ratings> {
         self.kind.ratings()
+    }
+
+    fn model(&self) -> Option<Shared<Model>> {
+        self.kind.model()
     }
 }

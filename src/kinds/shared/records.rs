@@ -125,6 +125,7 @@ fn studied(record: &Record, rules: Rules) -> Result<(StudiedGame, bool), String>
         moves: rules.game_text(board.moves()),
         opening: record.steps.iter().rposition(|step| step.is_setup).map_or(0, |last| last + 1),
         half_points: outcome.map(|outcome| outcome.half_points(Color::Black)),
+        ..StudiedGame::default()
     };
     Ok((game, is_at_another_komi))
 }

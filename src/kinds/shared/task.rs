@@ -38,6 +38,10 @@ pub trait Task: Serialize + DeserializeOwned {
 
     /// The games that it plays.
     fn games(&self) -> u64;
+    /// The threads of a rank that can share it, if they are idle.
+    fn slots(&self) -> usize {
+        1
+    }
     /// The results of games, if that is what an output is.
     fn played(_output: &Self::Output) -> Option<&Played> {
         None

@@ -1,26 +1,25 @@
-//! What the learners of a generation are given.
+//! What a generation learns from.
 
 use rand::seq::SliceRandom;
 
 use super::Training;
+use super::events::SERIES;
+use super::task::LessonTask;
 use crate::common::{Halt, Result, Seed};
 use crate::engine::model::Lesson;
 use crate::kinds::shared::RecordCounts;
 
-/// The learning rate falls with the square root of the generations, from about this many on.
-const STEADY_GENERATIONS: f64 = 12.0;
+/// The learning rate falls with the square root of the games, from about this many on.
+const STEADY_GAMES: f64 = 6000.0;
 /// The times that each record is learned from.
 const PASSES: u64 = 4;
+/// The shares of a batch that the learning rate is for.
+const USUAL_SHARES: u64 = 4;
+const LARGEST_WINDOW: usize = 1 << 18;
 
 impl Training {
-    fn seed(&self) -> Seed {
-        Seed::new(self.arena.seed).named("lesson").child(self.generation())
-    }
-
-    /// The games that the lessons of a generation take in all.
     fn lesson_games(&self) -> usize {
-        ((self.settings.games as f64 * self.settings.reuse) as usize)
-            .max(self.settings.learners as usize)
+        ((self.settings.games as f64 * self.settings.reuse) as usize).max(1)
     }
 
     /// Whether this generation learns from the records, and plays no games.
@@ -43,47 +42,49 @@ impl Training {
         Ok(counts.filter(|_| is_uncounted).cloned())
     }
 
-    pub(super) fn lesson_series(&self) -> String {
-        format!("l{}", self.generation())
+    pub(super) fn has_a_lesson(&self) -> bool {
+        self.is_reading_records() || !self.state.window.is_empty()
     }
 
-    pub(super) fn learners(&self) -> u64 {
-        if self.is_reading_records() || !self.state.window.is_empty() {
-            self.settings.learners
-        } else {
-            0
-        }
-    }
-
-    /// One for each learner.
-    pub(super) fn lessons(&self) -> Vec<Lesson> {
-        let count = self.lesson_games();
-        let mut games: Vec<_> = self.state.window.iter().flatten().collect();
-        if let Some(records) = self.settings.records.as_ref().filter(|_| self.is_reading_records())
-        {
-            let records = records.games();
-            // A file's games may be in the order of their dates or their players.
-            games = records.iter().collect();
-            games.shuffle(&mut Seed::new(self.arena.seed).named("records").rng());
-            games.rotate_left(self.state.generations as usize * count % records.len());
-        } else {
-            games.shuffle(&mut self.seed().rng());
-        }
-        games.truncate(count);
-        let rate = self.settings.learning_rate
-            / (1.0 + self.state.generations as f64 / STEADY_GENERATIONS).sqrt();
-        let lesson = |learner: u64| Lesson {
-            rules: self.arena.rules,
-            model: self.state.latest.clone(),
-            games: games
-                .iter()
-                .skip(learner as usize)
-                .step_by(self.learners() as usize)
-                .map(|&game| game.clone())
-                .collect(),
-            learning_rate: rate as f32,
-            seed: self.seed().child(learner),
+    pub(super) fn lesson(&self) -> LessonTask {
+        let (Self { settings, state, arena, .. }, count) = (self, self.lesson_games());
+        let seed = Seed::new(arena.seed).named("lesson").child(self.generation());
+        let mut games = Vec::from_iter(&state.window);
+        let games = match settings.records.as_ref().filter(|_| self.is_reading_records()) {
+            Some(records) => {
+                // A file's games may be in the order of their dates or their players.
+                games = records.games().iter().collect();
+                games.shuffle(&mut Seed::new(arena.seed).named("records").rng());
+                games.rotate_left(state.generations as usize * count % records.games().len());
+                &games[..count.min(games.len())]
+            }
+            None => games.partial_shuffle(&mut seed.rng(), count).0,
         };
-        (0..self.learners()).map(lesson).collect()
+        let shares = settings.learners.max(USUAL_SHARES);
+        let fall = 1.0 + (state.generations * settings.games) as f64 / STEADY_GAMES;
+        // A larger batch has less noise, and so can take a longer step.
+        let rate =
+            settings.learning_rate * ((shares as f64 / USUAL_SHARES as f64).sqrt() / fall).sqrt();
+        let lesson = Lesson {
+            rules: arena.rules,
+            model: self.at_full_size(&state.learning),
+            games: games.iter().map(|&game| game.clone()).collect(),
+            shares: shares as usize,
+            learning_rate: rate as f32,
+            seed,
+        };
+        LessonTask { generation: self.generation(), threads: settings.learners as usize, lesson }
+    }
+
+    /// Moves those of this generation there. As in KataGo, the window grows more slowly than the run does.
+    pub(super) fn move_games_to_the_window(&mut self) {
+        let (all, least) = (self.state.search_games as f64, self.lesson_games());
+        for series in SERIES.map(|letter| format!("{letter}{}", self.generation())) {
+            self.state.series.remove(&series);
+            let games = self.state.games.remove(&series).unwrap_or_default();
+            self.state.window.extend(games.into_values());
+        }
+        let size = ((4.0 * (all * all.sqrt()).sqrt()) as usize).min(LARGEST_WINDOW).max(least);
+        self.state.window.drain(..self.state.window.len().saturating_sub(size));
     }
 }

@@ -2,16 +2,17 @@
 //!
 //! ```text
 //! for each generation, all at once:
-//!     the candidate plays the best model so far
-//!     each learner fits the latest weights to some games of the last few generations
+//!     the newest model plays itself, and a candidate plays the best model so far
+//!     a lesson fits the weights to some games of the earlier generations
 //! and then:
-//!     the mean of the learners' weights is the latest
+//!     the running mean of those weights is the newest model
 //!     look at the candidate's race; if it has won, it is the best
-//!     if its race is over, the latest weights are the next candidate
+//!     if its race is over, the newest model is the next candidate
+//!     these are the players of the generation that is `delay` after the next
 //! ```
 //!
-//! So a race costs no games of its own: its games are those that are learned from. A lesson never waits for the
-//! games beside it, and what it is given does not depend on which results came first.
+//! So games run ahead of the lessons, and nothing waits for a race, whose games are learned from too. What a task
+//! is given does not depend on which results came first.
 
 mod events;
 mod generation;
@@ -26,31 +27,74 @@ mod validation;
 
 use std::collections::HashSet;
 
-use events::{Event, Generation};
+use events::{Event, Generation, SERIES};
 use settings::Settings;
-use state::State;
-use task::{Output, Work};
+use state::{Made, State};
+use task::{LessonResult, LessonTask, TYPICAL_GAMES};
 
 use crate::common::config::Reader;
-use crate::common::{Halt, Result, Seed};
+use crate::common::{Halt, Result, Seed, Shared};
 use crate::engine::games::GameName;
-use crate::engine::model::{Lesson, Model, StudiedGame};
-use crate::engine::play::{Agent, Games};
+use crate::engine::model::{Lesson, Model};
+use crate::engine::play::{Agent, Played};
 use crate::kinds::shared::{
-    Arena, Budgets, GameRange, Kind, Optimizer, RecordCounts, Series, read_rules,
+    Arena, Budgets, GameRange, GamesOr, Kind, Optimizer, PlayedOr, RecordCounts, Series, read_rules,
 };
 use crate::runner::{Needs, TaskId};
+
+const MODEL_FILE: &str = "model.json";
+/// A task that was lost is found again within this many.
+const REQUESTS_FOR_A_FULL_LOOK: u64 = 32;
 
 pub struct Training {
     arena: Arena,
     settings: Settings,
     first: Agent,
+    /// Whether that agent's model was made for other rules.
+    has_moved: bool,
+    /// It has the size that the job asks for.
+    untrained: Model,
     state: State,
+    /// The generation that was last looked through for tasks, and the times that any have been asked for.
+    latest_given: u64,
+    requests: u64,
 }
 
 impl Training {
     fn generation(&self) -> u64 {
         self.state.generations + 1
+    }
+
+    fn at_full_size(&self, model: &Shared<Model>) -> Shared<Model> {
+        if model.shape() == self.untrained.shape() {
+            model.clone()
+        } else {
+            model.grown_into(self.untrained.clone()).into()
+        }
+    }
+
+    /// How far ahead of this generation a series is, if it is one whose players are known.
+    fn ahead(&self, series: &str) -> Option<usize> {
+        let ahead =
+            series.strip_prefix(SERIES)?.parse::<u64>().ok()?.checked_sub(self.generation())?;
+        (ahead < self.state.lineups.len() as u64).then_some(ahead as usize)
+    }
+
+    fn record_games(&mut self, played: Played) -> Result<(), String> {
+        let is_open = self.ahead(&played.series).is_some();
+        if played.series.starts_with(SERIES) && !is_open {
+            return Ok(());
+        }
+        if self.state.series.entry(played.series.clone()).or_default().record(&played)? && is_open {
+            let like =
+                self.arena.games(String::new(), 0, [(); 2].map(|()| self.explorer(None, 0))).games;
+            let games = self.state.games.entry(played.series.clone()).or_default();
+            games.extend(
+                (0..played.moves.len())
+                    .map(|index| (played.first + index as u64, like.studied(&played, index))),
+            );
+        }
+        Ok(())
     }
 }
 
@@ -77,7 +121,7 @@ impl Optimizer for Training {
 }
 
 impl Kind for Training {
-    type Task = Work;
+    type Task = GamesOr<LessonTask>;
     type Event = Event;
     type State = State;
 
@@ -87,12 +131,34 @@ impl Kind for Training {
 
     fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let rules = read_rules(job)?;
-        let (settings, first) = Settings::read(job, rules)?;
-        let untrained =
-            || Model::untrained(&rules, settings.layers, Seed::new(seed).named("model")).into();
-        let state = State::new(first.model.as_ref().cloned().unwrap_or_else(untrained));
+        let (settings, mut first) = Settings::read(job, rules)?;
+        let untrained = Model::untrained(
+            &rules,
+            settings.layers,
+            settings.channels,
+            Seed::new(seed).named("model"),
+        );
+        let moved = first
+            .own_model()
+            .filter(|own| own.misfit(&rules).is_some())
+            .map(|own| own.moved_to(&rules));
+        let has_moved = moved.is_some();
+        if let Some(model) = moved {
+            first = first.with_model(MODEL_FILE, model.into());
+        }
+        let start =
+            first.own_model().map_or(untrained.clone(), |own| own.grown_into(untrained.clone()));
         let arena = Arena { seed, rules, random_moves: settings.random_moves };
-        Ok(Self { arena, settings, first, state })
+        Ok(Self {
+            arena,
+            settings,
+            first,
+            has_moved,
+            untrained,
+            state: State::new(start.into()),
+            latest_given: 0,
+            requests: 0,
+        })
     }
 
     fn needs(&self) -> Needs {
@@ -111,70 +177,90 @@ impl Kind for Training {
         Some(self)
     }
 
-    /// Lessons are the longest tasks, so they go first.
-    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Work> {
-        let ids = (0..self.learners()).map(|learner| TaskId(self.lesson_series(), learner));
-        let ids: Vec<_> = ids
-            .filter(|id| !busy.contains(id) && !self.state.learned.contains_key(&id.1))
-            .collect();
-        let lessons = if ids.is_empty() { Vec::new() } else { self.lessons() };
-        let lessons =
-            ids.into_iter().map(|id| Work::Learn(id.clone(), lessons[id.1 as usize].clone()));
-        let games = self
-            .self_play()
-            .into_iter()
-            .filter(|_| !self.is_reading_records())
-            .flat_map(|range| self.series(&range.games.series).tasks(range.games, busy));
-        lessons.chain(games.map(|games| Work::Play(games.into()))).take(count).collect()
+    /// Each lesson waits for the one before, so it goes first.
+    fn wanted(&mut self, count: usize, busy: &HashSet<TaskId>) -> Vec<Self::Task> {
+        let is_due = self.has_a_lesson()
+            && self.state.learned.is_empty()
+            && !busy.contains(&LessonTask::id_in(self.generation()));
+        let mut tasks = Vec::from_iter(is_due.then(|| GamesOr::Other(self.lesson().into())));
+        // Thousands of games are under way, and those that are not lie nearly always past the last that was given out.
+        let (open, latest) =
+            (self.open_generations(), self.latest_given.saturating_sub(self.generation()) as usize);
+        self.requests += 1;
+        let first = if self.requests.is_multiple_of(REQUESTS_FOR_A_FULL_LOOK) {
+            0
+        } else {
+            latest.min(open)
+        };
+        for ahead in (first..open).chain(0..first) {
+            if tasks.len() >= count {
+                break;
+            }
+            self.latest_given = self.generation() + ahead as u64;
+            for GameRange { games, .. } in
+                self.games_ahead(ahead, self.contest_games(&self.state.lineups[ahead]))
+            {
+                let gaps = self.series(&games.series).gaps(
+                    &games.series,
+                    games.numbers.clone(),
+                    self.settings.task_games,
+                    busy,
+                );
+                tasks.extend(
+                    gaps.take(count - tasks.len()).map(|numbers| games.part(numbers).into()),
+                );
+            }
+        }
+        tasks
     }
 
-    /// Games of the latest weights, and a lesson. Those of a new run are longer than a trained model's.
-    fn typical_tasks(&self) -> Result<Vec<(f64, Work)>> {
-        const GAMES: u64 = 4;
-        let (Arena { rules, seed, .. }, model) = (self.arena, self.state.latest.clone());
-        let players = [(); 2].map(|()| (String::new(), self.explorer(Some(&model))));
-        let games =
-            Games { paired: false, ..self.arena.games(String::new(), GAMES, players).games };
-        let studied = |number| {
-            let moves = task::random_game(rules, games.seed_of(number))?;
-            Ok(StudiedGame { moves, opening: rules.handicap, half_points: Some(1) })
+    /// Games of the newest model, and a lesson.
+    fn typical_tasks(&self) -> Result<Vec<(f64, Self::Task)>> {
+        let (Arena { rules, seed, .. }, Made { model, .. }) = (self.arena, &self.state.newest);
+        let middle = self.settings.budgets.max_games.map(|most| most / self.settings.games / 2);
+        let middle = middle.or(self.settings.budgets.max_iterations.map(|most| most / 2));
+        let players =
+            [(); 2].map(|()| self.explorer(Some(&self.state.newest), middle.unwrap_or(0)));
+        let mut games = self.arena.games(String::new(), TYPICAL_GAMES, players).games;
+        games.paired = false;
+        let studied =
+            games.numbers.clone().map(|number| task::random_game(rules, games.seed_of(number)));
+        let (model, studied) = (self.at_full_size(model), studied.collect::<Result<_>>()?);
+        let lesson = Lesson {
+            rules,
+            model,
+            games: studied,
+            shares: 4,
+            learning_rate: 0.0,
+            seed: Seed::new(seed),
         };
-        let studied = (0..GAMES).map(studied).collect::<Result<_>>()?;
-        let lesson =
-            Lesson { rules, model, games: studied, learning_rate: 0.0, seed: Seed::new(seed) };
+        let lesson = LessonTask { generation: 0, threads: 1, lesson };
+        let share = 1.0 / TYPICAL_GAMES as f64;
         Ok(vec![
-            (1.0 / GAMES as f64, Work::Play(games.into())),
-            (self.settings.reuse / GAMES as f64, Work::Learn(TaskId(String::new(), 0), lesson)),
+            (share, games.into()),
+            (share * self.settings.reuse, GamesOr::Other(lesson.into())),
         ])
     }
 
-    fn still_wants(&self, TaskId(series, _): &TaskId) -> bool {
-        series.strip_prefix(['g', 'm', 'l']) == Some(&self.generation().to_string())
+    fn still_wants(&self, task: &TaskId) -> bool {
+        self.ahead(&task.0).is_some() || *task == LessonTask::id_in(self.generation())
     }
 
     fn forget_games(&mut self) {
-        (self.state.series, self.state.moves) = Default::default();
-        self.state.race.start_again();
+        let state = &mut self.state;
+        (state.series, state.games) = Default::default();
+        state.race.start_again();
+        state.candidate.iter_mut().for_each(|own| (own.unseen, own.milestone) = Default::default());
     }
 
-    fn record(&mut self, output: Output) -> Result<(), String> {
+    fn record(&mut self, output: PlayedOr<LessonResult>) -> Result<(), String> {
         match output {
-            Output::Learned { series, first, learned } => {
-                if !self.state.latest.has_the_shape_of(&learned.weights) {
+            PlayedOr::Played(played) => self.record_games(played)?,
+            PlayedOr::Other(LessonResult { series, first, learned }) => {
+                if self.state.learning.with_weights(learned.weights.clone()).is_none() {
                     return Err("these weights are damaged: they do not fit the model".into());
-                } else if series == self.lesson_series() && first < self.settings.learners {
+                } else if series == LessonTask::id_in(self.generation()).0 {
                     self.state.learned.entry(first).or_insert(learned);
-                }
-            }
-            Output::Played(played) => {
-                let is_new =
-                    self.state.series.entry(played.series.clone()).or_default().record(&played)?;
-                if is_new && self.still_wants(&TaskId(played.series.clone(), 0)) {
-                    self.state
-                        .moves
-                        .entry(played.series)
-                        .or_default()
-                        .extend((played.first..).zip(played.moves));
                 }
             }
         }
@@ -210,7 +296,9 @@ impl Kind for Training {
 
     fn games_counted(&self, event: Option<&Event>) -> Vec<GameRange> {
         match event {
-            Some(Event::Generation(Generation { games: 1.., .. })) => self.self_play(),
+            Some(&Event::Generation(Generation { games: games @ 1.., self_play, .. })) => {
+                self.games_ahead(0, games.saturating_sub(self_play).min(self.settings.games))
+            }
             _ => Vec::new(),
         }
     }

@@ -4,6 +4,8 @@ use super::Training;
 use super::events::{Event, Generation, LessonRecord};
 use super::summary::{ModelRow, Summary};
 use super::validation::VALIDATED;
+use crate::common::Shared;
+use crate::engine::model::Model;
 use crate::kinds::shared::{Report, agent_text, game_text, validated_section};
 use crate::methods::racing::Verdict;
 use crate::reports::Timeline;
@@ -59,13 +61,19 @@ impl Report for Training {
         validated_section(summary.validation.as_ref(), search, VALIDATED, figures)
     }
 
+    fn model(&self) -> Option<Shared<Model>> {
+        let model = self.result().map(|made| &made.model).or(self.first.own_model());
+        Some(model.unwrap_or(&self.state.newest.model).clone())
+    }
+
     fn method(&self) -> String {
         let settings = &self.settings;
         format!(
-            "A network of {} for {} was trained by self-play, with Gumbel search (Danihelka and others, 2022), in generations of {}{}. \
+            "A network of {} with {} channels for {} was trained by self-play, with Gumbel search (Danihelka and others, 2022), in generations of {}{}. \
              The starting agent was {} in self-play, and {} in the validation. A model was accepted only when it had won a race against the one before it, \
-             by a betting confidence sequence (Waudby-Smith and Ramdas, 2024), with δ = {} for all races together.",
+             by a betting confidence sequence (Waudby-Smith and Ramdas, 2024), with δ = {} for all races together.{}",
             counted(settings.layers as f64, "residual layer"),
+            settings.channels,
             game_text(self.arena.rules),
             counted(settings.games as f64, "game"),
             match (&settings.records, &self.state.records) {
@@ -77,7 +85,13 @@ impl Report for Training {
             },
             agent_text(&self.agent(None)),
             agent_text(&self.starting_agent()),
-            settings.delta
+            settings.delta,
+            match (self.result(), &self.state.best) {
+                (Some(made), Some(best)) if made.generation != best.generation => {
+                    " The result is the running mean of the weights at the end, which had no race of its own."
+                }
+                _ => "",
+            }
         )
     }
 }

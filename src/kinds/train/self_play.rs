@@ -1,70 +1,83 @@
 //! The games of a generation, and their players.
 
 use super::Training;
-use super::state::Candidate;
+use super::events::{MILESTONE, RACE, SERIES};
+use super::settings::Settings;
+use super::state::{Lineup, Made};
 use crate::common::Shared;
-use crate::engine::model::{Model, StudiedGame};
+use crate::engine::model::Model;
 use crate::engine::play::{Agent, Contestant};
-use crate::kinds::shared::{GameRange, Optimizer};
+use crate::kinds::shared::GameRange;
+
+/// At first, playouts know far more than the model does. So they give this share of a leaf's value in self-play.
+const FIRST_MIXING: f64 = 0.5;
+/// That is halved after this many games, and is a third after twice as many.
+const GAMES_TO_HALVE_MIXING: f64 = 2000.0;
+/// With less, the playouts are not worth their time.
+const LEAST_MIXING: f64 = 0.07;
 
 impl Training {
     /// The starting agent with a model. With none, it gets playouts for a model's cost: on a small board, few
     /// enough that a first model can win its race.
     pub(super) fn agent(&self, model: Option<&Shared<Model>>) -> Agent {
         let with = |model: &Shared<Model>| self.first.clone().with_model("", model.clone());
-        match model.or(self.first.model.as_ref()) {
+        match model.or(self.first.own_model()) {
             Some(model) => with(model),
-            None => self.first.clone().charged(&with(&self.state.latest), self.arena.rules.game),
+            None => self.first.clone().charged(&with(&self.state.learning), self.arena.rules.game),
         }
     }
 
-    pub(super) fn explorer(&self, model: Option<&Shared<Model>>) -> Contestant {
-        let mut agent = self.agent(model);
+    /// As it plays in a generation, with its name.
+    pub(super) fn explorer(&self, made: Option<&Made>, generation: u64) -> (String, Contestant) {
+        let mut agent = self.agent(made.map(|made| &made.model));
         if agent.model.is_some() {
+            let games = generation.saturating_mul(self.settings.games) as f64;
+            let mixing = FIRST_MIXING / (1.0 + games / GAMES_TO_HALVE_MIXING);
+            agent.settings.mixing = if mixing < LEAST_MIXING { 0.0 } else { mixing };
             (agent.explores, agent.settings.reuse_tree) = (true, false);
         }
         // The end of a game shows who owns each point.
         agent.settings.resign_below = 0.0;
-        Contestant::BuiltIn(agent)
+        let name = made.map_or("start".into(), |made| format!("model {}", made.generation));
+        (name, Contestant::BuiltIn(agent))
     }
 
-    /// This generation's: those of the race, and those of the milestone.
-    pub(super) fn self_play(&self) -> Vec<GameRange> {
-        let (Self { state, settings, .. }, generation) = (self, self.generation());
-        let (best, candidate) = (state.best.as_ref(), state.candidate.as_ref());
-        let baseline = (format!("baseline {}", state.accepted.len()), self.explorer(best));
-        let contender =
-            candidate.map_or(baseline.clone(), |Candidate { model, made_in, .. }| {
-                (format!("model {made_in}"), self.explorer(Some(model)))
-            });
+    pub(super) fn contest_games(&self, lineup: &Lineup) -> u64 {
+        if lineup.contest.is_some() { self.settings.contest_games() } else { 0 }
+    }
+
+    /// Those of the generation that is so far `ahead` of this one, if this many are its candidate's.
+    pub(super) fn games_ahead(&self, ahead: usize, contest_games: u64) -> Vec<GameRange> {
+        let (Lineup { newest, contest }, generation) =
+            (&self.state.lineups[ahead], self.generation() + ahead as u64);
+        let race_games = Settings::race_games(contest_games);
+        let counts = [race_games, contest_games - race_games, self.settings.games - contest_games];
         let range = |(letter, count): (char, u64)| {
+            let players = match contest {
+                _ if ![RACE, MILESTONE].contains(&letter) => [Some(newest); 2],
+                Some((candidate, best)) => [Some(candidate), best.as_ref()],
+                None => [None; 2],
+            };
             let mut range = self.arena.games(
                 format!("{letter}{generation}"),
                 count,
-                [contender.clone(), baseline.clone()],
+                players.map(|made| self.explorer(made, generation)),
             );
-            let games = &mut range.games;
-            (games.store_below, games.random_moves, games.paired) =
-                (u64::MAX, settings.random_moves, candidate.is_some());
+            (range.games.store_below, range.games.paired) =
+                (u64::MAX, [RACE, MILESTONE].contains(&letter));
             range
         };
-        let counts = [('g', settings.race_games()), ('m', settings.games - settings.race_games())];
-        counts.into_iter().map(range).collect()
+        SERIES.into_iter().zip(counts).filter(|&(_, count)| count > 0).map(range).collect()
     }
 
-    /// This generation's games, once they are all in.
-    pub(super) fn studied_games(&self) -> Vec<StudiedGame> {
-        let opening = self.arena.rules.handicap + self.settings.random_moves;
-        let mut studied = Vec::new();
-        for (series, games) in &self.state.moves {
-            for (&number, moves) in games {
-                let for_black =
-                    |first: u8| if number.is_multiple_of(2) { first } else { 2 - first };
-                let half_points =
-                    self.series(series).half_points(number).map(for_black).map(u32::from);
-                studied.push(StudiedGame { moves: moves.clone(), opening, half_points });
-            }
-        }
-        studied
+    /// The generations whose games may be played now. The budgets leave some out.
+    pub(super) fn open_generations(&self) -> usize {
+        let Self { state, settings: Settings { games, budgets, .. }, .. } = self;
+        let by_games =
+            budgets.max_games.map(|most| most.saturating_sub(state.search_games) / games);
+        let by_generations =
+            budgets.max_iterations.map(|most| most.saturating_sub(state.generations));
+        let known = if self.is_reading_records() { 0 } else { state.lineups.len() as u64 };
+        by_games.into_iter().chain(by_generations).fold(known, u64::min) as usize
     }
 }

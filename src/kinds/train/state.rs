@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::events::{LessonRecord, Terms};
 use crate::common::Shared;
-use crate::engine::model::{Learned, Model, StudiedGame};
-use crate::kinds::shared::RecordCounts;
-use crate::kinds::shared::Series;
+use crate::engine::model::{Learned, Model, StudiedGame, Weights};
+use crate::kinds::shared::{RecordCounts, Series};
 use crate::methods::racing::{Look, Race};
 use crate::methods::stats::Tally;
 
@@ -19,30 +18,54 @@ pub struct State {
     /// Those that have ended.
     pub generations: u64,
     pub search_games: u64,
-    /// What the next lessons start from.
-    pub latest: Shared<Model>,
+    /// What the next lesson starts from.
+    pub learning: Shared<Model>,
+    /// The running mean of those weights, which is what plays.
+    pub newest: Made,
     pub last_lesson: Option<LessonRecord>,
     /// The last that won its race.
-    pub best: Option<Shared<Model>>,
+    pub best: Option<Made>,
     pub candidate: Option<Candidate>,
+    /// Whether the latest look found its candidate clearly weaker than the best.
+    pub is_behind: bool,
     /// That of the latest candidate. Its generation is the candidate's number.
     pub race: Race,
     pub accepted: Vec<Accepted>,
-    /// The games of the last few generations.
-    pub window: VecDeque<Vec<StudiedGame>>,
-    /// What has come since the last decision: the results by series, the moves by series and game, and the lessons.
+    /// Who plays in this generation, and in each later one whose players are known.
+    pub lineups: VecDeque<Lineup>,
+    /// The latest games of the generations that have ended.
+    pub window: VecDeque<StudiedGame>,
+    /// What has come for the others: the results by series, and the games by series and number.
     pub series: HashMap<String, Series>,
-    pub moves: BTreeMap<String, BTreeMap<u64, String>>,
+    pub games: HashMap<String, BTreeMap<u64, StudiedGame>>,
+    /// This generation's lesson. A stored log may have several, whose mean counts.
     pub learned: BTreeMap<u64, Learned>,
+    /// The models that are yet to get their files.
+    #[serde(skip)]
+    pub unwritten: Vec<Made>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Made {
+    pub model: Shared<Model>,
+    /// The one that made it, or 0.
+    pub generation: u64,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Candidate {
-    pub model: Shared<Model>,
-    /// The generation that made it.
-    pub made_in: u64,
+    pub made: Made,
+    /// The pairs of its race that no look has seen yet.
+    pub unseen: Tally,
     /// The pairs that it has played besides those of its race.
     pub milestone: Tally,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Lineup {
+    pub newest: Made,
+    /// A candidate, and the best model unless that is the starting agent.
+    pub contest: Option<(Made, Option<Made>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,29 +78,39 @@ pub struct Accepted {
 }
 
 impl State {
-    pub fn new(latest: Shared<Model>) -> Self {
-        let (generations, search_games, last_lesson, best, candidate, race) = Default::default();
-        let (accepted, window, series, moves, learned) = Default::default();
+    pub fn new(learning: Shared<Model>) -> Self {
+        let newest = Made { model: learning.clone(), generation: 0 };
         Self {
             terms: None,
             records: None,
-            generations,
-            search_games,
-            latest,
-            last_lesson,
-            best,
-            candidate,
-            race,
-            accepted,
-            window,
-            series,
-            moves,
-            learned,
+            generations: 0,
+            search_games: 0,
+            learning,
+            lineups: [Lineup { newest: newest.clone(), contest: None }].into(),
+            newest,
+            last_lesson: None,
+            best: None,
+            candidate: None,
+            is_behind: false,
+            race: Race::default(),
+            accepted: Vec::new(),
+            window: VecDeque::new(),
+            series: HashMap::new(),
+            games: HashMap::new(),
+            learned: BTreeMap::new(),
+            unwritten: Vec::new(),
         }
     }
 
-    /// The mean of what the learners have sent.
+    /// What this generation's lesson has made.
     pub fn learned_model(&self) -> Option<Model> {
-        self.latest.with_mean_of(&Vec::from_iter(self.learned.values().map(|one| &one.weights)))
+        let all = Vec::from_iter(self.learned.values().map(|one| &one.weights));
+        self.learning.with_weights(Weights::mean(&all)?)
+    }
+
+    /// The players that a generation gets, if they are chosen now.
+    pub fn lineup(&self) -> Lineup {
+        let contest = self.candidate.as_ref().map(|own| (own.made.clone(), self.best.clone()));
+        Lineup { newest: self.newest.clone(), contest }
     }
 }

@@ -2,23 +2,22 @@
 
 use serde::Serialize;
 
-use super::Training;
 use super::events::LessonRecord;
-use super::state::Accepted;
+use super::state::{Accepted, Made};
 use super::validation::VALIDATED;
+use super::{MODEL_FILE, Training};
 use crate::common::Estimate;
 use crate::kinds::shared::RecordCounts;
 use crate::kinds::shared::{Lifecycle, Summarize, Validation};
 use crate::methods::stats::{elo, normal_quantile};
 use crate::runner::Progress;
 
-const MODEL_FILE: &str = "model.json";
-
 #[derive(Serialize)]
 pub struct Summary {
     pub search_games: u64,
     generations: u64,
     pub accepted: usize,
+    model_generation: Option<u64>,
     pub validation: Option<Validation>,
     pub models: Vec<ModelRow>,
     last_lesson: Option<LessonRecord>,
@@ -86,6 +85,7 @@ impl Summarize for Training {
             search_games: self.state.search_games,
             generations: self.state.generations,
             accepted: self.state.accepted.len(),
+            model_generation: self.result().map(|made| made.generation),
             validation: lifecycle.validations.first().cloned(),
             models: self.model_rows(),
             last_lesson: self.state.last_lesson.clone(),
@@ -120,11 +120,21 @@ impl Summarize for Training {
     }
 
     fn files(&self) -> Vec<(String, String)> {
-        let (game, best) = (self.arena.rules.game, self.state.best.as_ref());
-        let agent = best.map_or(self.first.clone(), |best| {
-            self.first.clone().with_model(MODEL_FILE, best.clone())
+        let moved = self.first.own_model().filter(|_| self.has_moved);
+        let model = self.result().map(|made| &made.model).or(moved);
+        let agent = model.map_or(self.first.clone(), |model| {
+            self.first.clone().with_model(MODEL_FILE, model.clone())
         });
-        let model = best.map(|best| (MODEL_FILE.into(), best.text()));
-        model.into_iter().chain([("agent.toml".into(), agent.text(game))]).collect()
+        let model = model.map(|model| (MODEL_FILE.into(), model.text()));
+        model
+            .into_iter()
+            .chain([("agent.toml".into(), agent.text(self.arena.rules.game))])
+            .collect()
+    }
+
+    fn new_files(&mut self) -> Vec<(String, String)> {
+        let file =
+            |Made { model, generation }| (format!("models/{generation:04}.json"), model.text());
+        self.state.unwritten.drain(..).map(file).collect()
     }
 }

@@ -1,98 +1,106 @@
-//! The two sorts of work in training: games, and lessons.
+//! The task that learns, and what `gridrace check` takes the tasks of training to cost.
 
+use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::common::{Checkpoint, Parcel, Result, Seed, WorkerContext};
+use crate::common::{Checkpoint, Result, Seed, WorkerContext};
 use crate::engine::games::Rules;
 use crate::engine::lanes::Simd;
-use crate::engine::model::{Learned, Lesson};
-use crate::engine::play::{Games, Opening, Played};
-use crate::kinds::shared::{Task, draw_results};
-use crate::runner::{Simulate, Simulated, TaskId};
+use crate::engine::model::{Learned, Lesson, StudiedGame, Target, Targets};
+use crate::engine::play::{Games, Opening};
+use crate::kinds::shared::{OtherTask, draw_results};
+use crate::runner::{Simulated, TaskId};
+
+/// Those of the two typical tasks: the first plays them, and the second learns from as many.
+pub const TYPICAL_GAMES: u64 = 8;
 
 #[derive(Serialize, Deserialize)]
-pub enum Work {
-    Play(Box<Games>),
-    Learn(TaskId, Lesson),
+pub struct LessonTask {
+    pub generation: u64,
+    pub threads: usize,
+    pub lesson: Lesson,
 }
 
+/// The result of a [`LessonTask`], as the log holds it.
 #[derive(Serialize, Deserialize)]
-#[serde(untagged, expecting = "expected the results of games, or a lesson with undamaged weights")]
-pub enum Output {
-    Played(Played),
-    Learned {
-        series: String,
-        /// The number of the learner.
-        first: u64,
-        #[serde(flatten)]
-        learned: Learned,
-    },
+pub struct LessonResult {
+    pub series: String,
+    pub first: u64,
+    #[serde(flatten)]
+    pub learned: Learned,
 }
 
-impl Task for Work {
-    type Output = Output;
+impl LessonTask {
+    pub fn id_in(generation: u64) -> TaskId {
+        TaskId(format!("l{generation}"), 0)
+    }
 
-    const SIMULATE: Option<Simulate> = Some(simulate);
+    fn result(&self, learned: Learned) -> LessonResult {
+        let TaskId(series, first) = self.id();
+        LessonResult { series, first, learned }
+    }
+}
+
+impl OtherTask for LessonTask {
+    type Output = LessonResult;
 
     fn id(&self) -> TaskId {
-        match self {
-            Self::Play(games) => games.id(),
-            Self::Learn(id, _) => id.clone(),
-        }
+        Self::id_in(self.generation)
     }
 
     fn perform(
         &self,
         context: &WorkerContext,
         checkpoint: &mut Checkpoint,
-    ) -> Result<Option<Output>> {
-        Ok(match self {
-            Self::Play(games) => games.play(context, checkpoint)?.map(Output::Played),
-            Self::Learn(TaskId(series, first), lesson) => lesson
-                .learn(Simd::chosen(), &context.halt, checkpoint)?
-                .map(|learned| Output::Learned { series: series.clone(), first: *first, learned }),
+    ) -> Result<Option<LessonResult>> {
+        Ok(self
+            .lesson
+            .learn(Simd::chosen(), context, checkpoint)?
+            .map(|learned| self.result(learned)))
+    }
+
+    fn slots(&self) -> usize {
+        self.threads
+    }
+
+    fn simulate(&self) -> Result<Simulated> {
+        let weights = self.lesson.model.weights().clone();
+        let learned = Learned { positions: 0, policy_loss: 0.0, value_loss: 0.0, weights };
+        let like = Some((1, self.lesson.games.len() as f64 / TYPICAL_GAMES as f64));
+        Ok(Simulated {
+            cost: Some(0.0),
+            like,
+            output: json!(self.result(learned)).to_string(),
+            ..Simulated::default()
         })
     }
 
-    fn played(output: &Output) -> Option<&Played> {
-        if let Output::Played(played) = output { Some(played) } else { None }
-    }
-
-    fn pack_games(games: &Games) -> Result<Parcel> {
-        Parcel::pack(&Self::Play(games.clone().into()))
-    }
-
-    fn games(&self) -> u64 {
-        if let Self::Play(games) = self { games.games() } else { 0 }
+    /// The times of real games are spread about as the sum of two dice is.
+    fn simulate_games(games: &Games) -> Result<Simulated> {
+        let (mut played, rules) =
+            (draw_results(games), games.rules.board().expect("a model has a board"));
+        let (count, points) = (played.results.len(), rules.size.points());
+        played.moves = vec!["A1 ".repeat(points); count];
+        played.targets = vec![usual_targets(points); count];
+        let mut rng = games.seed_of(played.first).named(&games.series).rng();
+        let length: f64 = (0..2 * count).map(|_| rng.random::<f64>()).sum();
+        let (like, output) = (Some((0, length / TYPICAL_GAMES as f64)), json!(played).to_string());
+        Ok(Simulated { games: count as u64, cost: Some(0.0), like, seconds: 0.0, output })
     }
 }
 
-/// The moves of a game that is played at random to its end.
-pub fn random_game(rules: Rules, seed: Seed) -> Result<String> {
-    Ok(rules.game_text(
-        &Opening::usual(rules).with_random_moves(rules, rules.size.points(), seed)?.moves,
-    ))
+/// One that is played at random.
+pub fn random_game(rules: Rules, seed: Seed) -> Result<StudiedGame> {
+    let moves = Opening::usual(rules).with_random_moves(rules, rules.size.points(), seed)?.moves;
+    let (opening, targets) = (rules.handicap, usual_targets(moves.len() - rules.handicap));
+    Ok(StudiedGame { moves: rules.game_text(&moves), opening, half_points: Some(1), targets })
 }
 
-/// The first generations have no model, and are far quicker than the rest. So no task is timed.
-fn simulate(task: &Parcel) -> Result<Simulated> {
-    /// The shares of a game's whole cost that go to playing it, and to learning from it once.
-    const PLAYING: f64 = 0.55;
-    const LEARNING: f64 = 0.3;
-    let (games, cost, output) = match task.unpack()? {
-        Work::Play(games) => {
-            let (mut played, rules) =
-                (draw_results(&games), games.rules.board().expect("a model has a board"));
-            played.moves =
-                vec![random_game(rules, games.seed_of(played.first))?; played.results.len()];
-            (games.games(), PLAYING * games.games() as f64, Output::Played(played))
-        }
-        Work::Learn(TaskId(series, first), Lesson { model, games, .. }) => {
-            let weights = model.weights().clone();
-            let learned = Learned { positions: 0, policy_loss: 0.0, value_loss: 0.0, weights };
-            (0, LEARNING * games.len() as f64, Output::Learned { series, first, learned })
-        }
-    };
-    Ok(Simulated { games, cost: Some(cost), seconds: 0.0, output: json!(output).to_string() })
+/// As large as real ones.
+fn usual_targets(moves: usize) -> Targets {
+    let target = Target { score: Some(0.5), policy: (0..5).map(|point| (point, 0.2)).collect() };
+    let mut targets = Targets::default();
+    (0..moves).for_each(|_| targets.push(&target, Seed::new(0)));
+    targets
 }

@@ -1,4 +1,4 @@
-//! The games of the best model against the starting agent.
+//! The games of the trained model against the starting agent.
 
 use super::Training;
 use super::events::Terms;
@@ -12,10 +12,10 @@ pub const VALIDATED: [&str; 2] = ["the trained agent", "the starting agent"];
 impl Training {
     /// A model's games hardly vary outside self-play, so these have random moves even if self-play has none.
     pub(super) fn choose_terms(&self) -> Terms {
-        let (rules, with_model) = (self.arena.rules, self.agent(Some(&self.state.latest)));
+        let (rules, with_model) = (self.arena.rules, self.agent(Some(&self.state.learning)));
         let playouts = self.first.clone().playouts_against_a_model(&with_model, rules);
         Terms {
-            playouts: playouts.filter(|_| self.first.model.as_ref().is_none()),
+            playouts: playouts.filter(|_| self.first.model.is_none()),
             random_moves: self.settings.random_moves.max(Settings::usual_random_moves(rules)),
         }
     }
@@ -29,8 +29,8 @@ impl Training {
     }
 
     pub(super) fn validation_games(&self) -> GameRange {
-        let (start, best) = (self.starting_agent(), self.state.best.as_ref());
-        let trained = best.map_or(start.clone(), |best| self.agent(Some(best)));
+        let start = self.starting_agent();
+        let trained = self.result().map_or(start.clone(), |made| self.agent(Some(&made.model)));
         let players = [(VALIDATED[0], trained), (VALIDATED[1], start)]
             .map(|(name, agent)| (name.to_owned(), Contestant::BuiltIn(agent)));
         let mut range = self.arena.games(String::new(), 0, players);

@@ -67,13 +67,16 @@ impl Check {
                     trial.core_seconds_a_game(state.experiment, elapsed, time)?,
                 );
             }
+            let (core_seconds_a_game, typical_seconds) =
+                trials.get(&setting(index)).cloned().flatten().unzip();
             runs.push(Cost {
                 name: plan.directory(index).display().to_string(),
                 is_finished,
                 games_done: progress.games,
                 games_left: progress.most_games.map(|most| most.saturating_sub(progress.games)),
                 time_left: progress.most_time.map(|most| most.saturating_sub(elapsed)),
-                core_seconds_a_game: trials.get(&setting(index)).copied().flatten(),
+                core_seconds_a_game,
+                typical_seconds: typical_seconds.unwrap_or_default(),
             });
         }
         let predict = |cores| Prediction::new(plan, &runs, cores, trial, kinds);

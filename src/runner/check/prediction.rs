@@ -39,12 +39,12 @@ impl Prediction {
         trial: Trial,
         kinds: &[KindEntry],
     ) -> Result<Option<Self>> {
-        let known = runs.iter().find_map(|run| run.core_seconds_a_game);
+        let known = runs.iter().find(|run| run.core_seconds_a_game.is_some());
         let Some((simulate, known)) = kinds[plan.kind].simulate.zip(known) else { return Ok(None) };
-        let cost = |(index, run): (usize, &Cost)| {
-            (plan.name(index), run.core_seconds_a_game.unwrap_or(known))
-        };
-        let costs: HashMap<_, _> = runs.iter().enumerate().map(cost).collect();
+        let timed =
+            runs.iter().map(|run| if run.core_seconds_a_game.is_some() { run } else { known });
+        let costs =
+            HashMap::from_iter(timed.enumerate().map(|(index, run)| (plan.name(index), run)));
         let games_left: Option<u64> = runs.iter().map(|run| run.games_left).sum();
         let all_games =
             games_left.map(|left| left + runs.iter().map(|run| run.games_done).sum::<u64>());
@@ -102,8 +102,8 @@ struct Timer<'a> {
     simulate: Simulate,
     trial: Trial,
     needs: Needs,
-    /// By the name of a run, the core-seconds of one of its first games.
-    costs: HashMap<&'a str, f64>,
+    /// By the name of a run, what its first tasks cost.
+    costs: HashMap<&'a str, &'a Cost>,
     /// The latest tasks that were really played, as multiples of those costs. A small task leaves vector
     /// lanes empty, so they are kept by the logarithm of their games.
     samples: BTreeMap<u32, VecDeque<f64>>,
@@ -120,7 +120,7 @@ impl<'a> Timer<'a> {
         simulate: Simulate,
         trial: Trial,
         needs: Needs,
-        costs: HashMap<&'a str, f64>,
+        costs: HashMap<&'a str, &'a Cost>,
         all_games: Option<u64>,
     ) -> Self {
         let (samples, sampling_time, tasks, games, core_seconds) = Default::default();
@@ -141,9 +141,11 @@ impl<'a> Timer<'a> {
     }
 
     fn perform(&mut self, work: &Work) -> Result<(String, Duration)> {
-        let (Simulated { games, cost, seconds: besides, output }, cores) =
+        let (Simulated { games, cost, like, seconds: besides, output }, cores) =
             ((self.simulate)(&work.task)?, self.trial.cores_of_a_task(self.needs) as f64);
-        let usual = self.costs[work.label.run.as_str()] * cost.unwrap_or(games as f64) / cores;
+        let Cost { core_seconds_a_game, typical_seconds, .. } = self.costs[work.label.run.as_str()];
+        let usual = core_seconds_a_game.unwrap_or_default() * cost.unwrap_or(games as f64) / cores;
+        let besides = besides + like.map_or(0.0, |(place, times)| typical_seconds[place] * times);
         let size = games.max(1).ilog2();
         let is_due = self.sampling_time <= SAMPLING_TIME.mul_f64(self.progress());
         let has_time = usual < SAMPLING_TIME.saturating_sub(self.sampling_time).as_secs_f64();

@@ -28,6 +28,9 @@ const HANDLING: Duration = Duration::from_micros(50);
 /// A node is lost without a word, so this passes before its connection or its lock is given up.
 const DETECTION: Duration = Duration::from_secs(11);
 
+/// Of a task that several threads share, as in Amdahl's law.
+const SERIAL_SHARE: f64 = 0.015;
+
 /// The result of a task as JSON, and how long the node with this number takes over it.
 type SimulatedWork<'a> = &'a mut dyn FnMut(&Work, usize) -> Result<(String, Duration)>;
 
@@ -262,6 +265,30 @@ impl<'a> Cluster<'a> {
         Some(None)
     }
 
+    /// How long a task takes that would take `time` on one thread, if it gets more of a node's as they come free.
+    fn shared(&self, time: Duration, node: usize, slots: usize) -> Duration {
+        if slots == 1 {
+            return time;
+        }
+        let tasks = &self.nodes[node].tasks;
+        let mut waits =
+            Vec::from_iter(tasks.values().map(|(_, end, _)| end.saturating_sub(self.now)));
+        waits.resize(self.simulation.cores_a_node.max(waits.len() + 1), Duration::ZERO);
+        waits.sort();
+        let (mut left, mut passed) = (time, Duration::ZERO);
+        for threads in 1.. {
+            let speed = threads as f64 / (1.0 + SERIAL_SHARE * (threads - 1) as f64);
+            let end = passed + left.div_f64(speed);
+            match waits.get(threads).filter(|&&next| threads < slots && next < end) {
+                Some(&next) => {
+                    (left, passed) = (left.saturating_sub((next - passed).mul_f64(speed)), next)
+                }
+                None => return end,
+            }
+        }
+        unreachable!("the slots run out")
+    }
+
     fn core_seconds(&self) -> f64 {
         let outages = self.events.iter().filter(|(_, event)| matches!(event, Event::Up(_)));
         let yet_to_pass: Duration = outages.map(|((end, _), _)| end.saturating_sub(self.now)).sum();
@@ -282,6 +309,7 @@ impl Workers for Cluster<'_> {
             && self.nodes[node].rank == Some(to)
         {
             let ((output, time), ticket) = ((self.perform)(&work, node)?, work.label.ticket);
+            let time = self.shared(time, node, work.slots);
             self.cpu = self.cpu.map(|_| thread_cpu_time());
             self.nodes[node].tasks.insert(ticket, (work.label, self.now + time + LATENCY, output));
             self.after(time + LATENCY, Event::Done(node, ticket));

@@ -18,6 +18,8 @@ pub struct Cost {
     pub time_left: Option<Duration>,
     /// `None` if the trial ended before the first move did.
     pub core_seconds_a_game: Option<f64>,
+    /// Those of each of its typical tasks.
+    pub typical_seconds: Vec<f64>,
 }
 
 impl Cost {
@@ -41,12 +43,13 @@ pub struct Trial {
 
 impl Trial {
     /// Of its typical tasks, or else of those that it wants first. `None` if `time` ends before the first move does.
+    /// It comes with the seconds of each typical task.
     pub fn core_seconds_a_game(
         self,
         mut experiment: Box<dyn Experiment>,
         elapsed: Duration,
         time: Duration,
-    ) -> Result<Option<f64>> {
+    ) -> Result<Option<(f64, Vec<f64>)>> {
         let started = Instant::now();
         while started.elapsed() < time
             && let Some(decision) = experiment.decide(elapsed, &Halt::default())?
@@ -56,11 +59,14 @@ impl Trial {
         let (needs, started) = (experiment.needs(), Instant::now());
         let typical = experiment.typical_tasks()?;
         if !typical.is_empty() {
-            let cost = |(share, task): &(f64, Parcel)| {
+            let seconds = |(_, task): &(f64, Parcel)| {
                 let (share_done, time) = self.time(task, needs, time)?;
-                Ok((share_done > 0.0).then(|| share * time.as_secs_f64() / share_done))
+                Ok((share_done > 0.0).then(|| time.as_secs_f64() / share_done))
             };
-            return typical.iter().map(cost).sum();
+            let each: Option<Vec<_>> = typical.iter().map(seconds).collect::<Result<_>>()?;
+            let a_game =
+                |each: &[f64]| typical.iter().zip(each).map(|((share, _), own)| share * own).sum();
+            return Ok(each.map(|each| (a_game(&each), each)));
         }
         let (mut busy, mut games, mut seconds) = (HashSet::new(), 0.0, 0.0);
         while let Some(left) = time.checked_sub(started.elapsed())
@@ -71,7 +77,8 @@ impl Trial {
                 (games + task.games as f64 * share_done, seconds + time.as_secs_f64());
             busy.insert(task.id);
         }
-        Ok((games > 0.0).then(|| seconds * self.cores_of_a_task(needs) as f64 / games))
+        Ok((games > 0.0)
+            .then(|| (seconds * self.cores_of_a_task(needs) as f64 / games, Vec::new())))
     }
 
     pub fn cores_of_a_task(self, needs: Needs) -> usize {

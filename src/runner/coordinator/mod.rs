@@ -233,20 +233,23 @@ impl<'a> Coordinator<'a> {
                     continue;
                 }
                 for task in run.state.experiment.wanted(count, &run.busy)? {
+                    let Some((rank, ticket)) = self.roster.next_slot(task.slots) else { break };
                     let partial = run.partial(&task.id);
                     let earlier = partial.map(|partial| partial.state.get().to_owned());
                     let core_seconds = partial.map_or(0.0, |partial| partial.core_seconds);
-                    let ((rank, ticket), after) = (self.roster.next_slot(), run.state.end);
+                    let after = run.state.end;
                     run.busy.insert(task.id.clone());
                     let run = self.plan.name(index).to_owned();
                     let label = Label { ticket, rank, run, task: task.id, after, core_seconds };
                     self.roster.begin(Some(index), &label);
-                    let work = Work { label, task: task.parcel, earlier };
+                    let slots = self.roster.widen(ticket, task.slots);
+                    let work = Work { label, task: task.parcel, slots, earlier };
                     self.workers.send(rank, Order::Perform(work.into()))?;
                 }
                 assert!(!run.busy.is_empty(), "the experiment is not over, but wants nothing");
             }
         }
+        self.roster.lend_free_slots();
         Ok(())
     }
 

@@ -229,11 +229,11 @@ fn write_findings(
     stop_reason: Option<&str>,
     finished: bool,
 ) -> Result<String> {
-    state.cache(directory)?;
-    let (files, text) =
-        (state.experiment.files(), format!("{:#}\n", state.summary(stop_reason, finished)));
+    let files = [state.experiment.new_files(), state.experiment.files()].concat();
+    let text = format!("{:#}\n", state.summary(stop_reason, finished));
     let files = files.iter().map(|(name, text)| (name.as_str(), text.as_bytes()));
     let files = Vec::from_iter(files.chain([("summary.json", text.as_bytes())]));
     state.notes.extend(directory.write_keeping_edits(&files)?);
-    Ok(text)
+    // A state from the cache has no new files.
+    state.cache(directory).map(|()| text)
 }

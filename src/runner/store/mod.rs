@@ -6,7 +6,7 @@ mod log;
 mod results;
 mod sweep;
 
-pub use files::{ELASTIC_FORMAT, FORMAT, JOB, read_json};
+pub use files::{ELASTIC_FORMAT, FORMAT, JOB, numbered_files, read_json};
 pub use lease::holder;
 pub use log::{Line, Log, LogOffset, Reader};
 pub use sweep::SweepIndex;

@@ -55,6 +55,8 @@ pub enum Order {
 pub struct Work {
     pub label: Label,
     pub task: Parcel,
+    /// Those of its rank that are kept for it, as they come free.
+    pub slots: usize,
     /// What an earlier attempt saved.
     pub earlier: Option<String>,
 }

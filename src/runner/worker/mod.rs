@@ -10,12 +10,14 @@ pub mod roles;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::time::Instant;
 
 use super::experiment::KindEntry;
-use crate::common::{AttachmentCache, Checkpoint, Error, Halt, Result, WorkerContext, thread_pool};
+use crate::common::{
+    AttachmentCache, Checkpoint, Error, Halt, IdleThreads, Result, WorkerContext, thread_pool,
+};
 use crate::runner::cluster::{Channel, Local, Rank, Subgroup, Transport};
 use layout::Role;
 use messages::{Assignment, Order, Ticket, Work, WorkerReport};
@@ -34,6 +36,7 @@ pub struct Worker<'a> {
     /// Raised by a signal.
     signal: &'a Halt,
     cancellations: Mutex<HashMap<Ticket, Halt>>,
+    idle: Arc<IdleThreads>,
 }
 
 impl<'a> Worker<'a> {
@@ -43,7 +46,8 @@ impl<'a> Worker<'a> {
         kind: KindEntry,
         signal: &'a Halt,
     ) -> Self {
-        Self { transport, assignment, kind, signal, cancellations: Mutex::default() }
+        let idle = IdleThreads::new(assignment.role.slots(transport.rank()), 0).into();
+        Self { transport, assignment, kind, signal, cancellations: Mutex::default(), idle }
     }
 
     /// Works until told to stop. An error or a panic in a task goes to the coordinator, which ends the job.
@@ -121,12 +125,14 @@ impl<'a> Worker<'a> {
     fn serve(&self, tasks: &Mutex<Receiver<Work>>, halt: Halt) -> Result<()> {
         let Assignment { needs, role, threads, .. } = self.assignment;
         let perform_all = |context: &WorkerContext| {
-            let next = || tasks.lock().ok()?.recv().ok();
+            let next = || self.idle.wait(|| tasks.lock().ok()?.recv().ok());
             std::iter::from_fn(next).try_for_each(|work| self.attempt(work, context))
         };
         match role {
             Role::Alone(_) => {
-                perform_all(&WorkerContext::new(None, needs.threads, needs.threads, halt))
+                let mut context = WorkerContext::new(None, needs.threads, needs.threads, halt);
+                context.idle = self.idle.clone();
+                perform_all(&context)
             }
             Role::InGroup(leader) => {
                 let ranks = Subgroup { transport: self.transport, leader };

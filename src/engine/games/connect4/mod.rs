@@ -22,6 +22,7 @@ pub const ABOUT: About = About {
     usual_size: (6, 7),
     symmetries: &[0, 2],
     mixed_playouts: 16,
+    later_features: 8,
     ..About::PLAIN
 };
 
@@ -87,9 +88,19 @@ impl<const N: usize, const W: usize> Position for Connect4<N, W> {
 
     /// Whether a threat wins depends on its row, and on who moved first.
     fn features(&self, add: &mut dyn FnMut(Self::Points)) {
-        [self.turn, !self.turn].into_iter().for_each(|color| add(self.threats(color)));
+        let colors = [self.turn, !self.turn];
+        let threats = colors.map(|color| self.threats(color));
+        threats.into_iter().for_each(&mut *add);
         let rows = (self.turn as usize..N).step_by(2);
-        add(rows.fold(Points::EMPTY, |points, row| points.with_row(row, self.empty.row(row))));
+        let parity =
+            rows.fold(Points::EMPTY, |points, row| points.with_row(row, self.empty.row(row)));
+        add(parity);
+        for (color, threats) in colors.into_iter().zip(threats) {
+            let [open, twos] = self.in_open_lines(color);
+            [twos, self.empty - open, threats & parity, twos & parity]
+                .into_iter()
+                .for_each(&mut *add);
+        }
     }
 
     fn play_out(

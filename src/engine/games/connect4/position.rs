@@ -24,6 +24,28 @@ impl<const N: usize, const W: usize> Connect4<N, W> {
         !fours.is_empty()
     }
 
+    /// The empty points of the lines of four that `color` may still fill. And those of such lines that are not
+    /// upright, and have two of its discs or more.
+    pub(super) fn in_open_lines(&self, color: Color) -> [Points<N, W>; 2] {
+        let (own, mut open, mut twos) = (self.stones[color], Points::EMPTY, Points::EMPTY);
+        let free = own | self.empty;
+        for step in [1, Self::UP - 1, Self::UP, Self::UP + 1] {
+            let lines_from = |starts: Points<N, W>| {
+                let halves = starts | starts.seen_at(-step);
+                halves | halves.seen_at(-2 * step)
+            };
+            let halves = free & free.seen_at(step);
+            let starts = halves & halves.seen_at(2 * step);
+            open = open | lines_from(starts);
+            if step != Self::UP {
+                let (both, either) = (own & own.seen_at(step), own | own.seen_at(step));
+                let have_two = both | both.seen_at(2 * step) | (either & either.seen_at(2 * step));
+                twos = twos | lines_from(starts & have_two);
+            }
+        }
+        [open & self.empty, twos & self.empty]
+    }
+
     /// The empty points at which `color` would have four in a line.
     #[inline(always)]
     pub(super) fn threats(&self, color: Color) -> Points<N, W> {

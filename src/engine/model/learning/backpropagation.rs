@@ -1,246 +1,334 @@
 //! The gradient of the loss with respect to every weight, by backpropagation.
 //!
 //! ```text
-//! loss = -ln prior(the move played) + cross-entropy(value, its target) + c mean((ownership - its target)²)
+//! loss = cross-entropy(priors, their target) + cross-entropy(value, its target) + c mean((ownership - its target)²)
 //! ```
+//!
+//! The way forward is the search's own, in bytes, and the way back ignores its rounding (Bengio and others, 2013).
 
-use super::convolution::{Convolve, KernelGradient, transposed};
-use super::examples::Example;
+use std::ops::Range;
+
+use super::bytes::{Rounded, Transposed};
+use crate::common::Seed;
 use crate::engine::lanes::{Isa, Kernel, Simd, entry_points};
-use crate::engine::model::layout::{Layout, PASS};
-use crate::engine::model::shape::{
-    CEILING, CHANNELS, Head, MEAN_FACTOR, Row, Shape, WINDOW, sigmoid, softmax, weighted_sum,
-};
+use crate::engine::model::chunk::{CHUNK, Chunk, Chunks, add_times, dot};
+use crate::engine::model::examples::Example;
+use crate::engine::model::layout::PASS;
+use crate::engine::model::network::{Change, Network, Stage, Workspace};
+use crate::engine::model::own::Model;
+use crate::engine::model::probability::{sigmoid, softmax};
+use crate::engine::model::shape::{ACTIVATION_UNIT, Head, KERNEL_UNIT, MEAN_FACTOR, WINDOW};
 
 /// c.
-pub const OWNERSHIP_WEIGHT: f32 = 1.5;
+const OWNERSHIP_WEIGHT: f32 = 1.5;
+/// The gradient that pulls an activation down from its ceiling, times the number of activations. Without it, a third
+/// of the last ones stay there, and say nothing.
+const PULL: f32 = 0.3;
+/// The share of a gradient that passes a hidden unit at 0, if it would raise it. Without it, all of them may stay there.
+const LEAK: f32 = 0.1;
 
-type Rows = Vec<Row<f32>>;
+/// A model, ready to be run both ways.
+pub struct Reversible {
+    pub network: Network,
+    transposed: Vec<Transposed>,
+}
+
+impl Reversible {
+    pub fn new(simd: Simd, model: &Model) -> Self {
+        let network = Network::new(model);
+        let transposed = |layer| Transposed::new(simd, model, layer, &network.layout);
+        Self { transposed: (0..model.shape.layers).map(transposed).collect(), network }
+    }
+}
 
 pub struct Backpropagation {
-    shape: Shape,
-    layout: Layout,
-    /// The gradients of a batch so far, laid out as the weights are.
-    pub sums: Rows,
-    /// For each layer.
-    transposed: Vec<Rows>,
-    /// By cell: what enters each layer, and what leaves the last. These and the next two are zero in the margin.
-    activations: Vec<Rows>,
-    /// By cell: the gradient with respect to the running sums, and to a layer's activations.
-    to_sums: Rows,
-    to_activations: Rows,
-    running_sums: Rows,
-    priors: Vec<f32>,
+    /// The gradients so far, laid out as the weights are.
+    pub sums: Chunks<f32>,
+    first_sums: Chunks<i16>,
+    room: Workspace,
+    /// By cell: the gradient with respect to the running sums, and to a layer's activations. Zero in the margin.
+    to_sums: Chunks<f32>,
+    to_activations: Chunks<f32>,
+    rounded: Rounded,
+    /// One row each.
+    to_hidden: Chunks<f32>,
+    at_a_point: Chunks<f32>,
 }
 
 impl Backpropagation {
-    pub fn new(shape: Shape, layout: Layout) -> Self {
-        let blank = vec![Row::default(); layout.cells];
+    pub fn new(network: &Network) -> Self {
+        let (shape, chunks) = (network.shape, network.chunks());
         Self {
-            shape,
-            layout,
-            sums: Vec::new(),
-            transposed: Vec::new(),
-            activations: vec![blank.clone(); shape.layers + 1],
-            to_sums: blank.clone(),
-            to_activations: blank.clone(),
-            running_sums: blank,
-            priors: Vec::new(),
+            sums: Chunks::zeroed(shape.chunks()),
+            first_sums: Chunks::zeroed(chunks),
+            room: network.workspace(shape.layers + 1),
+            to_sums: Chunks::zeroed(chunks),
+            to_activations: Chunks::zeroed(chunks),
+            rounded: Rounded::new(network),
+            to_hidden: Chunks::zeroed(shape.width()),
+            at_a_point: Chunks::zeroed(shape.width()),
         }
-    }
-
-    /// Starts a batch.
-    pub fn begin(&mut self, weights: &[Row<f32>]) {
-        self.sums = vec![Row::default(); weights.len()];
-        let layers = 0..self.shape.layers;
-        self.transposed =
-            layers.map(|layer| transposed(&weights[self.shape.kernel(layer)])).collect();
     }
 
     /// Adds an example's gradient, and returns the three parts of its loss.
-    pub fn add(&mut self, simd: Simd, weights: &[Row<f32>], example: &Example) -> [f32; 3] {
-        simd.run(Add(self, simd, weights, example))
-    }
-
-    #[inline(always)]
-    fn forward(&mut self, simd: Simd, weights: &[Row<f32>], example: &Example) {
-        let Self { shape, layout, activations, running_sums: sums, .. } = self;
-        sums.fill(Row::default());
-        for &(feature, cell) in &example.features {
-            for row in 0..WINDOW {
-                add_window_row(
-                    &mut sums[layout.window_row(cell, row)..],
-                    &weights[(feature * WINDOW + row) * WINDOW..],
-                );
-            }
+    pub fn add(
+        &mut self,
+        simd: Simd,
+        model: &Reversible,
+        example: &Example,
+        seed: Seed,
+    ) -> [f32; 3] {
+        let Workspace { changes, moves, .. } = &mut self.room;
+        for (feature, cells) in example.features.iter().enumerate() {
+            changes.extend(cells.iter().map(|&cell| Change { feature, cell, is_added: true }));
         }
-        for (layer, inputs) in activations.iter_mut().enumerate() {
-            for &cell in &layout.points {
-                inputs[cell] = sums[cell].clipped(CEILING);
-            }
-            if layer < shape.layers {
-                let (kernel, bias) =
-                    (&weights[shape.kernel(layer)], weights[shape.kernel(layer).end]);
-                for &cell in &layout.points {
-                    sums[cell].add_times(1.0, &bias);
-                }
-                simd.run(Convolve { layout, kernel, inputs, sums });
-            }
-        }
+        moves.clone_from(&example.moves);
+        self.first_sums.clear();
+        let logit = model.network.run(simd, &mut self.first_sums, &mut self.room);
+        simd.run(Backward { state: self, simd, model, example, score: sigmoid(logit), seed })
     }
 
     /// Finds the losses, and their gradient with respect to the last activations.
     #[inline(always)]
-    fn heads(&mut self, weights: &[Row<f32>], example: &Example) -> [f32; 3] {
-        let Self { shape, layout, sums, activations, to_activations, priors, .. } = self;
-        let (last, count) = (&activations[shape.layers], layout.points.len() as f32);
-        let [bias, policy, ownership, value, pass] = [
-            shape.head(Head::HiddenBias),
+    fn heads(&mut self, network: &Network, example: &Example, score: f32) -> [f32; 3] {
+        let Self { sums, room, to_activations, to_hidden, at_a_point, .. } = self;
+        let (Workspace { stages, pooled, hidden, logits: priors, .. }, mut losses) =
+            (room, [0.0; 3]);
+        let (shape, width, last) =
+            (network.shape, network.shape.width(), &stages[stages.len() - 1]);
+        let (sums, to_activations) = (&mut **sums, &mut **to_activations);
+        let [policy, ownership, value, pass] = [
             shape.head(Head::Policy),
             shape.head(Head::Ownership),
             shape.head(Head::Value),
             shape.head(Head::Pass),
         ];
-        let (mut means, mut maxima, mut highest) =
-            (Row::default(), [0.0; CHANNELS], [PASS as u32; CHANNELS]);
-        for &cell in &layout.points {
-            let row = last[cell];
-            means.add_times(MEAN_FACTOR / count, &row);
-            for channel in 0..CHANNELS {
-                let is_higher = row.0[channel] > maxima[channel];
-                maxima[channel] = if is_higher { row.0[channel] } else { maxima[channel] };
-                highest[channel] = if is_higher { cell as u32 } else { highest[channel] };
-            }
-        }
-        let pooled = [means.0, maxima];
-        let hidden = weighted_sum(weights[bias], pooled.as_flattened(), &weights[shape.hidden()])
-            .clipped(f32::MAX);
-
-        priors.clear();
-        for &cell in &example.moves {
-            priors.push(if cell == PASS {
-                hidden.dot(&weights[pass])
-            } else {
-                last[cell].dot(&weights[policy])
-            });
-        }
+        to_hidden.clear();
+        to_activations.fill([0.0; CHUNK]);
         softmax(priors);
-        let mut losses = [surprise(priors[example.played]), 0.0, 0.0];
-        priors[example.played] -= 1.0;
-
-        let mut to_hidden = Row::default();
-        to_activations.fill(Row::default());
-        for (place, &cell) in example.moves.iter().enumerate() {
+        for place in 0..example.policy.len() {
+            let (cell, target) = (example.moves[place], example.policy[place]);
+            let slope = priors[place] - target;
+            if target > 0.0 {
+                losses[0] += target * surprise(priors[place]);
+            }
             if cell == PASS {
-                to_hidden.add_times(priors[place], &weights[pass]);
-                sums[pass].add_times(priors[place], &hidden);
+                through(network, sums, &pass, slope, hidden, to_hidden);
             } else {
-                to_activations[cell].add_times(priors[place], &weights[policy]);
-                sums[policy].add_times(priors[place], &last[cell]);
+                read_point(last, cell, at_a_point);
+                through(
+                    network,
+                    sums,
+                    &policy,
+                    slope,
+                    at_a_point,
+                    &mut to_activations[cell * width..],
+                );
             }
         }
         if let Some(target) = example.value {
-            let score = sigmoid(hidden.dot(&weights[value]));
             losses[1] = target * surprise(score) + (1.0 - target) * surprise(1.0 - score);
-            to_hidden.add_times(score - target, &weights[value]);
-            sums[value].add_times(score - target, &hidden);
+            through(network, sums, &value, score - target, hidden, to_hidden);
         }
-        let to_hidden = where_open(to_hidden, &hidden, f32::MAX);
-        sums[bias].add_times(1.0, &to_hidden);
-        let mut to_means = Row::default();
-        for channel in 0..CHANNELS {
-            let rows = [shape.hidden().start + channel, shape.hidden().start + CHANNELS + channel];
-            sums[rows[0]].add_times(means.0[channel], &to_hidden);
-            sums[rows[1]].add_times(maxima[channel], &to_hidden);
-            to_means.0[channel] = weights[rows[0]].dot(&to_hidden);
-            to_activations[highest[channel] as usize].0[channel] +=
-                weights[rows[1]].dot(&to_hidden);
+        let weight = OWNERSHIP_WEIGHT / network.layout.points.len() as f32;
+        for &cell in &network.layout.points {
+            let Some(target) = example.owners.get(cell) else { break };
+            read_point(last, cell, at_a_point);
+            let error = dot(at_a_point, network.weights(ownership.clone())) - target;
+            losses[2] += weight * error * error;
+            let to_point = &mut to_activations[cell * width..];
+            through(network, sums, &ownership, 2.0 * weight * error, at_a_point, to_point);
         }
-        for &cell in &layout.points {
-            to_activations[cell].add_times(MEAN_FACTOR / count, &to_means);
-            if let Some(target) = example.owners.get(cell) {
-                let error = last[cell].dot(&weights[ownership]) - target;
-                let slope = 2.0 * OWNERSHIP_WEIGHT * error / count;
-                losses[2] += OWNERSHIP_WEIGHT * error * error / count;
-                to_activations[cell].add_times(slope, &weights[ownership]);
-                sums[ownership].add_times(slope, &last[cell]);
-            }
+        for (slope, &own) in to_hidden.as_flattened_mut().iter_mut().zip(hidden.as_flattened()) {
+            *slope = if own > 0.0 { *slope } else { LEAK * slope.min(0.0) };
         }
+        add_times(&mut sums[shape.head(Head::HiddenBias)], 1.0, to_hidden);
+        unpool(network, sums, last, pooled, to_hidden, to_activations);
         losses
     }
 
     #[inline(always)]
-    fn backward(&mut self, simd: Simd, example: &Example) {
-        let Self { shape, layout, sums, transposed, activations, to_sums, to_activations, .. } =
-            self;
-        to_sums.fill(Row::default());
-        for (layer, inputs) in activations.iter().enumerate().rev() {
-            if layer < shape.layers {
-                let (kernel, bias) =
-                    sums[shape.kernel(layer).start..].split_at_mut(shape.kernel(layer).len());
-                for &cell in &layout.points {
-                    bias[0].add_times(1.0, &to_sums[cell]);
-                    to_activations[cell] = Row::default();
+    fn layers(&mut self, simd: Simd, Reversible { network, transposed }: &Reversible, seed: Seed) {
+        let Self { sums, room, to_sums, to_activations, rounded, to_hidden: to_bias, .. } = self;
+        let (shape, width) = (network.shape, network.shape.width());
+        to_sums.clear();
+        add_where_open(network, to_sums, to_activations, &room.stages[shape.layers]);
+        for layer in (0..shape.layers).rev() {
+            let (stage, all) = (&room.stages[layer], &**to_sums);
+            for chunk in 0..width {
+                let mut total = [[0.0; CHUNK]];
+                for &cell in &network.layout.points {
+                    add_times(&mut total, 1.0, &[all[cell * width + chunk]]);
                 }
-                simd.run(KernelGradient { layout, kernel, inputs, sums: to_sums });
-                simd.run(Convolve {
-                    layout,
-                    kernel: &transposed[layer],
-                    inputs: to_sums,
-                    sums: to_activations,
-                });
+                to_bias[chunk] = total[0];
             }
-            for &cell in &layout.points {
-                to_sums[cell]
-                    .add_times(1.0, &where_open(to_activations[cell], &inputs[cell], CEILING));
+            add_times(&mut sums[shape.bias(layer)], 1.0, to_bias);
+            rounded.round(network, to_sums, seed.child(layer as u64));
+            let kernel = &mut sums[shape.kernel(layer)];
+            rounded.propagate(simd, network, &transposed[layer], stage.bytes(), kernel);
+            let unit = rounded.unit / KERNEL_UNIT;
+            for row in 0..network.layout.rows() {
+                let (wholes, floats) =
+                    (&rounded.to_inputs[network.row(row)], &mut to_activations[network.row(row)]);
+                for chunk in 0..wholes.len() {
+                    let (whole, mut own) = (wholes[chunk], [0.0; CHUNK]);
+                    for channel in 0..CHUNK {
+                        own[channel] = unit * whole[channel] as f32;
+                    }
+                    floats[chunk] = own;
+                }
             }
+            add_where_open(network, to_sums, to_activations, stage);
         }
-        for &(feature, cell) in &example.features {
-            for row in 0..WINDOW {
-                add_window_row(
-                    &mut sums[(feature * WINDOW + row) * WINDOW..],
-                    &to_sums[layout.window_row(cell, row)..],
-                );
+    }
+
+    #[inline(always)]
+    fn first_layer(&mut self, network: &Network, example: &Example) {
+        let (width, to_sums) = (network.shape.width(), &*self.to_sums);
+        let fifths = self.sums.as_chunks_mut::<WINDOW>().0;
+        for (feature, cells) in example.features.iter().enumerate() {
+            for row in 0..if cells.is_empty() { 0 } else { WINDOW } {
+                for fifth in 0..width {
+                    let place = (feature * WINDOW + row) * width + fifth;
+                    let mut totals = fifths[place];
+                    for &cell in cells {
+                        let first = network.layout.window_row(cell, row) * width + WINDOW * fifth;
+                        let own = &to_sums[first..][..WINDOW];
+                        for chunk in 0..WINDOW {
+                            for channel in 0..CHUNK {
+                                totals[chunk][channel] += own[chunk][channel];
+                            }
+                        }
+                    }
+                    fifths[place] = totals;
+                }
             }
         }
     }
 }
 
 #[inline(always)]
-fn add_window_row(sums: &mut [Row<f32>], rows: &[Row<f32>]) {
-    let (sums, rows) = (&mut sums[..WINDOW], &rows[..WINDOW]);
-    for column in 0..WINDOW {
-        sums[column].add_times(1.0, &{ rows[column] });
+fn read_point(stage: &Stage, cell: usize, row: &mut [Chunk<f32>]) {
+    let bytes = &stage.bytes()[cell * row.len()..][..row.len()];
+    for chunk in 0..row.len() {
+        let (bytes, mut own) = (bytes[chunk], [0.0; CHUNK]);
+        for channel in 0..CHUNK {
+            own[channel] = f32::from(bytes[channel]) / ACTIVATION_UNIT;
+        }
+        row[chunk] = own;
     }
 }
 
-/// No gradient passes an activation that is clipped.
+/// Takes the `slope` of a head's output back to its weights and to its `inputs`.
 #[inline(always)]
-fn where_open(mut gradient: Row<f32>, activations: &Row<f32>, ceiling: f32) -> Row<f32> {
-    for channel in 0..CHANNELS {
-        let is_open = (activations.0[channel] > 0.0) & (activations.0[channel] < ceiling);
-        gradient.0[channel] = if is_open { gradient.0[channel] } else { 0.0 };
+fn through(
+    network: &Network,
+    sums: &mut [Chunk<f32>],
+    head: &Range<usize>,
+    slope: f32,
+    inputs: &[Chunk<f32>],
+    to_inputs: &mut [Chunk<f32>],
+) {
+    add_times(to_inputs, slope, network.weights(head.clone()));
+    add_times(&mut sums[head.start..], slope, inputs);
+}
+
+/// Takes the gradient of the hidden layer back to its weights, and through the means and maxima to the activations.
+/// Points that tie for a maximum share its gradient.
+#[inline(always)]
+fn unpool(
+    network: &Network,
+    sums: &mut [Chunk<f32>],
+    stage: &Stage,
+    pooled: &[Chunk<f32>],
+    to_outputs: &[Chunk<f32>],
+    to_activations: &mut [Chunk<f32>],
+) {
+    let (width, points, bytes) = (to_outputs.len(), &network.layout.points, stage.bytes());
+    let (weights, sums) =
+        (network.weights(network.shape.hidden()), &mut sums[network.shape.hidden()]);
+    for chunk in 0..width {
+        let mut slopes = [[0.0; CHUNK]; 2];
+        for half in 0..2 {
+            for channel in 0..CHUNK {
+                let row = ((half * width + chunk) * CHUNK + channel) * width;
+                add_times(&mut sums[row..], pooled[half * width + chunk][channel], to_outputs);
+                slopes[half][channel] = dot(to_outputs, &weights[row..]);
+            }
+        }
+        let (mut maxima, mut ties) = ([0_i32; CHUNK], [0_i32; CHUNK]);
+        for channel in 0..CHUNK {
+            maxima[channel] = (pooled[width + chunk][channel] * ACTIVATION_UNIT) as i32;
+        }
+        for &cell in points {
+            let bytes = bytes[cell * width + chunk];
+            for channel in 0..CHUNK {
+                ties[channel] += i32::from(i32::from(bytes[channel]) == maxima[channel]);
+            }
+        }
+        for channel in 0..CHUNK {
+            slopes[0][channel] *= MEAN_FACTOR / points.len() as f32;
+            slopes[1][channel] = slopes[0][channel] + slopes[1][channel] / ties[channel] as f32;
+        }
+        for &cell in points {
+            let (bytes, mut own) =
+                (bytes[cell * width + chunk], to_activations[cell * width + chunk]);
+            for channel in 0..CHUNK {
+                let is_highest = i32::from(bytes[channel]) == maxima[channel];
+                own[channel] += if is_highest { slopes[1][channel] } else { slopes[0][channel] };
+            }
+            to_activations[cell * width + chunk] = own;
+        }
     }
-    gradient
+}
+
+/// No gradient of the loss passes an activation that is clipped.
+#[inline(always)]
+fn add_where_open(
+    network: &Network,
+    sums: &mut [Chunk<f32>],
+    gradient: &[Chunk<f32>],
+    stage: &Stage,
+) {
+    let pull = PULL / (network.layout.points.len() * network.shape.channels) as f32;
+    for row in 0..network.layout.rows() {
+        let (sums, gradient) = (&mut sums[network.row(row)], &gradient[network.row(row)]);
+        let bytes = &stage.bytes()[network.row(row)];
+        for chunk in 0..sums.len() {
+            let (mut sum, gradient, bytes) = (sums[chunk], gradient[chunk], bytes[chunk]);
+            for channel in 0..CHUNK {
+                let unless_zero = if bytes[channel] == 127 { pull } else { gradient[channel] };
+                sum[channel] += if bytes[channel] == 0 { 0.0 } else { unless_zero };
+            }
+            sums[chunk] = sum;
+        }
+    }
 }
 
 fn surprise(probability: f32) -> f32 {
     -libm::logf(probability.max(1e-12))
 }
 
-struct Add<'a>(&'a mut Backpropagation, Simd, &'a [Row<f32>], &'a Example);
+struct Backward<'a> {
+    state: &'a mut Backpropagation,
+    simd: Simd,
+    model: &'a Reversible,
+    example: &'a Example,
+    /// The mover's, as the network has it.
+    score: f32,
+    seed: Seed,
+}
 
-impl Kernel for Add<'_> {
+impl Kernel for Backward<'_> {
     type Output = [f32; 3];
-    const WANTS_512_BITS: bool = true;
     entry_points!();
 
     #[inline(always)]
     fn run<I: Isa>(self) -> [f32; 3] {
-        let Self(state, simd, weights, example) = self;
-        state.forward(simd, weights, example);
-        let losses = state.heads(weights, example);
-        state.backward(simd, example);
+        let Self { state, simd, model, example, score, seed } = self;
+        let losses = state.heads(&model.network, example, score);
+        state.layers(simd, model, seed);
+        state.first_layer(&model.network, example);
         losses
     }
 }

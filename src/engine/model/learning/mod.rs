@@ -1,40 +1,36 @@
 //! Fits a model to some games, by stochastic gradient descent.
 //!
 //! ```text
-//! for each batch of positions, each turned or mirrored at random:     examples.rs
-//!     find the gradient of the loss                                   backpropagation.rs
-//!     take a step against it                                          optimizer.rs
+//! for each batch of positions, each turned or mirrored at random:
+//!     for each share of the batch, on any thread:
+//!         find the gradient of the loss               backpropagation.rs, bytes.rs
+//!     take a step against the sum of those            optimizer.rs, orthogonalize.rs
 //! ```
 //!
-//! All its arithmetic is IEEE, in a fixed order. So the same lesson gives the same weights on any CPU.
+//! All its arithmetic is in whole numbers, or IEEE in a fixed order. So the same lesson gives the same weights on any
+//! CPU, with any number of threads.
 
 mod backpropagation;
-mod convolution;
-mod examples;
+mod bytes;
 mod optimizer;
 mod orthogonalize;
 #[cfg(test)]
 mod tests;
-mod tile;
 
-pub use examples::StudiedGame;
-
-use backpropagation::Backpropagation;
-use examples::{Example, examples};
+use backpropagation::{Backpropagation, Reversible};
 use optimizer::Optimizer;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use super::file::Model;
-use super::layout::Layout;
+use super::examples::{Example, Examples, StudiedGame, examples};
+use super::own::Model;
 use super::weights::{Weights, checksum};
-use crate::common::{Checkpoint, Halt, Result, Seed, Shared, encode};
+use crate::common::{Checkpoint, Result, Seed, Shared, WorkerContext, encode};
 use crate::engine::games::Rules;
 use crate::engine::lanes::Simd;
 
-const BATCH: usize = 128;
-/// The steps over which the learning rate rises, while the optimizer's averages fill.
-const WARM_UP: usize = 8;
+/// The positions of one share of a batch.
+const SHARE: usize = 32;
 
 /// One pass over the positions of some games.
 #[derive(Clone, Serialize, Deserialize)]
@@ -42,7 +38,8 @@ pub struct Lesson {
     pub rules: Rules,
     pub model: Shared<Model>,
     pub games: Vec<StudiedGame>,
-    /// At its height. It falls to 0 by the end.
+    /// The shares of a batch. Each may have a thread.
+    pub shares: usize,
     pub learning_rate: f32,
     pub seed: Seed,
 }
@@ -70,50 +67,85 @@ impl Saved {
     }
 }
 
+/// What one share of each batch works with.
+struct Learner {
+    gradients: Backpropagation,
+    example: Example,
+    losses: [f64; 2],
+}
+
 impl Lesson {
-    /// Returns `None` if the worker is halted first, or the task is cancelled.
+    /// Returns `None` if the worker is halted first, or the task is cancelled. Its model must see all the features.
     pub fn learn(
         &self,
         simd: Simd,
-        halt: &Halt,
+        context: &WorkerContext,
         checkpoint: &mut Checkpoint,
     ) -> Result<Option<Learned>> {
-        let layout = Layout::new(self.rules.size);
-        let Some(examples) = examples(&self.games, &self.rules, &self.model, simd, halt)? else {
-            return Ok(None);
-        };
-        let (mut order, mut example) = (Vec::from_iter(0..examples.len()), Example::default());
+        let examples = examples(&self.games, &self.rules, &self.model.symmetries())?;
+        let mut order = Vec::from_iter(0..examples.len());
         order.shuffle(&mut self.seed.named("order").rng());
         let fresh = || Saved { steps: 0, losses: [0.0; 2], optimizer: Optimizer::new(&self.model) };
         let earlier = checkpoint.earlier::<(Saved, Option<String>)>();
         let sound = earlier.filter(|(saved, checksum)| saved.checksum() == *checksum);
-        let mut saved = sound.map_or_else(fresh, |(saved, _)| saved);
-        let (mut gradients, steps) =
-            (Backpropagation::new(self.model.shape, layout), order.len().div_ceil(BATCH));
-        for batch in order.chunks(BATCH).skip(saved.steps) {
-            gradients.begin(&saved.optimizer.weights);
-            for &index in batch {
-                examples.fill_in(index, self.seed.child(index as u64), &mut example);
-                let losses = gradients.add(simd, &saved.optimizer.weights, &example);
-                (0..2).for_each(|head| saved.losses[head] += f64::from(losses[head]));
-                if halt.is_raised() || checkpoint.is_cancelled() {
-                    return Ok(None);
-                }
+        let (mut saved, mut learners) = (sound.map_or_else(fresh, |(saved, _)| saved), Vec::new());
+        // The batches are of one size, since a step is as long for a small one.
+        let steps = order.len().div_ceil(SHARE * self.shares);
+        for step in saved.steps..steps {
+            let batch = &order[step * order.len() / steps..(step + 1) * order.len() / steps];
+            let model =
+                Reversible::new(simd, &Model { weights: saved.optimizer.weights(), ..*self.model });
+            learners.resize_with(batch.len().div_ceil(SHARE), || Learner::new(&model));
+            context
+                .idle
+                .for_each(learners.iter_mut().zip(batch.chunks(SHARE)), |(learner, share)| {
+                    learner.study(simd, &model, &*examples, share, self.seed)
+                });
+            if context.halt.is_raised() || checkpoint.is_cancelled() {
+                return Ok(None);
             }
-            let (rising, falling) = (saved.steps + 1, steps - saved.steps);
-            let share = (rising as f32 / WARM_UP as f32).min(falling as f32 / steps as f32);
-            saved.optimizer.step(
-                simd,
-                self.model.shape,
-                &gradients.sums,
-                share * self.learning_rate,
-            );
+            for learner in &learners {
+                (0..2).for_each(|head| saved.losses[head] += learner.losses[head]);
+            }
+            let shares = Vec::from_iter(learners.iter().map(|own| &*own.gradients.sums));
+            // The first step has no momentum to steady it.
+            let rate = if step == 0 { self.learning_rate / 2.0 } else { self.learning_rate };
+            saved.optimizer.step(simd, &context.idle, &shares, rate);
             saved.steps += 1;
             checkpoint.share_done = saved.steps as f64 / steps as f64;
             checkpoint.offer_large(|| (&saved, saved.checksum()));
         }
         let [policy_loss, value_loss] = saved.losses.map(|sum| sum / order.len().max(1) as f64);
-        let weights = Weights::of_rows(&saved.optimizer.weights);
+        let weights = saved.optimizer.weights();
         Ok(Some(Learned { positions: order.len() as u64, policy_loss, value_loss, weights }))
+    }
+}
+
+impl Learner {
+    fn new(model: &Reversible) -> Self {
+        Self {
+            gradients: Backpropagation::new(&model.network),
+            example: Example::default(),
+            losses: [0.0; 2],
+        }
+    }
+
+    /// Finds the gradient and the losses of the examples with these numbers.
+    fn study(
+        &mut self,
+        simd: Simd,
+        model: &Reversible,
+        examples: &dyn Examples,
+        share: &[usize],
+        seed: Seed,
+    ) {
+        self.gradients.sums.clear();
+        self.losses = [0.0; 2];
+        for &index in share {
+            let seed = seed.child(index as u64);
+            examples.fill_in(index, seed, &mut self.example);
+            let losses = self.gradients.add(simd, model, &self.example, seed);
+            (0..2).for_each(|head| self.losses[head] += f64::from(losses[head]));
+        }
     }
 }

@@ -1,22 +1,19 @@
 //! Muon's step: the nearest orthogonal matrix, roughly, by Newton-Schulz iterations (Jordan and others, 2024).
 //!
 //! ```text
-//! five times:  A = XᵀX,  X = X (a + bA + cA²)
+//! four times:  A = XᵀX,  X = X (a + bA + cA²)
 //! ```
 
-use super::tile::{Tile, four_from};
-use crate::engine::lanes::{Floats, Isa, Kernel, entry_points};
+use crate::engine::lanes::{Isa, Kernel, entry_points};
+use crate::engine::model::chunk::{CHUNK, Chunk, Chunks, add_times, dot};
 use crate::engine::model::layout::TILE;
-use crate::engine::model::shape::{CHANNELS, Row};
 
 const COEFFICIENTS: [f32; 3] = [3.4445, -4.775, 2.0315];
 /// The root mean square of the result. It is about that of a step of Adam.
 const SIZE: f32 = 0.2;
 
-type Square = [Row<f32>; CHANNELS];
-
-/// The matrix has at least as many rows as columns, and they fill their tiles.
-pub struct Orthogonalize<'a>(pub &'a mut [Row<f32>]);
+/// The matrix has rows of this many chunks, and at least as many rows as columns.
+pub struct Orthogonalize<'a>(pub &'a mut [Chunk<f32>], pub usize);
 
 impl Kernel for Orthogonalize<'_> {
     type Output = ();
@@ -25,64 +22,55 @@ impl Kernel for Orthogonalize<'_> {
 
     #[inline(always)]
     fn run<I: Isa>(self) {
-        let (matrix, [a, b, c]) = (self.0, COEFFICIENTS);
-        let squares: f32 = matrix.iter().map(|row| row.dot(row)).sum();
-        scale(matrix, 1.0 / (squares.sqrt() + 1e-12));
-        for _ in 0..5 {
-            let first = gram::<I::Floats>(matrix);
-            let mut factor = gram::<I::Floats>(&first);
+        let (Self(matrix, width), [a, b, c]) = (self, COEFFICIENTS);
+        let (columns, mut product) = (CHUNK * width, Chunks::zeroed(matrix.len()));
+        let [mut gram, mut factor] = [(); 2].map(|()| Chunks::zeroed(columns * width));
+        scale(matrix, 1.0 / (dot(matrix, matrix).sqrt() + 1e-12));
+        for _ in 0..4 {
+            multiply(&mut gram, matrix, [1, columns], matrix, width);
+            multiply(&mut factor, &gram, [columns, 1], &gram, width);
             scale(&mut factor, c);
-            add_terms(&mut factor, &first, [a, b]);
-            multiply::<I::Floats>(matrix, &factor);
+            add_times(&mut factor, b, &gram);
+            (0..columns).for_each(|index| factor.as_flattened_mut()[index * (columns + 1)] += a);
+            multiply(&mut product, matrix, [columns, 1], &factor, width);
+            matrix.copy_from_slice(&product);
         }
-        scale(matrix, SIZE * (matrix.len() as f32).sqrt());
+        scale(matrix, SIZE * ((matrix.len() / width) as f32).sqrt());
     }
 }
 
-/// XᵀX.
+/// `steps` lead from an entry of `left` to the one in the next row, and in the next column.
 #[inline(always)]
-fn gram<F: Floats>(matrix: &[Row<f32>]) -> Square {
-    let mut product = [Row::default(); CHANNELS];
-    for quad in 0..CHANNELS / TILE {
-        for part in 0..Tile::<F>::PARTS {
-            let mut tile = Tile::<F>::load(&product, four_from(TILE * quad), part);
-            for row in matrix {
-                tile.add(row.0.as_chunks().0[quad], row);
+fn multiply(
+    product: &mut [Chunk<f32>],
+    left: &[Chunk<f32>],
+    steps: [usize; 2],
+    right: &[Chunk<f32>],
+    width: usize,
+) {
+    let left = left.as_flattened();
+    for first in (0..product.len() / width).step_by(TILE) {
+        for chunk in 0..width {
+            let mut sums = [[0.0; CHUNK]; TILE];
+            for inner in 0..right.len() / width {
+                let row = right[inner * width + chunk];
+                for place in 0..TILE {
+                    let factor = left[(first + place) * steps[0] + inner * steps[1]];
+                    for channel in 0..CHUNK {
+                        sums[place][channel] += factor * row[channel];
+                    }
+                }
             }
-            tile.store(&mut product, four_from(TILE * quad));
+            for place in 0..TILE {
+                product[(first + place) * width + chunk] = sums[place];
+            }
         }
     }
-    product
 }
 
 #[inline(always)]
-fn multiply<F: Floats>(matrix: &mut [Row<f32>], factor: &Square) {
-    for rows in matrix.as_chunks_mut::<TILE>().0 {
-        let [a, b, c, d] = std::mem::take(rows);
-        for part in 0..Tile::<F>::PARTS {
-            let mut tile = Tile::<F>::load(rows, four_from(0), part);
-            for (index, row) in factor.iter().enumerate() {
-                tile.add([a.0[index], b.0[index], c.0[index], d.0[index]], row);
-            }
-            tile.store(rows, four_from(0));
-        }
-    }
-}
-
-/// Adds a + bA.
-#[inline(never)]
-fn add_terms(sum: &mut Square, matrix: &Square, [a, b]: [f32; 2]) {
-    for index in 0..CHANNELS {
-        sum[index].add_times(b, &matrix[index]);
-        sum[index].0[index] += a;
-    }
-}
-
-#[inline(never)]
-fn scale(matrix: &mut [Row<f32>], factor: f32) {
-    for row in matrix {
-        for value in &mut row.0 {
-            *value *= factor;
-        }
+fn scale(matrix: &mut [Chunk<f32>], factor: f32) {
+    for value in matrix.as_flattened_mut() {
+        *value *= factor;
     }
 }

@@ -5,11 +5,14 @@
 
 use super::Agent;
 use crate::engine::games::{Costs, GameName, Rules};
+use crate::engine::model::AnyModel;
 use crate::engine::patterns::Pattern;
 use crate::engine::search::mcts::Budget;
 
-/// What a model takes for each point of the board: in all, and more for each layer.
+/// What a model of 32 channels takes for each point of the board: in all, and more for each layer.
 const MODEL: [f64; 2] = [60.0, 100.0];
+/// What an ONNX network takes for each point and parameter.
+const ONNX: f64 = 0.05;
 /// The share of a bias's cost that patterns have without one.
 const WITHOUT_A_BIAS: f64 = 0.25;
 /// The points of the board for which [`Costs`] holds. A playout's time grows with the points, as a model's does.
@@ -42,9 +45,7 @@ impl Agent {
         };
         let playouts =
             f64::from(self.settings.mixing > 0.0) * f64::from(game.about().mixed_playouts);
-        model.points() as f64 * (MODEL[0] + MODEL[1] * model.layers() as f64)
-            + sum(&in_tree)
-            + playouts * (playout + sum(&in_playouts))
+        model_cost(model) + sum(&in_tree) + playouts * (playout + sum(&in_playouts))
     }
 
     /// This agent with as many playouts as it can make in the time that `reference` takes for its own.
@@ -73,6 +74,17 @@ impl Agent {
     fn nanoseconds(&self, rules: Rules) -> f64 {
         let points = if self.model.is_some() { FITTED_POINTS } else { rules.size.points() as f64 };
         self.cost(rules.game) * points / FITTED_POINTS
+    }
+}
+
+fn model_cost(model: &AnyModel) -> f64 {
+    match model {
+        AnyModel::Own(model) => {
+            let (layers, width) =
+                (model.shape().layers as f64, model.shape().channels as f64 / 32.0);
+            model.points() as f64 * width * (MODEL[0] + MODEL[1] * layers * width)
+        }
+        AnyModel::Onnx(model) => FITTED_POINTS * ONNX * model.parameters as f64,
     }
 }
 

@@ -2,12 +2,12 @@
 
 use crate::common::{Error, Result};
 use crate::engine::games::Rules;
-use crate::engine::model::Model;
+use crate::engine::model::AnyModel;
 use crate::engine::play::agent::Agent;
 use crate::engine::play::book::Book;
 use crate::engine::play::champions::agent_with_no_model;
 
-pub fn model_misfit(model: &Model, rules: Rules) -> Option<String> {
+pub fn model_misfit(model: &AnyModel, rules: Rules) -> Option<String> {
     let (cause, other) = (model.misfit(&rules)?, agent_with_no_model(rules.game));
     Some(format!(
         "{cause}; train one for these rules, or name an agent with no model, such as `{other}`"

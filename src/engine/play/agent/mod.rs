@@ -18,7 +18,7 @@ use super::book::Book;
 use super::mixture::Member;
 use crate::common::Shared;
 use crate::engine::games::{Board, GameName, Move, PlayoutPolicy, Size};
-use crate::engine::model::Model;
+use crate::engine::model::{AnyModel, Model};
 use crate::engine::patterns::{Pattern, Perturbation};
 use crate::engine::search::mcts::{Avoid, Budget, Scheme, Settings, Spread};
 
@@ -34,7 +34,7 @@ pub struct Agent {
     pub(crate) patterns: Vec<Pattern>,
     pub(crate) mixture: Vec<Member>,
     pub(crate) book: Option<Shared<Book>>,
-    pub(crate) model: Option<Shared<Model>>,
+    pub(crate) model: Option<AnyModel>,
     /// The names of those two, in a run's directory.
     pub(crate) files: [String; 2],
 
@@ -82,13 +82,18 @@ impl Agent {
 
     /// `file` is the name of the model's file, beside the agent's.
     pub(crate) fn with_model(mut self, file: &str, model: Shared<Model>) -> Self {
-        (self.files[1], self.model) = (file.into(), Some(model));
+        (self.files[1], self.model) = (file.into(), Some(AnyModel::Own(model)));
         self
     }
 
     pub(crate) fn with_book(mut self, file: &str, book: Shared<Book>) -> Self {
         (self.files[0], self.book) = (file.into(), Some(book));
         self
+    }
+
+    /// Its model, unless that is an ONNX network.
+    pub(crate) fn own_model(&self) -> Option<&Shared<Model>> {
+        self.model.as_ref()?.own()
     }
 
     /// Those of a move, unless it goes by time.
@@ -103,8 +108,7 @@ impl Agent {
         let shares_a_tree = self.spread.scheme == Scheme::Tree && !self.spread.emulate;
         let workers = if shares_a_tree { 1 } else { self.spread.parallelism(1).width() as u32 };
         self.settings.leaves.unwrap_or(match self.budget {
-            // A model fills the vector lanes with one position.
-            _ if self.model.is_some() => 1,
+            _ if self.own_model().is_some() => 1,
             Budget::Playouts(playouts) => {
                 (playouts / workers / PLAYOUTS_FOR_A_LEAF).clamp(1, BATCH as u32)
             }
@@ -167,7 +171,7 @@ impl Agent {
     }
 
     fn games_for_lanes(&self, workers: usize) -> usize {
-        if let (Some(_), Budget::Playouts(playouts)) = (&self.model, self.budget) {
+        if let (Some(_), Budget::Playouts(playouts)) = (self.own_model(), self.budget) {
             // It has no lanes to fill, but a task should be worth its message.
             return (128 / playouts as usize).clamp(1, 8).next_power_of_two();
         }

@@ -11,7 +11,7 @@ use crate::common::config::values::Written;
 use crate::common::config::{Document, Input, Reader, require};
 use crate::common::{Error, Result};
 use crate::engine::games::{GameName, Rules};
-use crate::engine::model::{MAX_MODEL_BYTES, Model};
+use crate::engine::model::{AnyModel, MAX_MODEL_BYTES};
 use crate::engine::play::book::{Book, MAX_BOOK_BYTES};
 use crate::engine::play::champions::{champion, champions_model, is_the_baseline, keep_built_in};
 use crate::engine::search::mcts::Budget;
@@ -42,7 +42,7 @@ impl Agent {
         if let Some(path) = model {
             let file = champions_model(&path)
                 .map_or_else(|| Input::read_up_to(&path, MAX_MODEL_BYTES), Ok)?;
-            agent.model = Some(Model::read(&file, game)?.into());
+            agent.model = Some(AnyModel::read(&file, game)?);
         }
         Ok(agent)
     }
@@ -55,14 +55,21 @@ impl Agent {
         other_keys: &[&str],
         rules: Rules,
     ) -> Result<Self> {
+        let file_key = format!("{path}.{}", other_keys[0]);
+        self.take_in_file(job, path, &file_key, Self::baseline(rules.game), rules.game)?;
+        self.read_keys(job, path, other_keys, rules)
+    }
+
+    /// The same for training, which may start from a model of another board or komi.
+    pub(crate) fn read_to_train(self, job: &mut Reader, path: &str, rules: Rules) -> Result<Self> {
         self.take_in_file(
             job,
             path,
-            &format!("{path}.{}", other_keys[0]),
+            &format!("{path}.file"),
             Self::baseline(rules.game),
             rules.game,
         )?;
-        self.read_keys(job, path, other_keys, rules)
+        self.read_with_any_model(job, path, &["file"], rules)
     }
 
     /// The agent that `file_key` names. The job keeps its keys at `path`, and it has this `budget` unless either gives one.
@@ -85,6 +92,22 @@ impl Agent {
         other_keys: &[&str],
         rules: Rules,
     ) -> Result<Self> {
+        let agent = self.read_with_any_model(job, path, other_keys, rules)?;
+        if let Some(model) = &agent.model {
+            model_misfit(model, rules)
+                .map_or(Ok(()), |misfit| Err(job.error(&format!("{path}.model"), misfit)))?;
+            model.try_out(&rules)?;
+        }
+        Ok(agent)
+    }
+
+    fn read_with_any_model(
+        self,
+        job: &mut Reader,
+        path: &str,
+        other_keys: &[&str],
+        rules: Rules,
+    ) -> Result<Self> {
         let [book_key, model_key] = &FILES.map(|key| format!("{path}.{key}"));
         let mut agent = self.overlaid(job, path, &[other_keys, &FILES].concat(), rules.game)?;
 
@@ -100,10 +123,8 @@ impl Agent {
             None => named_file(job, model_key, MAX_MODEL_BYTES)?,
         };
         if let Some(file) = model {
-            let model = Model::read(&file, rules.game)?;
-            model_misfit(&model, rules)
-                .map_or(Ok(()), |misfit| Err(job.error(model_key, misfit)))?;
-            agent = agent.with_model(&job.value(model_key, String::new())?, model.into());
+            agent.model = Some(AnyModel::read(&file, rules.game)?);
+            agent.files[1] = job.value(model_key, String::new())?;
         }
         Ok(agent)
     }

@@ -7,6 +7,7 @@ use super::resources::Resources;
 use super::tree::edges::Formula;
 use super::tree::{Edge, NodeId};
 use super::walker::{Root, Walker};
+use crate::common::Result;
 use crate::engine::games::Position;
 
 pub trait Evaluator<G: Position>: Send + Sync {
@@ -20,6 +21,10 @@ pub trait Evaluator<G: Position>: Send + Sync {
         resources: &Resources,
         budget: u32,
     ) -> Box<dyn Batch<G> + 'a>;
+    /// Fails if it could not score some leaf, so that the search means nothing.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// One thread's descents in flight.

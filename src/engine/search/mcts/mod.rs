@@ -29,7 +29,7 @@ mod tree;
 mod walker;
 
 pub use evaluator::Evaluator;
-pub use network::{NetworkEvaluator, POLICY_TEMPERATURE};
+pub use network::{NetworkEvaluator, POLICY_TEMPERATURE, improved_policy};
 pub use parallel::parallelism::{Parallelism, Scheme};
 pub use parallel::spread::{Period, Spread};
 pub use playouts::PlayoutEvaluator;

@@ -126,13 +126,14 @@ impl<'a, G: Position> Search<'a, G> {
         let forests: Vec<_> =
             self.games.iter().map(|(forest, seed)| (forest as &dyn Forest, *seed)).collect();
         let work = |shift: Shift| self.work(shift);
-        if forests.is_empty() {
+        let spent = if forests.is_empty() {
             Ok(Spent::default())
         } else if self.driver.resources.parallelism.is_split {
             self.driver.run_split(&forests, &rooms, &work)
         } else {
             self.driver.run(&forests, &work)
-        }
+        };
+        self.evaluator.check().and(spent)
     }
 
     fn work(&self, Shift { trees, workers, access, between_batches }: Shift) -> Result<()> {

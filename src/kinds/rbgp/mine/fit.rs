@@ -62,6 +62,6 @@ impl OtherTask for Fit {
         let mined = Mined { sets: vec![Vec::new(); 3], ..Mined::default() };
         let (output, seconds) =
             (json!(self.output(mined, 0)).to_string(), SECONDS_A_POSITION * self.positions as f64);
-        Ok(Simulated { games: 0, cost: Some(0.0), seconds, output })
+        Ok(Simulated { cost: Some(0.0), seconds, output, ..Simulated::default() })
     }
 }

@@ -85,8 +85,11 @@ impl Miner<'_> {
             some.iter().map(|&game| game.clone()).collect()
         } else {
             let opening = rules.handicap + self.random_moves();
-            let studied =
-                |moves: &String| StudiedGame { moves: moves.clone(), opening, half_points: None };
+            let studied = |moves: &String| StudiedGame {
+                moves: moves.clone(),
+                opening,
+                ..StudiedGame::default()
+            };
             self.mine.window.iter().map(studied).collect()
         };
         let positions =

@@ -18,8 +18,11 @@ use crate::engine::games::Slot;
 const MOST_MOVES: u32 = 16;
 const VISITS_FOR_A_MOVE: u32 = 2;
 /// σ is the paper's, whose scores run from -1 to 1.
-const VISIT_OFFSET: u32 = 50;
+pub const VISIT_OFFSET: u32 = 50;
 const SCALE: f32 = 2.0;
+
+/// What divides the logits in a search of one visit, which only draws a move. That is how an opening is varied.
+const DRAWING_TEMPERATURE: f32 = 6.0;
 
 /// A move's visits and mean score, or `None` if it is proven to lose.
 pub type Standing = Option<(u32, f32)>;
@@ -35,9 +38,11 @@ pub struct GumbelRoot {
 
 impl GumbelRoot {
     pub fn new(priors: &[(Slot, f32)], budget: u32, seed: Seed) -> Self {
-        let mut rng = seed.rng();
+        let (mut rng, temperature) =
+            (seed.rng(), if budget == 1 { DRAWING_TEMPERATURE } else { 1.0 });
         let noisy = |&(slot, prior): &(Slot, f32)| {
-            (slot, libm::logf(prior / -libm::logf(rng.random::<f32>().max(f32::MIN_POSITIVE))))
+            let noise = -libm::logf(-libm::logf(rng.random::<f32>().max(f32::MIN_POSITIVE)));
+            (slot, libm::logf(prior) / temperature + noise)
         };
         let mut moves: Vec<_> = priors.iter().map(noisy).collect();
         moves.sort_by(|(_, a), (_, b)| b.total_cmp(a));
@@ -107,7 +112,7 @@ mod tests {
 
     #[test]
     fn it_draws_from_the_priors_where_scores_are_equal_and_otherwise_improves_on_them() {
-        for budget in [1, 8, 13, 16, 50] {
+        for budget in [2, 8, 13, 16, 50] {
             let [first, .., last] = shares(budget, [0.5; 4]);
             assert!((first - 0.5).abs() < 0.03 && (last - 0.05).abs() < 0.015, "{first} {last}");
         }

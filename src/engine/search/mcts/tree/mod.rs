@@ -54,7 +54,7 @@ impl NodeId {
 }
 
 /// A move from a node.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Edge {
     pub node: NodeId,
     pub slot: Slot,
