@@ -106,6 +106,7 @@ pub struct Baseline {
     pub knowledge: f64,
     pub resign_below: f64,
     pub expand_after: u32,
+    pub cpuct: f64,
 }
 
 /// The patterns that are worth trying in a game, and how much they do there.
@@ -162,6 +163,7 @@ impl About {
             knowledge: 0.0,
             resign_below: 0.0,
             expand_after: 8,
+            cpuct: 0.45,
         },
         mixed_playouts: 1,
         later_features: 0,

@@ -8,7 +8,7 @@ mod tests;
 
 pub use position::Connect4;
 
-use super::about::{About, Variant};
+use super::about::{About, Baseline, Variant};
 use super::cell::PlayoutPolicy;
 use super::notation::{Color, Outcome};
 use super::points::{PointSet, Points, Slot};
@@ -21,6 +21,7 @@ pub const ABOUT: About = About {
     sgf_name: |_| Some("Connect Four"),
     usual_size: (6, 7),
     symmetries: &[0, 2],
+    baseline: Baseline { cpuct: 0.9, ..About::PLAIN.baseline },
     mixed_playouts: 16,
     later_features: 8,
     ..About::PLAIN

@@ -64,6 +64,7 @@ pub const ABOUT: About = About {
         knowledge: 0.4,
         resign_below: 0.05,
         expand_after: 2,
+        ..About::PLAIN.baseline
     },
     patterns: PatternScale { liberties: true, min_share: 0.005, ..About::PLAIN.patterns },
     costs: |policy| {

@@ -47,7 +47,7 @@ keys! {
         /// Whether proven wins and losses are backed up.
         prove: bool = true;
         /// With a model: PUCT's c, for scores from 0 to 1.
-        cpuct: f64 = 0.45, in 0.0..=100.0;
+        cpuct: f64 = game.cpuct, in 0.0..=100.0;
         /// With a model: AlphaGo's λ, the share of a leaf's value that comes from playouts.
         mixing: f64 = 0.0, in 0.0..=1.0;
     }
