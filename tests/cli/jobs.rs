@@ -145,7 +145,7 @@ fn the_search_signature_is_pinned_on_every_instruction_set() {
         );
         assert_has(
             &output.stdout,
-            "connect4 signature d38616b514ea947f-b4a18e364acb5c1c-5b80292838fa436a-9fa2b848a1d7e4c7-f39bfb8b00e61f65",
+            "connect4 signature d38616b514ea947f-b4a18e364acb5c1c-787d7353b97b81b1-9fa2b848a1d7e4c7-f39bfb8b00e61f65",
         );
         assert_has(
             &output.stdout,

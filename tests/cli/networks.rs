@@ -46,10 +46,10 @@ fn the_samples_of_a_training_run_have_a_policy_over_the_legal_moves_and_the_move
     desk.succeed("gridrace export runs/job --out out --samples");
     let [(shape, features), (moves, policy), (count, value)] =
         ["features", "policy", "value"].map(|name| array(&desk, "out/samples-0001.npz", name));
-    assert_eq!((shape, moves), (vec![count[0], 16, 4, 5], vec![count[0], 21]));
+    assert_eq!((shape, moves), (vec![count[0], 20, 4, 5], vec![count[0], 21]));
     assert!(count[0] > 500 && !desk.path("out/game-000000.sgf").exists());
     let (mut wins, mut soft) = (0, 0);
-    for ((planes, policy), &value) in features.chunks(16 * 20).zip(policy.chunks(21)).zip(&value) {
+    for ((planes, policy), &value) in features.chunks(20 * 20).zip(policy.chunks(21)).zip(&value) {
         let has = |plane: usize, point: usize| planes[20 * plane + point] == 1.0;
         let is_legal = |point| point < 20 && has(0, point) && !has(2, point);
         assert!(

@@ -100,7 +100,7 @@ fn assert_all_open_whole(release: &str, with_new_methods: &[&str]) {
 }
 
 #[test]
-fn a_mining_run_and_a_searched_book_open_whole_finished_or_not() {
+fn runs_of_job_format_2_open_whole_finished_or_not() {
     // The games at equal CPU time depend on the machine.
     assert_all_open_whole("job-format-2", &["mine"]);
     let desk = stored("job-format-2/mine");

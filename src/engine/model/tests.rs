@@ -152,10 +152,10 @@ fn a_model_that_has_grown_says_what_it_did() {
     let rules = Rules::new(GameName::Connect4, "6x7".parse().unwrap());
     let mut small = of_width(&rules, 2, 16);
     // As a stored model that sees only the first eight features.
-    small.weights.0.drain(8 * 25 * 16..16 * 25 * 16);
+    small.weights.0.drain(8 * 25 * 16..20 * 25 * 16);
     let small = small.with_weights(small.weights.clone()).unwrap();
     let large = small.grown_into(Model::untrained(&rules, 4, 48, Seed::new(3)));
-    assert_eq!([small.shape.features, large.shape.features, large.shape.channels], [8, 16, 48]);
+    assert_eq!([small.shape.features, large.shape.features, large.shape.channels], [8, 20, 48]);
     for position in random_game::<Small>(&rules, Seed::new(1)).iter().take(9) {
         let [one, other] = [&small, &large].map(|model| {
             let network = Network::new(model);

@@ -23,7 +23,7 @@ pub const ABOUT: About = About {
     symmetries: &[0, 2],
     baseline: Baseline { cpuct: 0.9, ..About::PLAIN.baseline },
     mixed_playouts: 16,
-    later_features: 8,
+    later_features: 12,
     ..About::PLAIN
 };
 
@@ -98,9 +98,11 @@ impl<const N: usize, const W: usize> Position for Connect4<N, W> {
         add(parity);
         for (color, threats) in colors.into_iter().zip(threats) {
             let [open, twos] = self.in_open_lines(color);
-            [twos, self.empty - open, threats & parity, twos & parity]
-                .into_iter()
-                .for_each(&mut *add);
+            let own_rows = if color == self.turn { parity } else { self.empty - parity };
+            let [own, other] =
+                [own_rows, self.empty - own_rows].map(|rows| self.in_lines_of(color, rows));
+            let planes = [twos, self.empty - open, threats & parity, twos & parity, own, other];
+            planes.into_iter().for_each(&mut *add);
         }
     }
 

@@ -18,8 +18,7 @@ impl<const N: usize, const W: usize> Connect4<N, W> {
     pub(super) fn has_four(stones: Points<N, W>) -> bool {
         let mut fours = Points::EMPTY;
         for step in [1, Self::UP - 1, Self::UP, Self::UP + 1] {
-            let twos = stones & stones.seen_at(step);
-            fours = fours | (twos & twos.seen_at(2 * step));
+            fours = fours | Self::starts_of_lines(stones, step);
         }
         !fours.is_empty()
     }
@@ -28,22 +27,36 @@ impl<const N: usize, const W: usize> Connect4<N, W> {
     /// upright, and have two of its discs or more.
     pub(super) fn in_open_lines(&self, color: Color) -> [Points<N, W>; 2] {
         let (own, mut open, mut twos) = (self.stones[color], Points::EMPTY, Points::EMPTY);
-        let free = own | self.empty;
         for step in [1, Self::UP - 1, Self::UP, Self::UP + 1] {
-            let lines_from = |starts: Points<N, W>| {
-                let halves = starts | starts.seen_at(-step);
-                halves | halves.seen_at(-2 * step)
-            };
-            let halves = free & free.seen_at(step);
-            let starts = halves & halves.seen_at(2 * step);
-            open = open | lines_from(starts);
+            let starts = Self::starts_of_lines(own | self.empty, step);
+            open = open | Self::lines_from(starts, step);
             if step != Self::UP {
                 let (both, either) = (own & own.seen_at(step), own | own.seen_at(step));
                 let have_two = both | both.seen_at(2 * step) | (either & either.seen_at(2 * step));
-                twos = twos | lines_from(starts & have_two);
+                twos = twos | Self::lines_from(starts & have_two, step);
             }
         }
         [open & self.empty, twos & self.empty]
+    }
+
+    /// Those of some `empty` points that are in a line of four with only the others and discs of `color`. It is
+    /// not upright.
+    pub(super) fn in_lines_of(&self, color: Color, empty: Points<N, W>) -> Points<N, W> {
+        let lines =
+            |step| Self::lines_from(Self::starts_of_lines(self.stones[color] | empty, step), step);
+        (lines(1) | lines(Self::UP - 1) | lines(Self::UP + 1)) & empty
+    }
+
+    #[inline(always)]
+    fn starts_of_lines(points: Points<N, W>, step: i32) -> Points<N, W> {
+        let halves = points & points.seen_at(step);
+        halves & halves.seen_at(2 * step)
+    }
+
+    #[inline(always)]
+    fn lines_from(starts: Points<N, W>, step: i32) -> Points<N, W> {
+        let halves = starts | starts.seen_at(-step);
+        halves | halves.seen_at(-2 * step)
     }
 
     /// The empty points at which `color` would have four in a line.

@@ -94,3 +94,45 @@ fn playouts_end_as_the_rules_say_and_as_often_as_scalar_random_games_do() {
         "{vector:?} {scalar:?}"
     );
 }
+
+#[test]
+fn a_models_planes_of_lines_are_those_of_their_definitions() {
+    type Line = [(i32, i32); 4];
+    let rules = rules();
+    let slot = |(row, column): (i32, i32)| Slot((8 * row + column) as u16);
+    let starts =
+        (0..42).flat_map(|n| [(0, 1), (1, 0), (1, 1), (1, -1)].map(|step| ((n / 7, n % 7), step)));
+    let lines = starts.map(|((row, column), (up, right))| {
+        [0, 1, 2, 3].map(|n| (row + n * up, column + n * right))
+    });
+    let lines = Vec::from_iter(lines.filter(|line| line[3].0 < 6 && (0..7).contains(&line[3].1)));
+    for position in (0..20).flat_map(|seed| random_game::<UsualConnect4>(&rules, Seed::new(seed))) {
+        let mut planes = Vec::new();
+        position.features(&mut |points| planes.push(points));
+        for (color, planes) in
+            [position.turn, !position.turn].into_iter().zip(planes[3..].chunks(6))
+        {
+            let is_own = |cell: &&(i32, i32)| position.stones[color].contains(slot(**cell));
+            let cells = |test: &dyn Fn(&Line) -> bool| {
+                let open = lines.iter().filter(|line| {
+                    line.iter().all(|&cell| !position.stones[!color].contains(slot(cell)))
+                });
+                let cells = open.filter(|line| test(line)).flatten();
+                cells.fold(Points::EMPTY, |all, &cell| all | Points::single(slot(cell)))
+                    & position.empty
+            };
+            let slants = |line: &Line| line[0].1 != line[1].1;
+            let on_rows = |rows| {
+                cells(&|line| {
+                    slants(line) && line.iter().all(|cell| is_own(&cell) || cell.0 % 2 == rows)
+                })
+            };
+            assert_eq!(
+                planes[0],
+                cells(&|line| slants(line) && line.iter().filter(is_own).count() >= 2)
+            );
+            assert_eq!(planes[1], position.empty - cells(&|_| true));
+            assert_eq!(planes[4..], [on_rows(color as i32), on_rows(1 - color as i32)]);
+        }
+    }
+}
