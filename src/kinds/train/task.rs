@@ -90,9 +90,11 @@ impl OtherTask for LessonTask {
     }
 }
 
-/// One that is played at random.
+/// One that is played at random, for about as many moves as a real game has that are learned from.
 pub fn random_game(rules: Rules, seed: Seed) -> Result<StudiedGame> {
-    let moves = Opening::usual(rules).with_random_moves(rules, rules.size.points(), seed)?.moves;
+    let moves = Opening::usual(rules)
+        .with_random_moves(rules, rules.size.points().div_ceil(5) * 3, seed)?
+        .moves;
     let (opening, targets) = (rules.handicap, usual_targets(moves.len() - rules.handicap));
     Ok(StudiedGame { moves: rules.game_text(&moves), opening, half_points: Some(1), targets })
 }
