@@ -30,7 +30,7 @@ use std::collections::HashSet;
 use events::{Event, Generation, SERIES};
 use settings::Settings;
 use state::{Made, State};
-use task::{LessonResult, LessonTask, TYPICAL_GAMES};
+use task::{LessonResult, LessonTask, SHARE_OF_A_GAME, TYPICAL_GAMES};
 
 use crate::common::config::Reader;
 use crate::common::{Halt, Result, Seed, Shared};
@@ -235,10 +235,9 @@ impl Kind for Training {
             seed: Seed::new(seed),
         };
         let lesson = LessonTask { generation: 0, threads: 1, lesson };
-        let share = 1.0 / TYPICAL_GAMES as f64;
         Ok(vec![
-            (share, games.into()),
-            (share * self.settings.reuse, GamesOr::Other(lesson.into())),
+            (SHARE_OF_A_GAME, games.into()),
+            (SHARE_OF_A_GAME * self.settings.reuse, GamesOr::Other(lesson.into())),
         ])
     }
 

@@ -14,6 +14,8 @@ use crate::runner::{Simulated, TaskId};
 
 /// Those of the two typical tasks: the first plays them, and the second learns from as many.
 pub const TYPICAL_GAMES: u64 = 8;
+/// The share of each that a game of the run costs. A trained model sees sooner that a game is decided.
+pub const SHARE_OF_A_GAME: f64 = 0.9 / TYPICAL_GAMES as f64;
 
 #[derive(Serialize, Deserialize)]
 pub struct LessonTask {
@@ -67,7 +69,7 @@ impl OtherTask for LessonTask {
     fn simulate(&self) -> Result<Simulated> {
         let weights = self.lesson.model.weights().clone();
         let learned = Learned { positions: 0, policy_loss: 0.0, value_loss: 0.0, weights };
-        let like = Some((1, self.lesson.games.len() as f64 / TYPICAL_GAMES as f64));
+        let like = Some((1, self.lesson.games.len() as f64 * SHARE_OF_A_GAME));
         Ok(Simulated {
             cost: Some(0.0),
             like,
@@ -76,7 +78,7 @@ impl OtherTask for LessonTask {
         })
     }
 
-    /// The times of real games are spread about as the sum of two dice is.
+    /// The times of real games are spread a little less than the sum of two dice is.
     fn simulate_games(games: &Games) -> Result<Simulated> {
         let (mut played, rules) =
             (draw_results(games), games.rules.board().expect("a model has a board"));
@@ -85,7 +87,7 @@ impl OtherTask for LessonTask {
         played.targets = vec![usual_targets(points); count];
         let mut rng = games.seed_of(played.first).named(&games.series).rng();
         let length: f64 = (0..2 * count).map(|_| rng.random::<f64>()).sum();
-        let (like, output) = (Some((0, length / TYPICAL_GAMES as f64)), json!(played).to_string());
+        let (like, output) = (Some((0, length * SHARE_OF_A_GAME)), json!(played).to_string());
         Ok(Simulated { games: count as u64, cost: Some(0.0), like, seconds: 0.0, output })
     }
 }
