@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::agent::Agent;
 use super::clock::TimeControl;
 use super::contestant::Contestant;
 use super::external::ExternalGames;
@@ -197,12 +198,8 @@ impl Games {
         // A wave is the games that are played side by side, with the same player as Black.
         // Our own network is quicker in one game at a time, whose positions are alike. In self-play, each game has
         // budgets of its own.
-        let has_own_model = |player: &Contestant| {
-            player
-                .agent()
-                .and_then(|agent| agent.model.as_ref())
-                .is_some_and(|model| !model.likes_batches())
-        };
+        let has_own_model =
+            |player: &Contestant| player.agent().and_then(Agent::own_model).is_some();
         let one_at_a_time = self.is_self_play() || self.players.iter().all(has_own_model);
         let (count, size) = (games.len(), if one_at_a_time { 1 } else { self.natural_count() / 2 });
         // Against itself, each side's searches find much of their work in the other's cache.
@@ -303,7 +300,6 @@ mod tests {
     use super::*;
     use crate::common::Halt;
     use crate::engine::games::GameName;
-    use crate::engine::play::Agent;
     use crate::engine::search::mcts::Budget;
 
     fn games(game: GameName, size: &str, playouts: u32) -> Games {
