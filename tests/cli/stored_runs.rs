@@ -102,7 +102,7 @@ fn assert_all_open_whole(release: &str, with_new_methods: &[&str]) {
 #[test]
 fn runs_of_job_format_2_open_whole_finished_or_not() {
     // The games at equal CPU time depend on the machine.
-    assert_all_open_whole("job-format-2", &["mine"]);
+    assert_all_open_whole("job-format-2", &["mine", "train"]);
     let desk = stored("job-format-2/mine");
     let agent = desk.read("runs/old/agent.toml");
     cut_short(&desk);

@@ -1,7 +1,8 @@
 //! Which moves of a game of self-play are searched in full, and what is kept of those searches.
 //!
-//! As in KataGo (Wu, 2019), a game begins with a varied number of moves that are only drawn from the priors, and
-//! once it is decided most of its searches are short. Neither sort of move is learned from.
+//! As in KataGo (Wu, 2019), a game begins with a varied number of moves that are only drawn from the priors. Then
+//! half of its searches are short, which is playout cap randomisation, and more once the game is decided. The value
+//! needs many games, and the policy long searches, so only the full searches are learned from.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,12 +16,15 @@ const MOST_DRAWN: f32 = 1.6;
 const MOST_SHARE_DRAWN: f32 = 0.25;
 /// A game is decided while its last two scores are within this of 0 or 1.
 const DECIDED: f32 = 0.1;
-/// One in so many of its searches is then full.
-const FULL_ONE_IN: u64 = 4;
+/// One in so many searches is full, before that and then.
+const FULL_ONE_IN: u64 = 2;
+const DECIDED_FULL_ONE_IN: u64 = 4;
 const SHORT_SEARCH: u32 = 4;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Notes {
+    /// Whether both players draw moves and cut searches short. Otherwise that would only handicap one.
+    is_even: bool,
     /// The moves that are yet to be drawn.
     to_draw: usize,
     /// How many of the latest scores were near 0 or 1.
@@ -29,18 +33,21 @@ pub struct Notes {
 }
 
 impl Notes {
-    /// No moves are drawn unless both players would draw theirs, which `is_even` says.
     pub fn new(size: Size, game: Seed, is_even: bool) -> Self {
         let points = if is_even { size.points() as f32 } else { 0.0 };
         let most = (MOST_DRAWN * points.sqrt()).min(MOST_SHARE_DRAWN * points);
         let to_draw = (game.named("drawn").bits() % (most as u64 + 1)) as usize;
-        Self { to_draw, clear_scores: 0, targets: Targets::default() }
+        Self { is_even, to_draw, clear_scores: 0, targets: Targets::default() }
     }
 
     /// Those of the next move, if it is not to be searched in full.
     pub fn fewer_playouts(&self, seed: Seed) -> Option<u32> {
-        let is_short =
-            self.clear_scores >= 2 && !seed.named("full").bits().is_multiple_of(FULL_ONE_IN);
+        let full_one_in = match self.clear_scores {
+            2.. => DECIDED_FULL_ONE_IN,
+            _ if self.is_even => FULL_ONE_IN,
+            _ => 1,
+        };
+        let is_short = !seed.named("full").bits().is_multiple_of(full_one_in);
         if self.to_draw > 0 { Some(1) } else { is_short.then_some(SHORT_SEARCH) }
     }
 

@@ -13,8 +13,6 @@ use crate::kinds::shared::RecordCounts;
 const STEADY_GAMES: f64 = 6000.0;
 /// The times that each record is learned from.
 const PASSES: u64 = 4;
-/// The shares of a batch that the learning rate is for.
-const USUAL_SHARES: u64 = 4;
 const LARGEST_WINDOW: usize = 1 << 18;
 
 impl Training {
@@ -60,17 +58,13 @@ impl Training {
             }
             None => games.partial_shuffle(&mut seed.rng(), count).0,
         };
-        let shares = settings.learners.max(USUAL_SHARES);
         let fall = 1.0 + (state.generations * settings.games) as f64 / STEADY_GAMES;
-        // A larger batch has less noise, and so can take a longer step.
-        let rate =
-            settings.learning_rate * ((shares as f64 / USUAL_SHARES as f64).sqrt() / fall).sqrt();
         let lesson = Lesson {
             rules: arena.rules,
             model: self.at_full_size(&state.learning),
             games: games.iter().map(|&game| game.clone()).collect(),
-            shares: shares as usize,
-            learning_rate: rate as f32,
+            shares: settings.learners as usize,
+            learning_rate: (settings.learning_rate / fall.sqrt()) as f32,
             seed,
         };
         LessonTask { generation: self.generation(), threads: settings.learners as usize, lesson }

@@ -9,7 +9,10 @@ use crate::engine::model::Model;
 use crate::engine::play::{Agent, Contestant};
 use crate::kinds::shared::GameRange;
 
-/// At first, playouts know far more than the model does. So they give this share of a leaf's value in self-play.
+/// At first, playouts know far more than the model does. So the starting agent plays until the model has had lessons
+/// on this many games. On a large board, that saves it many thousands of its own.
+const STARTING_GAMES: u64 = 512;
+/// Playouts then give this share of a leaf's value in self-play.
 const FIRST_MIXING: f64 = 0.5;
 /// That is halved after this many games, and is a third after twice as many.
 const GAMES_TO_HALVE_MIXING: f64 = 2000.0;
@@ -52,9 +55,14 @@ impl Training {
             (&self.state.lineups[ahead], self.generation() + ahead as u64);
         let race_games = Settings::race_games(contest_games);
         let counts = [race_games, contest_games - race_games, self.settings.games - contest_games];
+        let is_a_beginner = self.first.model.is_none()
+            && self.settings.records.is_none()
+            && newest.generation.saturating_sub(1) * self.settings.games < STARTING_GAMES;
         let range = |(letter, count): (char, u64)| {
             let players = match contest {
-                _ if ![RACE, MILESTONE].contains(&letter) => [Some(newest); 2],
+                _ if ![RACE, MILESTONE].contains(&letter) => {
+                    [Some(newest).filter(|_| !is_a_beginner); 2]
+                }
                 Some((candidate, best)) => [Some(candidate), best.as_ref()],
                 None => [None; 2],
             };

@@ -10,13 +10,12 @@ use crate::engine::play::{Agent, Opening};
 use crate::engine::search::mcts::Budget;
 use crate::kinds::shared::{Budgets, Records, UsualLimit};
 
-/// With these, a core of self-play keeps a core of learning busy.
 const PLAYOUTS: u64 = 32;
 const MOST_GAMES: u64 = 1 << 20;
 /// The cores of a job that names no width.
 const USUAL_WIDTH: u64 = 8;
-/// They are the threads of one node.
-const MOST_USUAL_LEARNERS: u64 = 32;
+/// More would need a larger batch.
+const MOST_USUAL_LEARNERS: u64 = 16;
 /// The longest game of a generation takes a few times as long as most, and no core should wait for it.
 const GAMES_AHEAD_A_CORE: u64 = 3;
 
@@ -46,9 +45,8 @@ impl Settings {
     pub fn read(job: &mut Reader, rules: Rules) -> Result<(Self, Agent)> {
         let width = job.width()?.unwrap_or(USUAL_WIDTH);
         let learners = (width / 2).clamp(4, MOST_USUAL_LEARNERS);
-        // One node can learn only so fast, so the other cores buy deeper searches.
-        let agent =
-            Self::read_agent(job, PLAYOUTS * (width / learners).saturating_sub(1).max(1), rules)?;
+        // The learners can take only so many games, so more cores buy deeper searches.
+        let agent = Self::read_agent(job, width.max(PLAYOUTS), rules)?;
         let games: u64 =
             job.get("train.games")?.unwrap_or((width / 4).next_multiple_of(64).max(256));
         let usual =

@@ -84,7 +84,7 @@ impl OtherTask for LessonTask {
             (draw_results(games), games.rules.board().expect("a model has a board"));
         let (count, points) = (played.results.len(), rules.size.points());
         played.moves = vec!["A1 ".repeat(points); count];
-        played.targets = vec![usual_targets(points); count];
+        played.targets = vec![usual_targets(points / 2); count];
         let mut rng = games.seed_of(played.first).named(&games.series).rng();
         let length: f64 = (0..2 * count).map(|_| rng.random::<f64>()).sum();
         let (like, output) = (Some((0, length * SHARE_OF_A_GAME)), json!(played).to_string());
@@ -95,7 +95,7 @@ impl OtherTask for LessonTask {
 /// One that is played at random, for about as many moves as a real game has that are learned from.
 pub fn random_game(rules: Rules, seed: Seed) -> Result<StudiedGame> {
     let moves = Opening::usual(rules)
-        .with_random_moves(rules, rules.size.points().div_ceil(5) * 3, seed)?
+        .with_random_moves(rules, rules.size.points().div_ceil(3), seed)?
         .moves;
     let (opening, targets) = (rules.handicap, usual_targets(moves.len() - rules.handicap));
     Ok(StudiedGame { moves: rules.game_text(&moves), opening, half_points: Some(1), targets })

@@ -29,8 +29,10 @@ use crate::common::{Checkpoint, Result, Seed, Shared, WorkerContext, encode};
 use crate::engine::games::Rules;
 use crate::engine::lanes::Simd;
 
-/// The positions of one share of a batch.
-const SHARE: usize = 32;
+/// The positions of a batch. A model learns much less from a game in batches of 1,024.
+const BATCH: usize = 128;
+/// Adding up smaller shares would take longer than finding them, so with too many of those a batch is larger.
+const LEAST_SHARE: usize = 8;
 
 /// One pass over the positions of some games.
 #[derive(Clone, Serialize, Deserialize)]
@@ -90,15 +92,16 @@ impl Lesson {
         let sound = earlier.filter(|(saved, checksum)| saved.checksum() == *checksum);
         let (mut saved, mut learners) = (sound.map_or_else(fresh, |(saved, _)| saved), Vec::new());
         // The batches are of one size, since a step is as long for a small one.
-        let steps = order.len().div_ceil(SHARE * self.shares);
+        let share = BATCH.div_ceil(self.shares).max(LEAST_SHARE);
+        let steps = order.len().div_ceil(share * self.shares);
         for step in saved.steps..steps {
             let batch = &order[step * order.len() / steps..(step + 1) * order.len() / steps];
             let model =
                 Reversible::new(simd, &Model { weights: saved.optimizer.weights(), ..*self.model });
-            learners.resize_with(batch.len().div_ceil(SHARE), || Learner::new(&model));
+            learners.resize_with(batch.len().div_ceil(share), || Learner::new(&model));
             context
                 .idle
-                .for_each(learners.iter_mut().zip(batch.chunks(SHARE)), |(learner, share)| {
+                .for_each(learners.iter_mut().zip(batch.chunks(share)), |(learner, share)| {
                     learner.study(simd, &model, &*examples, share, self.seed)
                 });
             if context.halt.is_raised() || checkpoint.is_cancelled() {

@@ -4,6 +4,9 @@
 //! q = a move's mean score, or with no visit (v + N Σ prior q / Σ prior) / (1 + N), with sums over the visited moves
 //! the policy = softmax(logit + c (50 + the most visits) q), where q is scaled to run from 0 to 1
 //! ```
+//!
+//! That policy has little noise, but stays near the priors. The move that the search chose is noisy, and goes much
+//! further from them. A model learns fastest from a mean of the two.
 
 use super::gumbel::VISIT_OFFSET;
 use crate::engine::games::{Position, Size};
@@ -14,6 +17,8 @@ use crate::engine::search::mcts::tree::{NodeId, Tree};
 
 /// c.
 const SCALE: f32 = 0.1;
+/// The chosen move's share of that mean.
+const CHOSEN_SHARE: f32 = 0.4;
 /// Scores that are nearer than this differ only by their rounding, and are not scaled further.
 const LEAST_RANGE: f32 = 0.01;
 
@@ -41,6 +46,8 @@ pub fn improved_policy<G: Position>(tree: &Tree<G>, size: Size) -> Target {
     let logit = |found| sigma * score(found) + libm::logf(edges.prior(found.slot));
     let mut shares = Vec::from_iter(moves.iter().map(logit));
     softmax(&mut shares);
+    shares.iter_mut().for_each(|share| *share *= 1.0 - CHOSEN_SHARE);
+    shares[0] += CHOSEN_SHARE;
     Target {
         score: Some(score(best).clamp(0.001, 0.999)),
         policy: moves.iter().map(point).zip(shares).collect(),
