@@ -49,6 +49,7 @@ lint:
 	target/python/bin/ruff format --check .
 	cd analysis && ../target/python/bin/mypy
 	target/python/bin/mypy --strict --cache-dir target/mypy examples/own-engine
+	target/python/bin/mypy --strict --cache-dir target/mypy examples/program
 	# CI has no PyTorch.
 	target/python/bin/mypy --strict --ignore-missing-imports --allow-subclassing-any --cache-dir target/mypy examples/pytorch
 

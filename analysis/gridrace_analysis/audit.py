@@ -40,6 +40,8 @@ def audit(directory: Directory) -> Audit:
     run = load(directory)
     if run.job.get("kind") != "rbgp":
         raise LogError(f"{run.directory} is of kind {run.job.get('kind')}, which has no races to audit")
+    if "program" in run.job:
+        raise LogError(f"{run.directory} races the variants of a program, and has no games to audit")
     settings = run.job.get("rbgp", {})
     texts = [(run.directory / name).read_bytes().decode("utf-8-sig") for name in settings.get("variants", [])]
     campaign = _Campaign(run.job, [{"variant": text} for text in texts])

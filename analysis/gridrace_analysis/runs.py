@@ -12,6 +12,8 @@ import pandas as pd
 from .log import Fields, LogError, read_log
 
 Directory = str | PathLike[str]
+#: The fields of a result that a table of evaluations leaves out.
+HIDDEN = ("event", "first", "t")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,17 @@ class Run:
         scores = {"L": 0.0, "D": 0.5, "W": 1.0}
         rows = ((name, game, scores[known[game]]) for name, known in series.items() for game in sorted(known))
         return pd.DataFrame(rows, columns=["series", "game", "score"])
+
+    def evaluations(self) -> pd.DataFrame:
+        """A row for each evaluation of a program, with a column for each parameter. A failure has no `score`."""
+        rows: dict[tuple[str, int], Fields] = {}
+        for fields in self._stamped():
+            if fields["event"] == "result" and "seed" in fields and not fields.get("mutator"):
+                row = {"trial": fields["first"]} | {key: fields[key] for key in fields if key not in HIDDEN}
+                rows.setdefault((fields["series"], fields["first"]), row)
+        table = pd.json_normalize(list(rows.values()))
+        first = ["series", "trial", "instance", "seed", "score", "failure"]
+        return table.reindex(columns=first + [name for name in table.columns if name not in first])
 
     def _stamped(self) -> Iterator[Fields]:
         before = latest = core_seconds = 0.0

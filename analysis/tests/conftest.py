@@ -43,5 +43,18 @@ def runs(tmp_path_factory):
 
 
 @pytest.fixture
+def tuned_program(tmp_path):
+    (tmp_path / "job.toml").write_text("""kind = "tune"
+program.command = ["sh", "-c", "[ $0 != 3 ] && echo $0", "{x}"]
+[tune]
+max_evaluations = 40
+validation_evaluations = 4
+parameters = [{ key = "x", min = 1, max = 9, integer = true }]
+""")
+    subprocess.run([GRIDRACE, "run", "job.toml"], cwd=tmp_path, check=True, capture_output=True, timeout=300)
+    return tmp_path / "runs/job"
+
+
+@pytest.fixture
 def fixtures():
     return ROOT / "tests/fixtures/format-1"

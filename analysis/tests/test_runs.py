@@ -14,11 +14,21 @@ def test_the_games_of_a_match_give_its_score(fixtures):
     assert games["score"].mean() == run.summary["players"][0]["score"]
 
 
+def test_a_programs_evaluations_have_their_parameters_and_scores(tuned_program):
+    run = ga.load(tuned_program)
+    table = run.evaluations()
+    assert len(table) == run.summary["evaluations"]
+    failed = table["failure"].notna()
+    assert set(table[failed]["parameters.x"]) == {3}
+    assert (table[~failed]["score"] == table[~failed]["parameters.x"]).all()
+
+
 def test_every_stored_kind_loads(fixtures):
     runs = ga.load_all(*fixtures.iterdir())
     assert len(runs) >= 8
     assert all(len(run.events("start")) > 0 for run in runs)
     assert all(list(run.games().columns) == ["series", "game", "score"] for run in runs)
+    assert all(run.evaluations().empty for run in runs)
 
 
 def test_a_sweep_is_a_frame_and_time_runs_on_over_starts(runs):

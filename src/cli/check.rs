@@ -6,8 +6,8 @@ use serde_json::json;
 use super::ranks::on_every_rank;
 use super::terminal::{print, warn};
 use super::text::{ranges, rough, table, time};
-use crate::common::Result;
 use crate::common::config::MAX_WIDTH;
+use crate::common::{Result, Unit};
 use crate::engine::lanes::Simd;
 use crate::kinds::all_kinds;
 use crate::runner::cluster::Rank;
@@ -84,8 +84,9 @@ fn allocation(Check { layout, .. }: &Check) -> String {
     )
 }
 
-fn costs(check @ Check { layout, runs, .. }: &Check) -> String {
+fn costs(check @ Check { layout, runs, unit, .. }: &Check) -> String {
     let cores: usize = layout.threads.iter().sum();
+    let each = if *unit == Unit::GAME { "core-seconds a game" } else { "core-seconds each" };
     let unknown = || "?".to_owned();
     let rows = runs.iter().map(|run| {
         let left = run.games_left.map_or("no limit".into(), |games| HumanCount(games).to_string());
@@ -97,25 +98,42 @@ fn costs(check @ Check { layout, runs, .. }: &Check) -> String {
             run.core_hours(check.cores_of_a_run()).map_or_else(unknown, rough),
         ]
     });
-    let total = match runs.iter().map(|run| run.core_hours(check.cores_of_a_run())).sum::<Option<f64>>() {
+    let total = match runs
+        .iter()
+        .map(|run| run.core_hours(check.cores_of_a_run()))
+        .sum::<Option<f64>>()
+    {
         Some(hours) => format!(
             "about {} core-hours if the whole budget is used: {} on these {cores} threads",
             rough(hours),
             time(hours * 3600.0 / cores as f64)
         ),
-        None => "no estimate of core-hours: a budget has no limit in games or time, or the trial saw no move of a game".into(),
+        None => format!(
+            "no estimate of core-hours: a budget has no limit in {} or time, or a short trial was not enough",
+            unit.many
+        ),
     };
     format!(
         "{}\n{total}",
-        table(["run", "games done", "games left", "core-seconds a game", "core-hours"], rows)
+        table(
+            [
+                "run",
+                &format!("{} done", unit.many),
+                &format!("{} left", unit.many),
+                each,
+                "core-hours"
+            ],
+            rows
+        )
     )
 }
 
 fn prediction(check: &Check, cores: usize) -> String {
     const GOOD_ENOUGH: f64 = 0.8;
+    let many = check.unit.many;
     let Some(Prediction { efficiency, hours }) = check.prediction else {
         return format!(
-            "\nno prediction for {cores} cores: it takes a run that has games left, and a trial that sees a move of one"
+            "\nno prediction for {cores} cores: it takes a run that has {many} left, and a short trial that can time one"
         );
     };
     let takes = hours.map(|hours| format!(" takes about {}, and", time(3600.0 * hours)));
@@ -125,7 +143,7 @@ fn prediction(check: &Check, cores: usize) -> String {
         (true, true) => "\nits `width` suits them, so its budget or a batch size that it sets is too small for that many".into(),
     };
     format!(
-        "\non {cores} cores it{} spends {:.0}% of their time on games that count{advice}",
+        "\non {cores} cores it{} spends {:.0}% of their time on {many} that count{advice}",
         takes.unwrap_or_default(),
         100.0 * efficiency
     )

@@ -49,6 +49,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let exported = export(run, out, games.as_ref(), *samples, &kinds)?;
     let (tables, out, files) =
         (exported.tables, out.display(), exported.stored + exported.replayed);
+    let Some(games) = exported.games else {
+        return print(&format!(
+            "wrote {tables} tables to {out}; log_result.csv has the evaluations"
+        ));
+    };
     let files = if *samples {
         format!("{} samples from {files} games", exported.samples)
     } else {
@@ -56,8 +61,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let model = if exported.has_a_model { "model.safetensors, " } else { "" };
     print(&format!(
-        "wrote {model}{tables} tables of results, a table of {} games and {files} ({} replayed) to {out}",
-        exported.games, exported.replayed
+        "wrote {model}{tables} tables of results, a table of {games} games and {files} ({} replayed) to {out}",
+        exported.replayed
     ))?;
     let missing: Vec<_> = exported
         .missing

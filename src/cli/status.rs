@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::terminal::{print, warn};
 use super::text::{rough, table, time};
-use crate::common::Result;
 use crate::common::config::Point;
+use crate::common::{Result, Unit};
 use crate::kinds::all_kinds;
 use crate::runner::{JobLists, JobStatus, RunStatus, Status};
 
@@ -27,8 +27,10 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     match (Status::of(&arguments.directory, &all_kinds().entries)?, arguments.json) {
-        (Status::Run(run), true) => print(&format!("{:#}", json!(run))),
-        (Status::Sweep(runs, jobs), true) => print(&format!("{:#}", sweep_json(&runs, &jobs))),
+        (Status::Run(run), true) => print(&format!("{:#}", in_unit(json!(run), run.unit))),
+        (Status::Sweep(runs, jobs), true) => {
+            print(&format!("{:#}", in_unit(sweep_json(&runs, &jobs), unit_of(&runs))))
+        }
         (Status::Run(run), false) => {
             run.warnings.iter().for_each(|warning| warn(warning));
             print(&run_text(&run))
@@ -37,8 +39,26 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             for (point, run) in &runs {
                 run.warnings.iter().for_each(|warning| warn(&format!("{}: {warning}", point.name)));
             }
-            print(&(sweep_text(&runs) + &jobs_text(&jobs)))
+            print(&(sweep_text(&runs) + &jobs_text(&jobs, unit_of(&runs))))
         }
+    }
+}
+
+/// A run that has not begun does not know.
+fn unit_of(runs: &[(Point, RunStatus)]) -> Unit {
+    runs.iter().find(|(_, run)| run.kind.is_some()).map(|(_, run)| run.unit).unwrap_or_default()
+}
+
+/// Names each field that counts games for what the run counts. A sweep's `values` have the user's own keys.
+fn in_unit(status: Value, unit: Unit) -> Value {
+    let renamed = |(key, value): (String, Value)| match key.as_str() {
+        "values" => (key, value),
+        _ => (key.replace("games", unit.many).replace("played", unit.done), in_unit(value, unit)),
+    };
+    match status {
+        Value::Object(fields) => fields.into_iter().map(renamed).collect(),
+        Value::Array(items) => items.into_iter().map(|item| in_unit(item, unit)).collect(),
+        plain => plain,
     }
 }
 
@@ -75,6 +95,7 @@ fn sweep_text(runs: &[(Point, RunStatus)]) -> String {
             run.progress.clone(),
         ]
     });
+    let many = unit_of(runs).many;
     let count = |state| runs.iter().filter(|(_, run)| run.state == state).count();
     format!(
         "a sweep of {} runs: {} finished, {} running; {} core-hours\n\n{}",
@@ -83,7 +104,16 @@ fn sweep_text(runs: &[(Point, RunStatus)]) -> String {
         count("running"),
         rough(runs.iter().map(|(_, run)| run.core_hours).sum()),
         table(
-            ["run", "state", "games", "games/s", "restarts", "unused", "time left", "progress"],
+            [
+                "run",
+                "state",
+                many,
+                &format!("{many}/s"),
+                "restarts",
+                "unused",
+                "time left",
+                "progress"
+            ],
             rows
         )
     )
@@ -94,12 +124,13 @@ fn run_text(run: &RunStatus) -> String {
     let detail = detail.map(|detail| format!(" ({detail})")).unwrap_or_default();
     let left = run.seconds_left.filter(|_| !run.finished);
     let left = left.map(|left| format!("; at most about {} left", time(left))).unwrap_or_default();
+    let Unit { many, done, .. } = run.unit;
     let mut text = format!(
         "{} run, {}{detail}\n\
-         progress  {} games; {}\n\
+         progress  {} {many}; {}\n\
          time      {} and {} core-hours so far{left}\n\
          restarts  {}, and {} starts were killed\n\
-         waste     {} of {} games played are unused ({}); {} tasks were taken from lost workers\n",
+         waste     {} of {} {many} {done} are unused ({}); {} tasks were taken from lost workers\n",
         run.kind.unwrap_or_default(),
         run.state,
         games(run),
@@ -118,11 +149,16 @@ fn run_text(run: &RunStatus) -> String {
         let rows = rows.map(|row| {
             [row.name.clone(), HumanCount(row.games).to_string(), row.estimate.to_string()]
         });
-        text += &format!("\n{}", table(["bounds", "games", "score"], rows));
+        let heads = if run.unit == Unit::GAME {
+            ["bounds", many, "score"]
+        } else {
+            ["bounds", "trials", "share won"]
+        };
+        text += &format!("\n{}", table(heads, rows));
     }
     text += &more(run.bounds.len().saturating_sub(MOST_BOUNDS_SHOWN));
     if !(run.jobs.connected.is_empty() && run.jobs.past.is_empty()) {
-        return text + &jobs_text(&run.jobs);
+        return text + &jobs_text(&run.jobs, run.unit);
     }
     let rows = run.ranks.iter().map(|rank| {
         [
@@ -132,10 +168,13 @@ fn run_text(run: &RunStatus) -> String {
             rough(rank.games_per_second),
         ]
     });
-    format!("{text}\n{}", table(["rank", "host", "threads", "games/s in the latest start"], rows))
+    format!(
+        "{text}\n{}",
+        table(["rank", "host", "threads", &format!("{many}/s in the latest start")], rows)
+    )
 }
 
-fn jobs_text(JobLists { connected, past }: &JobLists) -> String {
+fn jobs_text(JobLists { connected, past }: &JobLists, Unit { many, .. }: Unit) -> String {
     if connected.is_empty() && past.is_empty() {
         return String::new();
     }
@@ -156,7 +195,7 @@ fn jobs_text(JobLists { connected, past }: &JobLists) -> String {
         connected.iter().map(|job| job.cores).sum::<usize>(),
         past.len(),
         table(
-            ["job", "cores", "time", "games", "games/s", "state"],
+            ["job", "cores", "time", many, &format!("{many}/s"), "state"],
             connected.iter().chain(latest).map(row)
         ),
         more(earlier.len())

@@ -13,6 +13,7 @@ mod parcel;
 mod process;
 mod seed;
 mod text;
+mod unit;
 mod wire;
 mod word_hasher;
 
@@ -27,5 +28,6 @@ pub use parcel::{AttachmentCache, Parcel, Shared};
 pub use process::{Process, host_name, thread_cpu_time};
 pub use seed::Seed;
 pub use text::{as_text, brief, cut, is_a_name, printable, printable_line};
+pub use unit::Unit;
 pub use wire::{MAX_MESSAGE_BYTES, decode, encode};
 pub use word_hasher::WordHashing;

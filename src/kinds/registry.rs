@@ -8,6 +8,7 @@ use super::{
 };
 use crate::common::{Error, Halt, Process, is_a_name};
 use crate::kinds::added::{AddedKind, JobKind};
+use crate::kinds::shared::program::Scored;
 use crate::kinds::shared::{Batched, Managed, Report};
 use crate::reports::Kinds;
 use crate::runner::cluster::Local;
@@ -15,6 +16,8 @@ use crate::runner::{COMMON_KEYS, Ending, Run};
 
 static KINDS: LazyLock<RwLock<Registry>> = LazyLock::new(|| {
     let mut kinds = Registry::default();
+    kinds.add::<Scored<rbgp::ProgramRace>>();
+    kinds.add::<Scored<tune::ProgramTuning>>();
     kinds.add::<rbgp::Campaign>();
     kinds.add::<matches::Match>();
     kinds.add::<fictitious_play::Solvers>();
@@ -39,7 +42,8 @@ struct Registry {
 impl Registry {
     /// Returns false if another kind has its name.
     fn add<K: Report>(&mut self) -> bool {
-        if let Some(index) = self.kinds.entries.iter().position(|entry| entry.name == K::NAME) {
+        let id = Managed::<K>::ENTRY.id();
+        if let Some(index) = self.kinds.entries.iter().position(|entry| entry.id() == id) {
             return self.types[index] == TypeId::of::<K>();
         }
         self.kinds.entries.push(Managed::<K>::ENTRY);

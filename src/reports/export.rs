@@ -14,7 +14,7 @@ use super::pages::{Output, csv_file};
 use super::parsed_log::ParsedLog;
 use super::samples::SampleFiles;
 use super::tidy::Tables;
-use crate::common::{Checkpoint, Error, Result, WorkerContext, as_text, printable_line};
+use crate::common::{Checkpoint, Error, Result, Unit, WorkerContext, as_text, printable_line};
 use crate::engine::games::Color;
 use crate::engine::model::Model;
 use crate::engine::play::{Effort, GameRange, Games, Played};
@@ -27,7 +27,8 @@ const MODEL_FILE: &str = "model.safetensors";
 #[derive(Default)]
 pub struct Exported {
     pub tables: usize,
-    pub games: u64,
+    /// `None` for a run that counts something else.
+    pub games: Option<u64>,
     pub stored: u64,
     pub replayed: u64,
     pub samples: usize,
@@ -69,7 +70,11 @@ pub fn export(
     let mut tables = Tables::default();
     tables.add_run(&log, &Map::new());
     let output = Output::open(out, "export", &[])?;
+    let games = (log.state.experiment.unit() == Unit::GAME).then_some(games);
     let mut exported = Exported { tables: tables.write(&output)?, games, ..Exported::default() };
+    if games.is_none() {
+        return output.finish().map(|()| exported);
+    }
 
     if let Some(model) = log.state.experiment.model() {
         output.write(MODEL_FILE, model.safetensors())?;

@@ -3,10 +3,11 @@
 use serde_json::json;
 
 use super::pages::{Axis, Figure, Lines, Scale, Shape, Spread, Table};
+use crate::common::Unit;
 use crate::runner::JobStatus;
 
 /// `cores` are those connected from each second on. A job that has not left has an empty cause.
-pub fn job_figures(jobs: &[JobStatus], cores: &[(f64, usize)]) -> Vec<Figure> {
+pub fn job_figures(jobs: &[JobStatus], cores: &[(f64, usize)], counted: Unit) -> Vec<Figure> {
     if jobs.is_empty() {
         return Vec::new();
     }
@@ -16,13 +17,12 @@ pub fn job_figures(jobs: &[JobStatus], cores: &[(f64, usize)]) -> Vec<Figure> {
         _ => ("Hours", 3600.0),
     };
     let points = cores.iter().map(|&(at, cores)| (at / seconds, Spread::exact(cores as f64)));
-    let counted = Axis { scale: Scale::Count, ..Axis::from_zero("Cores") };
-    let lines =
-        Lines::single(Axis::from_zero(format!("{unit} with a coordinator")), counted, points);
+    let whole = Axis { scale: Scale::Count, ..Axis::from_zero("Cores") };
+    let lines = Lines::single(Axis::from_zero(format!("{unit} with a coordinator")), whole, points);
     let rows = jobs.iter().map(|job| {
         json!({
             "Job": job.name, "Cores": job.cores, "Joined (UTC)": job.joined.split('.').next().map(|time| time.replace('T', " ")),
-            unit: job.seconds / seconds, "Games": job.games, "Games a second": job.games_per_second, "Left because": job.cause,
+            unit: job.seconds / seconds, counted.title(): job.games, counted.title() + " a second": job.games_per_second, "Left because": job.cause,
         })
     });
     vec![

@@ -126,7 +126,11 @@ impl ParsedLog {
     /// What its kind has to say of it.
     pub fn section(&self) -> Section {
         let mut section = self.state.experiment.section(&self.timeline);
-        section.figures.extend(job_figures(&self.state.history.jobs.statuses(), &self.cores));
+        section.figures.extend(job_figures(
+            &self.state.history.jobs.statuses(),
+            &self.cores,
+            self.state.experiment.unit(),
+        ));
         section.figures.retain(|figure| !figure.plot.is_empty());
         section
     }

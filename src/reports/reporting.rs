@@ -165,7 +165,7 @@ fn chapter(source: &Source, run: &ParsedLog) -> Chapter {
             })
         });
     let provenance = json!({
-        "Run": source.name, "Finished": if run.timeline.is_finished { "yes" } else { "no" }, "Games": games,
+        "Run": source.name, "Finished": if run.timeline.is_finished { "yes" } else { "no" }, experiment.unit().title(): games,
         "Core-hours": run.end.core_hours, "Restarts": restarts,
         "Builds": brief(run.starts.iter().map(|(start, _)| start.build.clone()).collect()),
         "Hosts": brief(run.starts.iter().flat_map(|(start, _)| hosts(start)).collect()),

@@ -30,6 +30,7 @@ struct Number {
 }
 
 pub const COUNT: KindEntry = KindEntry {
+    chosen_by: &[],
     name: "count",
     tables: &["trouble", "limit"],
     budgets: &[],

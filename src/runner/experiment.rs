@@ -8,13 +8,15 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::common::config::Reader;
-use crate::common::{Checkpoint, Estimate, Halt, Parcel, Result, WorkerContext};
+use crate::common::{Checkpoint, Estimate, Halt, Parcel, Result, Unit, WorkerContext};
 use crate::runner::store::Line;
 
 /// A kind of job, as the runner finds it by a job file's `kind`. A reader that asks more of a job than
 /// the runner does has its own `E`.
 pub struct KindEntry<E: ?Sized = dyn Experiment> {
     pub name: &'static str,
+    /// If it shares its name with a later entry: the keys of which any one chooses it.
+    pub chosen_by: &'static [&'static str],
     /// The tables of its job file. The last is its own.
     pub tables: &'static [&'static str],
     /// The keys of that table that may change when a run resumes.
@@ -22,12 +24,19 @@ pub struct KindEntry<E: ?Sized = dyn Experiment> {
     /// Takes the job and its seed.
     pub read: fn(&mut Reader, u64) -> Result<Box<E>>,
     pub perform: Perform,
-    /// Only for a kind whose tasks are all games. Such a kind takes a `width`.
+    /// Only for a kind whose tasks can be given results at random. Such a kind takes a `width`.
     pub simulate: Option<Simulate>,
     /// What the other ranks of a worker do while its first rank performs tasks.
     pub follow: fn(&WorkerContext) -> Result<()>,
     /// This rank's answer to a probe's question, or `None` if it lacks what is asked about.
     pub answer: fn(&[u8]) -> Option<String>,
+}
+
+impl<E: ?Sized> KindEntry<E> {
+    /// What tells it from all others, for a worker.
+    pub fn id(&self) -> String {
+        self.chosen_by.first().map_or(self.name.into(), |key| format!("{} of a {key}", self.name))
+    }
 }
 
 // A derived copy would need one of `E`.
@@ -76,6 +85,10 @@ pub struct Simulated {
 /// keeps them even if a later release would have decided otherwise.
 pub trait Experiment {
     fn kind(&self) -> &'static str;
+    /// What it counts. The runner's own names for it are all `games`.
+    fn unit(&self) -> Unit {
+        Unit::GAME
+    }
     fn needs(&self) -> Needs;
     /// Hashes that two builds share if they give the same results for `job`, joined by `-`. Some may be empty.
     fn signature(&self, job: &toml::Value) -> Result<String>;
@@ -160,7 +173,8 @@ pub struct TaskId(pub String, pub u64);
 pub struct Counted {
     pub games: u64,
     pub forfeits: u64,
-
+    /// Whether a forfeit is as unlikely in any series.
+    pub are_alike: bool,
     /// Why a run cannot go on with this result, if so. It is then not logged.
     pub objection: Option<String>,
 }
@@ -183,11 +197,19 @@ pub struct Needs {
     pub timed: bool,
     /// Whether it measures speed, so that no other run of a sweep may have a task beside it.
     pub quiet: bool,
+    /// Whether a task ends itself when it takes too long, and so is never moved for that.
+    pub has_timeout: bool,
 }
 
 impl Needs {
-    pub const ONE_THREAD: Self =
-        Self { ranks: 1, threads: 1, all_threads: false, timed: false, quiet: false };
+    pub const ONE_THREAD: Self = Self {
+        ranks: 1,
+        threads: 1,
+        all_threads: false,
+        timed: false,
+        quiet: false,
+        has_timeout: false,
+    };
 
     /// Enough for either.
     pub fn and(self, other: Self) -> Self {
@@ -197,6 +219,7 @@ impl Needs {
             all_threads: self.all_threads || other.all_threads,
             timed: self.timed || other.timed,
             quiet: self.quiet || other.quiet,
+            has_timeout: self.has_timeout || other.has_timeout,
         }
     }
 }

@@ -182,7 +182,7 @@ impl Run {
         let (layout, display) = (Layout::new(&plan.needs, hosts)?, Display::new(shows_progress));
         plan.write_index()?;
         layout.misfits().iter().for_each(|warning| display.say(&format!("warning: {warning}")));
-        Assignment::send_all(transport, kinds[plan.kind].name, &layout, worker_timeout)?;
+        Assignment::send_all(transport, &kinds[plan.kind].id(), &layout, worker_timeout)?;
         let own = Membership::Fixed(Member { name: String::new(), first: Rank::FIRST, layout });
         Coordinator::new(
             &mut OwnRanks::new(transport),

@@ -166,7 +166,7 @@ fn a_missing_different_or_broken_engine_is_sent_away_and_spoils_nothing() {
     far.write("engine", format!("{script}# edited\n"));
     assert_has(&refusal(work), "differs from the coordinator's on");
     far.write("engine", &script);
-    assert_has(&refusal(&format!("env CRASH=1 {work}")), "is an engine broken there?");
+    assert_has(&refusal(&format!("env CRASH=1 {work}")), "is a program broken there?");
     signal(first.id(), Signal::TERM);
     assert_has(&finish_all(99, [first])[0].stderr, "not let in, because the program of");
     assert_eq!((&home.summary("job")["forfeits"], results_of_other_jobs(&home)), (&0.into(), 0));
@@ -186,7 +186,7 @@ fn a_broken_job_that_forfeits_the_rest_of_a_short_match_at_once_loses_none_of_it
     let first = home.join("job", ELASTIC);
     assert_has(
         &home.expect(2, &format!("env CRASH=1 {ELASTIC}")).stderr,
-        "is an engine broken there?",
+        "is a program broken there?",
     );
     finish_all(0, [first]);
     assert_eq!([&home.summary("job")["games"], &home.summary("job")["forfeits"]], [12, 0]);

@@ -11,6 +11,7 @@ mod grid_guards;
 mod gtp;
 mod identity;
 mod input;
+mod irace;
 mod jobs;
 #[cfg(feature = "mpi")]
 mod kills;
@@ -29,6 +30,7 @@ mod othello;
 mod own_engine;
 mod papers;
 mod parameters;
+mod programs;
 mod referee;
 mod reports;
 mod resume;

@@ -34,8 +34,10 @@ fn cut_short(desk: &Desk) -> String {
 
 /// What the games and the decisions fix, at any depth. Intervals are worked out anew.
 fn outcome(summary: &Value) -> Vec<Value> {
-    const FIXED: [&str; 9] = [
+    const FIXED: [&str; 11] = [
         "games",
+        "evaluations",
+        "start_mean",
         "counts",
         "accepted",
         "diagram",

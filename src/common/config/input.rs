@@ -55,6 +55,11 @@ impl Input {
         )
     }
 
+    /// Each with its number, however they end.
+    pub fn lines(&self) -> Result<impl Iterator<Item = (usize, &str)>> {
+        Ok((1..).zip(self.text()?.lines().flat_map(|line| line.split('\r'))))
+    }
+
     pub fn fault_at(&self, line: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
         Error::Input(format!("{}:{line}: {cause}", self.path.display()))
     }

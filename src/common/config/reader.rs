@@ -160,6 +160,18 @@ impl Reader {
         self.document.put(path, Value::try_from(value).map_err(|cause| self.error(path, cause))?)
     }
 
+    /// The value at `path`, which the run does not keep. It stands for other keys.
+    pub fn take<T: DeserializeOwned>(&mut self, path: &str) -> Result<Option<T>> {
+        let value = self.document.get(path)?;
+        table::remove(&mut self.document.root, path);
+        Ok(value)
+    }
+
+    /// Whether the user gives `path`, and no default has.
+    pub fn is_given(&self, path: &str) -> bool {
+        self.given.contains(path)
+    }
+
     /// The index in `choices` of the word at `path`, if there is one.
     pub fn choice(&mut self, path: &str, choices: &[&str]) -> Result<Option<usize>> {
         let Some(word) = self.get::<String>(path)?.map(|word| word.trim().to_lowercase()) else {

@@ -3,6 +3,7 @@
 use super::campaign::{Campaign, Subject};
 use super::candidate::Candidate;
 use super::variants::Variants;
+use crate::common::Shared;
 use crate::engine::games::Rules;
 use crate::engine::patterns::Pattern;
 use crate::engine::play::{Agent, Contestant, Ruleset};
@@ -10,13 +11,13 @@ use crate::engine::search::mcts::Budget;
 
 impl Campaign {
     pub(super) fn variants(&self) -> Option<&Variants> {
-        if let Subject::Engine(variants) = &self.subject { Some(variants) } else { None }
+        if let Subject::Engine(variants, _) = &self.subject { Some(variants) } else { None }
     }
 
     pub(super) fn ruleset(&self) -> Ruleset {
         match &self.subject {
             Subject::Agent(_, rules) => Ruleset::Board(*rules),
-            Subject::Engine(variants) => variants.rules.clone(),
+            Subject::Engine(_, rules) => rules.clone(),
         }
     }
 
@@ -85,12 +86,12 @@ impl Campaign {
     pub(super) fn latest_and_first(&self) -> [Contestant; 2] {
         match &self.subject {
             Subject::Agent(first, _) => [self.baseline(), first.clone()].map(Contestant::BuiltIn),
-            Subject::Engine(_) => [self.steps(), 0].map(|steps| self.racer(steps, None)),
+            Subject::Engine(..) => [self.steps(), 0].map(|steps| self.racer(steps, None)),
         }
     }
 
     /// The latest baseline's.
-    pub(super) fn text<'a>(&'a self, variants: &'a Variants) -> &'a str {
+    pub(super) fn text<'a>(&'a self, variants: &'a Variants) -> &'a Shared<String> {
         let latest = self.state.totals.accepted.last().and_then(|(one, _)| one.text());
         latest.unwrap_or(variants.first_text())
     }

@@ -15,7 +15,7 @@ use super::totals::Totals;
 use super::variants::Variants;
 use crate::common::Estimate;
 use crate::engine::games::Rules;
-use crate::engine::play::Agent;
+use crate::engine::play::{Agent, Ruleset};
 use crate::kinds::shared::Series;
 use crate::methods::racing::{Look, LookAhead, Race, Upcoming, Verdict};
 
@@ -35,7 +35,7 @@ pub struct Campaign {
 pub enum Subject {
     /// The first baseline, which gains patterns.
     Agent(Agent, Rules),
-    Engine(Variants),
+    Engine(Variants, Ruleset),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,7 +61,7 @@ impl Campaign {
                 settings.candidates.iter().cloned().map(Candidate::Pattern).collect(),
                 &first.patterns[..],
             ),
-            Subject::Engine(variants) => (variants.listed.clone(), &[][..]),
+            Subject::Engine(variants, _) => (variants.listed.clone(), &[][..]),
         };
         let method = match settings.method {
             Method::Race => MethodState::Race(Population::new(&own)),

@@ -11,7 +11,7 @@
 //! ```
 //!
 //! Each `method` has a folder, with a [`Search`] and a state of its own, which is a case of [`MethodState`].
-//! schedule.rs chooses what the workers play meanwhile.
+//! schedule.rs chooses what the workers play meanwhile. program/ races the variants of a program that prints a score.
 
 mod baselines;
 mod campaign;
@@ -20,6 +20,7 @@ mod events;
 #[cfg(test)]
 mod gain_tests;
 mod mine;
+mod program;
 mod race;
 mod report;
 #[cfg(test)]
@@ -36,11 +37,13 @@ mod totals;
 mod variants;
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 pub use campaign::Campaign;
 use campaign::{MethodState, State, Subject};
 use events::Event;
 use mine::{Fit, Fitted, Miner, Teacher};
+pub use program::ProgramRace;
 use race::Racer;
 use screen::Screener;
 use search::Search;
@@ -57,7 +60,7 @@ use crate::engine::play::outside::Program;
 use crate::engine::search::mcts::Budget;
 use crate::kinds::shared::{
     Budgets, GameRange, GamesOr, Kind, Optimizer, PlayedOr, Series, agents_rules, needs_of,
-    quick_agent, read_random_moves, read_ruleset,
+    quick_agent, read_program, read_random_moves, read_ruleset,
 };
 use crate::methods::racing::{Look, LookAhead, Race, Upcoming};
 use crate::runner::{Needs, TaskId};
@@ -164,10 +167,11 @@ impl Kind for Campaign {
 
     fn read(job: &mut Reader, seed: u64) -> Result<Self> {
         let ((settings, teacher), subject) = if job.has("agent.command") {
-            let variants = Variants::read(job)?;
+            let (rules, engine) = (read_ruleset(job)?, read_program(job, "agent", "agent")?);
+            let variants = Variants::read(job, "agent", engine, Duration::from_secs(20))?;
             (
                 (Settings::read_for_engine(job, &variants)?, Teacher::Itself),
-                Subject::Engine(variants),
+                Subject::Engine(variants, rules),
             )
         } else {
             let ruleset = read_ruleset(job)?;

@@ -1,16 +1,12 @@
 //! The report of a campaign.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
-
-use similar::TextDiff;
 
 use super::campaign::{Campaign, Subject};
 use super::events::Event;
 use super::mine::EqualTime;
 use super::summary::Summary;
-use super::variants::Variants;
-use crate::common::{Estimate, Shared};
+use crate::common::Estimate;
 use crate::engine::play::Contestant;
 use crate::kinds::shared::{
     PATTERN_KEY, Phase, Report, Validation, agent_text, game_text, pattern_pictures, player_text,
@@ -19,7 +15,7 @@ use crate::kinds::shared::{
 use crate::methods::racing::{Look, Verdict};
 use crate::methods::stats::Bound;
 use crate::reports::pages::{
-    Axis, Bars, Figure, Lines, Plot, Scale, Section, Shape, Spread, counted, percent, score,
+    Axis, Bars, Figure, Lines, Scale, Section, Shape, Spread, counted, percent, score,
 };
 use crate::reports::{Moment, Timeline};
 
@@ -61,7 +57,8 @@ impl Report for Campaign {
             let pictures = pattern_pictures(rules, patterns);
             figures.push(Figure::new("patterns", caption, pictures).under("Patterns"));
         }
-        figures.extend(self.diffs().into_iter().map(|diff| diff.under("Variants")));
+        let texts = totals.accepted.iter().filter_map(|(one, _)| one.text());
+        figures.extend(self.variants().map(|variants| variants.diffs(texts)).unwrap_or_default());
         let spending =
             Figure::new("games", "Where the games went.", course.spending(timeline.games_played));
         let races = [spending].into_iter().chain(course.races(timeline.is_finished));
@@ -90,9 +87,9 @@ impl Report for Campaign {
     fn method(&self) -> String {
         let (what, game, start) = match &self.subject {
             Subject::Agent(agent, rules) => ("Patterns", game_text(*rules), agent_text(agent)),
-            Subject::Engine(own) => (
+            Subject::Engine(own, rules) => (
                 "Variants of an engine",
-                ruleset_text(&own.rules),
+                ruleset_text(rules),
                 player_text(&Contestant::Outside(own.engine.clone())),
             ),
         };
@@ -161,21 +158,6 @@ impl Campaign {
             )
             .under("Strength"),
         )
-    }
-
-    /// Each accepted variant, against the one before it.
-    fn diffs(&self) -> Vec<Figure> {
-        let accepted = self.state.totals.accepted.iter().filter_map(|(one, _)| one.text());
-        let texts =
-            Vec::from_iter(self.variants().map(Variants::first_text).into_iter().chain(accepted));
-        let diff = |(pair, number): (&[&Shared<String>], u64)| {
-            let second = Duration::from_secs(1);
-            let diff = TextDiff::configure().timeout(second).diff_lines(&**pair[0], &**pair[1]);
-            let caption = format!("What accepted variant {number} changed.");
-            let plot = Plot::Diff(diff.unified_diff().to_string());
-            Figure::new(format!("variant-{number}"), caption, plot)
-        };
-        texts.windows(2).zip(1..).map(diff).collect()
     }
 }
 

@@ -163,7 +163,7 @@ impl Summarize for Campaign {
     fn files(&self) -> Vec<(String, String)> {
         vec![match &self.subject {
             Subject::Agent(_, rules) => ("agent.toml".into(), self.baseline().text(rules.game)),
-            Subject::Engine(variants) => ("variant.txt".into(), self.text(variants).into()),
+            Subject::Engine(variants, _) => ("variant.txt".into(), self.text(variants).to_string()),
         }]
     }
 }

@@ -1,29 +1,29 @@
-//! An outside engine whose variants race. A variant is a text, and the user's mutator makes new ones.
+//! An outside program whose variants race. A variant is a text, and the user's mutator makes new ones.
 
 use std::path::Path;
 use std::time::Duration;
 
 use rayon::prelude::*;
+use similar::TextDiff;
 
 use super::candidate::Candidate;
 use crate::common::config::values::{Time, Written};
 use crate::common::config::{Input, Reader, in_range, require};
 use crate::common::{Error, Halt, Result, Seed, Shared, cut, thread_pool};
-use crate::engine::play::Ruleset;
-use crate::engine::play::outside::{Program, Variant, run_filter};
-use crate::kinds::shared::{read_program, read_ruleset};
+use crate::engine::play::outside::{Launcher, Program, Variant};
+use crate::kinds::shared::program::Call;
+use crate::reports::pages::{Figure, Plot};
+use crate::runner::TaskId;
 
 /// A generation's variants are one line of the log, so their size and their number are limited together.
-const MOST_BYTES: usize = 256 << 10;
 const MOST_BYTES_A_GENERATION: usize = 8 << 20;
 const MOST_LISTED: usize = 10_000;
 /// The mutator is given up when this many calls in a row bring nothing new.
-const PATIENCE: u64 = 16;
+pub const PATIENCE: u64 = 16;
 
 pub struct Variants {
     /// With the first variant.
     pub engine: Program,
-    pub rules: Ruleset,
     pub mutator: Option<Program>,
     /// Those that the job lists.
     pub listed: Vec<Candidate>,
@@ -41,17 +41,21 @@ impl Variants {
     /// Those of `[rbgp]` that are read here.
     pub const KEYS: [&str; 4] = ["start", "mutator", "mutator_timeout", "variants"];
 
-    pub fn read(job: &mut Reader) -> Result<Self> {
-        let rules = read_ruleset(job)?;
-        let mut engine = read_program(job, "agent", "agent")?;
+    /// For the `engine` whose table is at `path`. The mutator's `timeout` is the default.
+    pub fn read(
+        job: &mut Reader,
+        path: &str,
+        mut engine: Program,
+        timeout: Duration,
+    ) -> Result<Self> {
         let cause = format!(
-            "has no `{}`, nor has its setup or env, so every variant would play alike",
+            "has no `{}`, nor has its setup or env, so every variant would be alike",
             Variant::MARK
         );
-        job.check("agent", require("command", engine.mentions(Variant::MARK), cause))?;
+        job.check(path, require("command", engine.mentions(Variant::MARK), cause))?;
         let start = read_text(job, "rbgp.start")?;
         let text = start.ok_or_else(|| {
-            job.error("rbgp", "missing key `start`: the file of the engine's first variant")
+            job.error("rbgp", "missing key `start`: the file of the first variant")
         })?;
         let copy: String = job.value("rbgp.start", String::new())?;
         let suffix = format!(".{}", Path::new(&copy).extension().unwrap_or_default().display());
@@ -64,8 +68,7 @@ impl Variants {
         let listed: Vec<_> =
             listed.map(|text| text.map(Candidate::of_text)).collect::<Result<_>>()?;
         let command: Vec<String> = job.value("rbgp.mutator", Vec::new())?;
-        let Written(Time(timeout)) =
-            job.value("rbgp.mutator_timeout", Written(Time(Duration::from_secs(20))))?;
+        let Written(Time(timeout)) = job.value("rbgp.mutator_timeout", Written(Time(timeout)))?;
         let has_candidates = !command.is_empty() || !listed.is_empty();
         let cause = "name a program that makes variants, or list some files as rbgp.variants";
         job.check("rbgp", require("mutator", has_candidates, cause))?;
@@ -75,7 +78,7 @@ impl Variants {
             cwd,
             ..Program::serving_as("mutator", command, timeout)
         });
-        Ok(Self { engine, rules, mutator, listed })
+        Ok(Self { engine, mutator, listed })
     }
 
     pub fn first_text(&self) -> &Shared<String> {
@@ -92,10 +95,23 @@ impl Variants {
         Program { variant, starting, ..self.engine.clone() }
     }
 
+    /// A figure for each accepted variant, against the one before it.
+    pub fn diffs<'a>(&'a self, accepted: impl Iterator<Item = &'a Shared<String>>) -> Vec<Figure> {
+        let texts = Vec::from_iter(std::iter::once(self.first_text()).chain(accepted));
+        let diff = |(pair, number): (&[&Shared<String>], u64)| {
+            let second = Duration::from_secs(1);
+            let diff = TextDiff::configure().timeout(second).diff_lines(&**pair[0], &**pair[1]);
+            let caption = format!("What accepted variant {number} changed.");
+            let plot = Plot::Diff(diff.unified_diff().to_string());
+            Figure::new(format!("variant-{number}"), caption, plot).under("Variants")
+        };
+        texts.windows(2).zip(1..).map(diff).collect()
+    }
+
     /// Calls the mutator `wanted` times, and then more until one call has given a variant that is not `known`.
     pub fn mutate(
         &self,
-        baseline: &str,
+        baseline: &Shared<String>,
         known: &[&Candidate],
         wanted: usize,
         seed: Seed,
@@ -106,11 +122,16 @@ impl Variants {
             return Ok(mutants);
         };
         let call = |number: u64| {
-            let mut mutator = mutator.clone();
-            // Every language's generator takes 31 bits.
-            mutator.command.push((seed.child(number).bits() >> 33).to_string());
             halt.check().map_err(|cause| cause.to_string())?;
-            run_filter(&mutator, baseline, MOST_BYTES, halt)
+            let call = Call::of_mutator(
+                mutator,
+                TaskId(String::new(), number),
+                baseline,
+                seed.child(number),
+            );
+            let result = call.run(&mut Launcher::default(), &|| halt.is_raised());
+            let result = result.map_err(|cause| cause.to_string())?.unwrap_or_default();
+            result.variant.ok_or(result.failure.unwrap_or_default())
         };
         let pool =
             thread_pool(std::thread::available_parallelism().map_or(1, usize::from).clamp(4, 16))?;
@@ -120,7 +141,7 @@ impl Variants {
             for output in pool.install(|| numbers.into_par_iter().map(call).collect::<Vec<_>>()) {
                 has_printed |= output.is_ok();
                 let size = output.as_ref().map_or(0, String::len);
-                let is_the_baseline = output.as_deref() == Ok(baseline);
+                let is_the_baseline = output.as_deref() == Ok(baseline.as_str());
                 let failure = match output.map(Candidate::of_text) {
                     Err(cause) => {
                         last_failure.clone_from(&cause);
@@ -158,8 +179,8 @@ impl Variants {
 
 fn read_text(job: &mut Reader, key: &str) -> Result<Option<String>> {
     let Some(file) = job.input(key, Input::MAX_BYTES)? else { return Ok(None) };
-    if file.bytes.len() > MOST_BYTES {
-        let (path, limit) = (file.path.display(), MOST_BYTES >> 10);
+    if file.bytes.len() > Variant::MOST_BYTES {
+        let (path, limit) = (file.path.display(), Variant::MOST_BYTES >> 10);
         return Err(job.error(key, format!("{path} is larger than the limit of {limit} kB")));
     }
     Ok(Some(file.text()?.to_owned()))

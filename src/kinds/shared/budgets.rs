@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::common::Result;
 use crate::common::config::values::{Time, Written, none};
 use crate::common::config::{Reader, in_range};
+use crate::common::{Result, Unit};
 use crate::methods::stats::check_games;
 
 #[derive(Clone, Debug, Default)]
 pub struct Budgets {
+    /// What `max_games` and `validation_games` count. Their keys are named for it.
+    pub unit: Unit,
     /// What `max_iterations` counts, in the plural.
     pub iterations: &'static str,
     pub max_iterations: Option<u64>,
@@ -36,7 +38,15 @@ struct Limit<T>(#[serde(with = "none")] Option<T>);
 impl Budgets {
     /// Those that are read here from the kind's table, given the one for its iterations.
     pub fn keys(iterations: &str) -> [&str; 5] {
-        [iterations, "max_games", "max_time", "validation_games", "confidence"]
+        Self::keys_in(Unit::GAME, iterations)
+    }
+
+    pub fn keys_in(unit: Unit, iterations: &str) -> [&str; 5] {
+        let [most, validation] = match unit {
+            Unit::GAME => ["max_games", "validation_games"],
+            _ => ["max_evaluations", "validation_evaluations"],
+        };
+        [iterations, most, "max_time", validation, "confidence"]
     }
 
     pub fn read(
@@ -45,8 +55,20 @@ impl Budgets {
         iterations: &'static str,
         usual: UsualLimit,
     ) -> Result<Self> {
-        let key = |name: &str| format!("{table}.{name}");
-        let (by_iterations, by_games) = (key(&format!("max_{iterations}")), key("max_games"));
+        Self::read_in(Unit::GAME, job, table, iterations, (usual, 2000))
+    }
+
+    /// Takes the usual size of a validation too.
+    pub fn read_in(
+        unit: Unit,
+        job: &mut Reader,
+        table: &str,
+        iterations: &'static str,
+        (usual, validation): (UsualLimit, u64),
+    ) -> Result<Self> {
+        let (key, [_, most_key, _, validation_key, _]) =
+            (|name: &str| format!("{table}.{name}"), Self::keys_in(unit, ""));
+        let (by_iterations, by_games) = (key(&format!("max_{iterations}")), key(most_key));
         let (usual_key, usual_limit, other_key) = match usual {
             UsualLimit::Iterations(limit) => (&by_iterations, limit, &by_games),
             UsualLimit::Games(limit) => (&by_games, limit, &by_iterations),
@@ -59,15 +81,19 @@ impl Budgets {
             Limit((max_time.is_none() && other.is_none()).then_some(usual_limit)),
         )?;
         let budgets = Self {
+            unit,
             iterations,
             max_iterations: job.value(&by_iterations, Limit(None))?.0,
             max_games: job.value(&by_games, Limit(None))?.0,
             max_time: max_time.map(|time| time.0.0),
-            validation_games: job.value(&key("validation_games"), 2000)?,
+            validation_games: job.value(&key(validation_key), validation)?,
             validation_playouts: Vec::new(),
             confidence: job.value(&key("confidence"), 0.95)?,
         };
-        let checked = check_games("validation_games", budgets.validation_games);
+        let checked = match unit {
+            Unit::GAME => check_games(validation_key, budgets.validation_games),
+            _ => in_range(validation_key, budgets.validation_games, 2..=1_000_000),
+        };
         job.check(table, checked.and(in_range("confidence", budgets.confidence, 0.5..=0.999_999)))
             .map(|()| budgets)
     }

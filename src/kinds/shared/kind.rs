@@ -9,7 +9,7 @@ use super::GameRange;
 use super::lifecycle::{Lifecycle, Optimizer};
 use super::task::Task;
 use crate::common::config::Reader;
-use crate::common::{Halt, Result, Shared};
+use crate::common::{Halt, Result, Shared, Unit};
 use crate::engine::games::GameName;
 use crate::engine::model::Model;
 use crate::engine::play::outside::Program;
@@ -31,6 +31,9 @@ pub trait Kind: Sized + 'static {
     const TABLES: &[&str];
     /// The keys of that table that may change when a run resumes.
     const BUDGETS: &[&str];
+    /// As for [`KindEntry`](crate::runner::KindEntry).
+    const CHOSEN_BY: &[&str] = &[];
+    const UNIT: Unit = Unit::GAME;
 
     fn read(job: &mut Reader, seed: u64) -> Result<Self>;
     fn needs(&self) -> Needs;
@@ -62,6 +65,11 @@ pub trait Kind: Sized + 'static {
     /// Whether a task that it wanted earlier may still be of use.
     fn still_wants(&self, _task: &TaskId) -> bool {
         true
+    }
+
+    /// Why the run must stop, and not log this result.
+    fn objection(&self, _output: &<Self::Task as Task>::Output) -> Option<String> {
+        None
     }
 
     /// Takes a result. One that it already has, or no longer needs, changes nothing.

@@ -7,7 +7,8 @@
 //!
 //! A search picks winners, so its own scores flatter. The validation plays games that no step has seen,
 //! and their number is fixed before the first. A run that is extended validates again, on new games.
-//! To assess is to study the result with steps of the kind's own. Most kinds have none.
+//! To assess is to study the result with steps of the kind's own. Most kinds have none. One that plays no games
+//! validates its result there.
 
 use std::cell::OnceCell;
 use std::time::Duration;
@@ -17,7 +18,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::GameRange;
 use super::budgets::Budgets;
 use super::series::Series;
-use crate::common::Estimate;
+use crate::common::{Estimate, Unit};
 use crate::methods::stats::Tally;
 use crate::reports::pages::{Figure, Section, Spread, counted, percent, score};
 use crate::runner::Progress;
@@ -138,7 +139,8 @@ impl Lifecycle {
     /// The budget that bars the next step. A step is never cut short to fit, so a run that is
     /// extended decides as a straight run would.
     pub fn spent_budget(optimizer: &dyn Optimizer, elapsed: Duration) -> Option<String> {
-        let Budgets { iterations, max_iterations, max_games, max_time, .. } = *optimizer.budgets();
+        let Budgets { unit, iterations, max_iterations, max_games, max_time, .. } =
+            *optimizer.budgets();
         let is_past = |most| {
             let (used, next) = optimizer.games();
             used.saturating_add(next) > most
@@ -146,7 +148,7 @@ impl Lifecycle {
         if max_iterations.zip(optimizer.iterations()).is_some_and(|(most, done)| done >= most) {
             Some(format!("max_{iterations}"))
         } else if max_games.is_some_and(is_past) {
-            Some("max_games".into())
+            Some(format!("max_{}", unit.many))
         } else {
             max_time.is_some_and(|most| elapsed >= most).then(|| "max_time".into())
         }
@@ -265,6 +267,7 @@ impl Lifecycle {
             .map(|range| optimizer.series(&range.games.series).in_order().min(size(range)));
         let phase = match (under_way, plays_games) {
             (Some(_), _) => ", validating",
+            (None, _) if optimizer.is_assessing() && budgets.unit != Unit::GAME => ", validating",
             (None, _) if optimizer.is_assessing() => ", assessing",
             (None, true) => ", validated",
             (None, false) => "",

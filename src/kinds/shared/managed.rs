@@ -14,7 +14,7 @@ use super::probes::{answer, probes};
 use super::signature::signature_of;
 use super::task::Task;
 use crate::common::config::Reader;
-use crate::common::{Checkpoint, Halt, Parcel, Result, Shared, WorkerContext};
+use crate::common::{Checkpoint, Halt, Parcel, Result, Shared, Unit, WorkerContext};
 use crate::engine::lanes::Simd;
 use crate::engine::model::Model;
 use crate::engine::play::Games;
@@ -43,6 +43,7 @@ impl<K: Summarize> Managed<K> {
     const fn entry<E: ?Sized>(read: fn(&mut Reader, u64) -> Result<Box<E>>) -> KindEntry<E> {
         KindEntry {
             name: K::NAME,
+            chosen_by: K::CHOSEN_BY,
             tables: K::TABLES,
             budgets: K::BUDGETS,
             read,
@@ -116,6 +117,10 @@ impl<K: Summarize> Experiment for Managed<K> {
         K::NAME
     }
 
+    fn unit(&self) -> Unit {
+        K::UNIT
+    }
+
     fn needs(&self) -> Needs {
         self.kind.needs()
     }
@@ -178,6 +183,7 @@ impl<K: Summarize> Experiment for Managed<K> {
     fn record(&mut self, result: &Line) -> Result<Counted, String> {
         let output = result.parse()?;
         let objection = K::Task::played(&output).and_then(|played| self.evidence.weigh(played));
+        let objection = objection.or_else(|| self.kind.objection(&output));
         let counted = Counted { objection, ..K::Task::count(&output) };
         self.kind.record(output).map(|()| counted)
     }
@@ -236,7 +242,7 @@ impl<K: Summarize> Experiment for Managed<K> {
         self.lifecycle.progress(
             optimizer,
             own,
-            self.kind.game().is_some() || !self.kind.programs().is_empty(),
+            K::UNIT != Unit::GAME || self.kind.game().is_some() || !self.kind.programs().is_empty(),
         )
     }
 

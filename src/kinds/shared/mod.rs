@@ -11,6 +11,7 @@ mod managed;
 mod pictures;
 mod players;
 mod probes;
+pub mod program;
 mod records;
 mod series;
 mod signature;

@@ -62,8 +62,6 @@ pub fn read_program(job: &mut Reader, path: &str, name: &str) -> Result<Program>
     };
     let Table { command, setup, env, cwd, timeout, threads } =
         job.section(path, to_table(&defaults), &NAMING_KEYS)?;
-    job.check(path, require("command", !command.is_empty(), "must name a program"))?;
-    job.check(path, in_range("threads", threads, 1..=1024))?;
     for (index, line) in setup.iter().enumerate() {
         let is_one_command = !line.contains(char::is_control)
             && !line.trim().is_empty()
@@ -77,35 +75,28 @@ pub fn read_program(job: &mut Reader, path: &str, name: &str) -> Result<Program>
             ),
         )?;
     }
+    let usual = Program::serving_as(name, command, timeout.0.0);
+    let program = Program { name: name.into(), is_a_player: true, setup, cwd, threads, ..usual };
+    checked_program(job, path, program, env)
+}
+
+/// The program whose table is at `path`, with the `env` that was written there.
+pub fn checked_program(
+    job: &mut Reader,
+    path: &str,
+    program: Program,
+    env: BTreeMap<String, toml::Value>,
+) -> Result<Program> {
+    job.check(path, require("command", !program.command.is_empty(), "must name a program"))?;
+    job.check(path, in_range("threads", program.threads, 1..=1024))?;
     let is_variable = |(name, value): (&String, &toml::Value)| {
         !name.is_empty() && !name.contains('=') && !value.is_table() && !value.is_array()
     };
-    job.check(
-        path,
-        require(
-            "env",
-            env.iter().all(is_variable),
-            "must be a table such as { OMP_NUM_THREADS = 1 }",
-        ),
-    )?;
+    let cause = "must be a table such as { OMP_NUM_THREADS = 1 }";
+    job.check(path, require("env", env.iter().all(is_variable), cause))?;
     let text = |value: toml::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let (name, env) =
-        (name.to_owned(), env.into_iter().map(|(name, value)| (name, text(value))).collect());
-    let program = Program {
-        name,
-        is_a_player: true,
-        command,
-        setup,
-        env,
-        cwd,
-        timeout: timeout.0.0,
-        threads,
-        starting: None,
-        variant: None,
-
-        files: BTreeMap::new(),
-    };
-    record_files(job, &format!("{path}.command"), program, &[])
+    let env = env.into_iter().map(|(name, value)| (name, text(value))).collect();
+    record_files(job, &format!("{path}.command"), Program { env, ..program }, &[])
 }
 
 /// The program at `key`, held to the files that its run began with. `values` are texts that it may be given later.

@@ -51,8 +51,7 @@ pub trait Task: Serialize + DeserializeOwned {
         Self::played(output).map_or(Counted::default(), |played| Counted {
             games: played.results.len() as u64,
             forfeits: played.forfeits.len() as u64,
-
-            objection: None,
+            ..Counted::default()
         })
     }
 }
@@ -112,7 +111,7 @@ pub fn needs_of<'a>(players: impl IntoIterator<Item = &'a Contestant>) -> Needs 
             threads: agent.spread.real_threads().unwrap_or(1),
             all_threads: agent.spread.real_threads().is_none(),
             timed: agent.is_timed(),
-            quiet: false,
+            ..Needs::ONE_THREAD
         },
     });
     needs.fold(Needs::ONE_THREAD, Needs::and)

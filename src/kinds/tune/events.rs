@@ -5,19 +5,19 @@ use serde_json::Value;
 
 use crate::methods::evolution::Gaussian;
 use crate::methods::iterated_racing::{Draw, Stage};
-use crate::methods::stats::Tally;
+use crate::methods::stats::Record;
 
 #[derive(Serialize, Deserialize)]
-#[serde(tag = "event")]
-pub enum Event {
+#[serde(tag = "event", bound = "R: Record")]
+pub enum Event<R> {
     /// Of an evolution strategy, or of SPSA.
     #[serde(rename = "tune_generation")]
-    Generation(Generation),
+    Generation(Generation<R>),
     #[serde(rename = "tune_draw")]
     Draw {
         generation: u64,
         #[serde(flatten)]
-        draw: Draw,
+        draw: Draw<R>,
     },
     #[serde(rename = "tune_stage")]
     Stage {
@@ -25,7 +25,7 @@ pub enum Event {
         /// From 1.
         stage: u32,
         #[serde(flatten)]
-        outcome: Stage,
+        outcome: Stage<R>,
         /// After the last stage of a generation: the best settings so far.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         parameters: Option<Value>,
@@ -33,10 +33,11 @@ pub enum Event {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Generation {
+#[serde(bound = "R: Record")]
+pub struct Generation<R> {
     pub generation: u64,
-    /// The pairs of each candidate, in a match.
-    pub counts: Vec<Tally>,
+    /// The results of each candidate, unless it is a point of a test function.
+    pub counts: Vec<R>,
     /// In SPSA, σ is the next perturbation.
     #[serde(flatten)]
     pub next: Gaussian,

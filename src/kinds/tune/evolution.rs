@@ -1,42 +1,31 @@
 //! Tuning by an evolution strategy.
 
-use super::objective::Objective;
-use super::{State, Tuning};
-use crate::kinds::shared::GameRange;
+use super::settings::Objective;
+use super::tuner::{State, Tuner};
 use crate::methods::evolution::{EvolutionStrategy, Gaussian};
-use crate::methods::stats::{Tally, standard_normal};
+use crate::methods::stats::{Record, standard_normal};
 
-impl Tuning {
-    pub(super) fn offspring(&self, strategy: &EvolutionStrategy, state: &State) -> Vec<Vec<f64>> {
+impl Tuner {
+    pub(super) fn offspring<R>(
+        &self,
+        strategy: &EvolutionStrategy,
+        state: &State<R>,
+    ) -> Vec<Vec<f64>> {
         let seed = self.seed_of_next(state);
         (0..strategy.lambda as u64)
             .map(|i| strategy.offspring(&state.gaussian, seed.child(i)).point)
             .collect()
     }
 
-    pub(super) fn offspring_games(
+    pub(super) fn evolve<R: Record>(
         &self,
         strategy: &EvolutionStrategy,
-        state: &State,
-    ) -> Vec<GameRange> {
-        let Some(objective) = self.in_match() else { return Vec::new() };
-        let generation = state.generations + 1;
-        let range = |(number, point): (usize, &Vec<f64>)| {
-            let name = format!("generation {generation} candidate {number}");
-            objective.trial(format!("g{generation}c{number}"), objective.games, name, point)
-        };
-        self.offspring(strategy, state).iter().enumerate().map(range).collect()
-    }
-
-    pub(super) fn evolve(
-        &self,
-        strategy: &EvolutionStrategy,
-        state: &State,
-        counts: &[Tally],
+        state: &State<R>,
+        counts: &[R],
     ) -> Gaussian {
         let seed = self.seed_of_next(state);
         let costs: Vec<_> = match self.objective {
-            Objective::Match(_) => counts.iter().map(|counts| -counts.mean()).collect(),
+            Objective::Settings(_) => counts.iter().map(|counts| -counts.mean()).collect(),
             Objective::Function(function, noise) => {
                 let (mut rng, points) =
                     (seed.named("noise").rng(), self.offspring(strategy, state));
@@ -47,8 +36,8 @@ impl Tuning {
             }
         };
         let mut next = strategy.next(&state.gaussian, seed, &costs);
-        if let Some(objective) = self.in_match() {
-            next.mean = objective.space.clamp(next.mean);
+        if let Some(space) = self.any_space() {
+            next.mean = space.clamp(next.mean);
             next.sigma = next.sigma.min(1.0);
         }
         next
@@ -56,8 +45,8 @@ impl Tuning {
 
     /// A test function's σ should shrink, but no faster than its distance from the optimum.
     pub(super) fn has_collapsed(&self, Gaussian { mean, sigma }: &Gaussian) -> bool {
-        match self.in_match() {
-            Some(objective) => objective.space.is_flat(mean, 2.0 * sigma),
+        match self.any_space() {
+            Some(space) => space.is_flat(mean, 2.0 * sigma),
             None => mean.iter().any(|coordinate| coordinate.abs() > 1e3 * sigma),
         }
     }

@@ -1,4 +1,4 @@
-//! A player, and how it is given the values of its parameters.
+//! A player or a program, and how it is given the values of its parameters.
 
 use toml::Value;
 
@@ -6,12 +6,13 @@ use super::parameter::{Parameter, text_of};
 use crate::common::Result;
 use crate::common::config::{Fault, Reader, require};
 use crate::engine::games::GameName;
-use crate::engine::play::outside::Program;
+use crate::engine::play::outside::{Mark, Program};
 use crate::engine::play::{Agent, Contestant, Ruleset};
+use crate::kinds::shared::program::Scorer;
 use crate::kinds::shared::{agents_rules, read_agent, read_program};
 
-/// The word of a command that the switches take the place of. Without it, they come last.
-const SWITCHES: &str = "{switches}";
+/// The mark of a command that the switches take the place of. Without it, they come last.
+const SWITCHES: &str = "switches";
 
 /// A parameter, with its value unless it is not active.
 pub type Setting<'a> = (&'a Parameter, Option<Value>);
@@ -44,16 +45,24 @@ impl TunedPlayer {
         let agent = match self {
             Self::BuiltIn(agent, _) => agent,
             Self::Outside(program) => {
-                let (mark, switch) = (mark_of(parameter), parameter.switch.as_deref());
-                let cause = format!(
-                    "agent.command has no `{mark}`, nor has its setup or env, and the parameter has no `switch`"
-                );
-                require("key", program.mentions(&mark) || switch.is_some(), cause)?;
+                let (key, is_marked) = (&parameter.key, is_marked(program, parameter));
+                let cause = match program.runs_once {
+                    false => format!(
+                        "agent.command has no `{{{key}}}`, nor has its setup or env, and the parameter has no `switch`"
+                    ),
+                    true if Scorer::MARKS.contains(&key.as_str()) => format!(
+                        "gridrace fills in `{{{key}}}` itself; give the parameter another key"
+                    ),
+                    true => format!(
+                        "program.command has no `{{{key}}}`, nor has its env, and the parameter has no `switch`"
+                    ),
+                };
+                require("key", is_marked || parameter.switch.is_some(), cause)?;
                 let is_closed = |value| arguments(parameter, value).is_some();
                 let any = parameter.value_at(0.5);
                 let is_closed = parameter.values.iter().chain([&any]).all(is_closed);
                 let cause = "a quote in its switch or in a value is not closed";
-                require("key", is_closed || program.mentions(&mark), cause)?;
+                require("key", is_closed || is_marked, cause)?;
                 return parameter.complete_start(None);
             }
         };
@@ -94,13 +103,18 @@ impl TunedPlayer {
                 };
                 Self::BuiltIn(active.fold(agent.clone(), set), *game)
             }
-            Self::Outside(program) => Self::Outside(engine_with(program, settings)),
+            Self::Outside(program) => {
+                let (program, marks) = with_marks_of(program, settings);
+                Self::Outside(program.with_marks(marks.iter()))
+            }
         }
     }
 }
 
-fn mark_of(parameter: &Parameter) -> String {
-    format!("{{{}}}", parameter.key)
+/// Whether the program says where the parameter's value goes.
+fn is_marked(program: &Program, Parameter { key, .. }: &Parameter) -> bool {
+    let is_taken = program.runs_once && Scorer::MARKS.contains(&key.as_str());
+    !is_taken && program.mentions(&format!("{{{key}}}"))
 }
 
 /// irace's values are all text, and an agent's keys have types.
@@ -124,43 +138,19 @@ fn arguments(parameter: &Parameter, value: &Value) -> Option<Vec<String>> {
     Some(words.split_whitespace().map(String::from).chain(last).collect())
 }
 
-/// A value goes into the engine's own arguments, and through no shell. What names an inactive parameter is left out.
-fn engine_with(program: &Program, settings: &[Setting]) -> Program {
-    let switched = settings.iter().filter(|(parameter, _)| !program.mentions(&mark_of(parameter)));
-    let switched = switched.filter_map(|(parameter, value)| arguments(parameter, value.as_ref()?));
-    let mut switches = Vec::from_iter(switched.flatten());
-    let mut command = vec![fill_in(&program.command[0], settings).unwrap_or_default()];
-    for (before, word) in program.command.iter().zip(&program.command[1..]) {
-        let is_an_options_value =
-            word.starts_with('{') && before.starts_with('-') && !before.contains(['=', '{']);
-        match fill_in(word, settings) {
-            _ if word == SWITCHES => command.append(&mut switches),
-            Some(word) => command.push(word),
-            None if is_an_options_value && command.len() > 1 => drop(command.pop()),
-            None => {}
-        }
+/// The program with a mark for the switches, and what all the marks of its parameters stand for.
+pub fn with_marks_of(program: &Program, settings: &[Setting]) -> (Program, Vec<Mark>) {
+    let (marked, switched): (Vec<_>, Vec<_>) =
+        settings.iter().partition(|(parameter, _)| is_marked(program, parameter));
+    let switches =
+        switched.into_iter().filter_map(|(parameter, value)| arguments(parameter, value.as_ref()?));
+    let mark = |(parameter, value): &Setting| {
+        (parameter.key.clone(), value.as_ref().map(|value| vec![text_of(value)]))
+    };
+    let switches = (SWITCHES.to_owned(), Some(switches.flatten().collect()));
+    let (mut program, word) = (program.clone(), format!("{{{SWITCHES}}}"));
+    if !program.command.contains(&word) {
+        program.command.push(word);
     }
-    command.append(&mut switches);
-    let setup = program.setup.iter().filter_map(|line| fill_in(line, settings)).collect();
-    let env = program
-        .env
-        .iter()
-        .filter_map(|(name, text)| Some((name.clone(), fill_in(text, settings)?)));
-    Program { command, setup, env: env.collect(), ..program.clone() }
-}
-
-/// In one pass, so that a value stays text. `None` if the text names a parameter that is not active.
-fn fill_in(text: &str, settings: &[Setting]) -> Option<String> {
-    let mut parts = text.split('{');
-    let mut filled = parts.next()?.to_owned();
-    for part in parts {
-        let named = part.split_once('}').and_then(|(key, rest)| {
-            Some((settings.iter().find(|(parameter, _)| parameter.key == key)?, rest))
-        });
-        filled += &match named {
-            Some(((_, value), rest)) => text_of(value.as_ref()?) + rest,
-            None => format!("{{{part}"),
-        };
-    }
-    Some(filled)
+    (program, std::iter::once(switches).chain(marked.into_iter().map(mark)).collect())
 }

@@ -1,39 +1,36 @@
 //! Tuning by iterated racing. A generation is one of its iterations.
 
+use super::candidate::Candidate;
 use super::events::Event;
-use super::objective::MatchObjective;
+use super::space::Space;
 use crate::common::Seed;
-use crate::kinds::shared::GameRange;
 use crate::methods::iterated_racing::{Configuration, IteratedRacing, RaceState};
-use crate::methods::stats::Tally;
+use crate::methods::stats::Record;
 
 /// The next step of a generation.
-pub struct RaceStep<'a> {
+pub struct RaceStep<'a, R> {
     pub racing: IteratedRacing,
-    pub objective: &'a MatchObjective,
-    pub race: &'a RaceState,
+    pub space: &'a Space,
+    pub race: &'a RaceState<R>,
     /// From 1.
     pub generation: u64,
     pub seed: Seed,
 }
 
-impl RaceStep<'_> {
-    /// All that race get the same seeds, and so the same openings.
-    pub fn games(&self) -> Vec<GameRange> {
-        let stage = format!("g{}s{}", self.generation, self.race.stages + 1);
-        let range = |Configuration { number, point, .. }: &Configuration| {
-            let (games, name) =
-                (self.racing.games_of_stage(self.race), format!("configuration {number}"));
-            let mut range = self.objective.trial(format!("{stage}c{number}"), games, name, point);
-            range.games.seeds_of = Some(stage.clone());
-            range
+impl<R: Record> RaceStep<'_, R> {
+    pub fn candidates(&self) -> Vec<Candidate> {
+        let count = self.racing.games_of_stage(self.race);
+        let candidate = |Configuration { number, point, .. }| Candidate {
+            number,
+            point,
+            opposite: None,
+            count,
         };
-        self.race.racing.iter().map(range).collect()
+        self.race.racing.iter().cloned().map(candidate).collect()
     }
 
-    pub fn next(&self, counts: Vec<Tally>) -> Event {
-        let &Self { racing, objective: MatchObjective { space, .. }, race, generation, seed } =
-            self;
+    pub fn next(&self, counts: Vec<R>) -> Event<R> {
+        let &Self { racing, space, race, generation, seed } = self;
         if race.racing.is_empty() {
             return Event::Draw { generation, draw: racing.draw(race, space, seed) };
         }

@@ -3,17 +3,14 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::objective::{MatchObjective, Objective};
-use super::player::TunedPlayer;
 use super::space::Space;
 use super::spsa::Spsa;
-use crate::common::Result;
 use crate::common::config::values::{auto, word};
 use crate::common::config::{Fault, Reader, in_range, to_table};
-use crate::engine::play::Games;
-use crate::kinds::shared::{Arena, Budgets, Width, read_random_moves, read_ruleset};
+use crate::common::{Result, Unit};
+use crate::kinds::shared::{Budgets, Width};
 use crate::methods::evolution::{EvolutionStrategy, Function, Gaussian, Rule};
-use crate::methods::iterated_racing::IteratedRacing;
+use crate::methods::iterated_racing::{IteratedRacing, Rates};
 use crate::methods::stats::check_games;
 use crate::methods::{Gains, Halving};
 
@@ -29,11 +26,40 @@ const METHODS: [&str; 4] = ["emna", "self-adaptive", "race", "spsa"];
 /// Of an evolution strategy with no `width`: the candidates of a generation, and the games of each.
 const LAMBDA: usize = 32;
 const GAMES: u64 = 32;
+/// The generations that a budget should give.
+const GENERATIONS: u64 = 20;
+/// A `width` may leave it as few as this.
+const LEAST_GENERATIONS: u64 = 5;
+/// With fewer evaluations than this in a generation, a race of a program has one stage.
+const LEAST_FOR_STAGES: u64 = 100;
 
 pub struct Settings {
     pub method: Method,
     pub gaussian: Gaussian,
     pub objective: Objective,
+    /// Those of a candidate, in games or evaluations.
+    pub count: u64,
+}
+
+/// What is tuned.
+pub enum Objective {
+    /// Those of a player or a program.
+    Settings(Box<Space>),
+    /// With the standard deviation of its noise. The coordinator evaluates it, sooner than it could be sent.
+    Function(Function, f64),
+}
+
+/// What the defaults of a method follow.
+pub struct Scale<'a> {
+    pub unit: Unit,
+    pub width: Width,
+    pub budget: u64,
+    /// The games that a task plays at once.
+    pub lanes: u64,
+    /// Whether a result has no noise.
+    pub is_exact: bool,
+    /// Those of `[tune]` that the caller reads.
+    pub keys: &'a [&'a str],
 }
 
 pub enum Method {
@@ -99,60 +125,80 @@ pub fn usual_games(job: &mut Reader) -> Result<Option<u64>> {
 fn section<T: Serialize + DeserializeOwned>(
     job: &mut Reader,
     defaults: &T,
-    own_keys: &[&str],
+    other_keys: &[&str],
 ) -> Result<T> {
-    let other_keys = [&Budgets::keys("max_generations")[..], &["objective"], own_keys].concat();
-    job.section("tune", to_table(defaults), &other_keys)
+    job.section("tune", to_table(defaults), other_keys)
+}
+
+/// Those that every job that plays games or has a test function reads apart, after its `own`.
+pub fn keys_with(own: &[&'static str]) -> Vec<&'static str> {
+    [&Budgets::keys("max_generations")[..], &["objective"], own].concat()
 }
 
 impl Settings {
-    pub fn read(job: &mut Reader, seed: u64, confidence: f64) -> Result<Self> {
+    /// `None` unless the job names a test function.
+    pub fn of_function(job: &mut Reader) -> Result<Option<Self>> {
         job.value("tune.objective", "match".to_owned())?;
         let names: Vec<_> = FUNCTIONS.iter().map(|(name, _)| *name).chain(["match"]).collect();
         let function = job.choice("tune.objective", &names)?.and_then(|index| FUNCTIONS.get(index));
         let name = method_of(job)?;
-        if let Some(&(_, function)) = function {
-            job.require(
-                "tune.method",
-                !["race", "spsa"].contains(&name),
-                "a test function is for an evolution strategy",
-            )?;
-            let (objective, mean) = read_function(job, function)?;
-            let (method, sigma) =
-                read_strategy(job, (LAMBDA, 1.0), mean.len(), &["dimension", "start", "noise"])?;
-            return Ok(Self { method, gaussian: Gaussian { mean, sigma }, objective });
-        }
-        let mut objective = read_match(job, seed)?;
-        let (mean, starting) =
-            (objective.space.start(), objective.space.starting_player().contestant());
-        let width = Width::read(job, [&starting, &objective.opponent])?;
-        let budget = job.get::<toml::Value>("tune.max_games")?.and_then(|games| games.as_integer());
-        let budget = budget.map(|games| games as u64).or(usual_games(job)?).unwrap_or(0);
-        let keys = [&Space::KEYS[..], &["games", "random_moves"]].concat();
-        let cause = "values with no order, dependent ranges and forbidden combinations need `method = \"race\"`";
-        job.require("tune.method", name == "race" || !objective.space.needs_racing(), cause)?;
-        let (method, sigma) = match name {
+        let Some(&(_, function)) = function else { return Ok(None) };
+        job.require(
+            "tune.method",
+            !["race", "spsa"].contains(&name),
+            "a test function is for an evolution strategy",
+        )?;
+        let (objective, mean) = read_function(job, function)?;
+        let keys = keys_with(&["dimension", "start", "noise"]);
+        let (method, sigma) = read_strategy(job, (LAMBDA, 1.0), mean.len(), &keys)?;
+        Ok(Some(Self { method, gaussian: Gaussian { mean, sigma }, objective, count: 0 }))
+    }
+
+    pub fn of_space(
+        job: &mut Reader,
+        space: Space,
+        scale: &Scale,
+        confidence: f64,
+    ) -> Result<Self> {
+        let (name, mean) = (method_of(job)?, space.start());
+        let keys = [scale.keys, &Space::KEYS, &[scale.unit.many]].concat();
+        let cause = "values with no order, dependent ranges, forbidden combinations and several starting configurations need `method = \"race\"`";
+        job.require("tune.method", name == "race" || !space.needs_racing(), cause)?;
+        let ((method, sigma), count) = match name {
             "race" => {
-                (read_race(job, &mut objective, (width, budget), 1.0 - confidence, &keys)?, 0.0)
+                let racing = read_race(job, scale, mean.len(), 1.0 - confidence, &keys)?;
+                ((Method::Race(racing), 0.0), racing.halving.first_games)
             }
-            "spsa" => read_spsa(job, &mut objective, (width, budget), &keys)?,
+            "spsa" => read_spsa(job, scale, &keys)?,
             _ => {
-                let (more_candidates, more_games) = width.factors(LAMBDA as u64 * GAMES);
-                objective.games = read_games(job, GAMES * more_games)?;
-                read_strategy(job, (LAMBDA * more_candidates, 0.3), mean.len(), &keys)?
+                let usual = if scale.unit == Unit::GAME {
+                    GAMES
+                } else {
+                    (scale.budget / GENERATIONS / LAMBDA as u64).max(1)
+                };
+                let (more_candidates, more_games) = scale.width.factors(LAMBDA as u64 * usual);
+                let count = read_count(job, scale.unit, usual * more_games)?;
+                (read_strategy(job, (LAMBDA * more_candidates, 0.3), mean.len(), &keys)?, count)
             }
         };
         Ok(Self {
             method,
             gaussian: Gaussian { mean, sigma },
-            objective: Objective::Match(objective.into()),
+            objective: Objective::Settings(space.into()),
+            count,
         })
     }
 }
 
-fn read_games(job: &mut Reader, usual: u64) -> Result<u64> {
-    let games = job.value("tune.games", usual)?;
-    job.check("tune", check_games("games", games)).map(|()| games)
+/// The key `games` or `evaluations`.
+fn read_count(job: &mut Reader, unit: Unit, usual: u64) -> Result<u64> {
+    let count = job.value(&format!("tune.{}", unit.many), usual)?;
+    let checked = if unit == Unit::GAME {
+        check_games(unit.many, count)
+    } else {
+        in_range(unit.many, count, 1..=100_000)
+    };
+    job.check("tune", checked).map(|()| count)
 }
 
 fn check_size(job: &Reader, lambda: usize, dimension: usize, most: usize) -> Result<()> {
@@ -181,43 +227,50 @@ fn read_strategy(
 /// By default the budget makes about twenty generations, and each stage keeps the `width` busy.
 fn read_race(
     job: &mut Reader,
-    objective: &mut MatchObjective,
-    (width, budget): (Width, u64),
+    scale: &Scale,
+    dimension: usize,
     delta: f64,
     keys: &[&str],
-) -> Result<Method> {
+) -> Result<IteratedRacing> {
     #[derive(Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Table {
         method: String,
         lambda: usize,
     }
-    let first_games = budget / 20 / 3;
-    let lambda = 1 << (first_games / 2).max(1).ilog2().clamp(4, 6);
-    let games = (first_games / lambda / 2).max(1) * 2;
-    let (more_candidates, more_games) = width.factors(lambda * games);
-    objective.games = read_games(job, games * more_games)?;
-    let Table { lambda, .. } = section(
-        job,
-        &Table { method: "race".into(), lambda: lambda as usize * more_candidates },
-        keys,
-    )?;
+    let (&Scale { unit, width, budget, .. }, is_a_program) = (scale, scale.unit != Unit::GAME);
+    let (each, joining) = (budget / GENERATIONS, IteratedRacing::JOINING as u64);
+    // A score tells enough to do without stages. Many small generations then learn more from a small budget, and
+    // with a width, the cores wait only once in each, which has as many evaluations for each core.
+    let has_one_stage = is_a_program && (each < LEAST_FOR_STAGES || width.tasks > 0);
+    let (lambda, count) = if has_one_stage {
+        let racing = width.tasks.max(1) * (each.min(LEAST_FOR_STAGES) / width.tasks.max(1)).max(1);
+        let racing = racing
+            .min(budget / LEAST_GENERATIONS)
+            .clamp(8 + joining, (1_000_000 / dimension as u64).min(10_000));
+        (racing - joining, (each / racing).max(1))
+    } else {
+        let (first, least) = (each / 3, if is_a_program { 1 } else { 2 });
+        let lambda = 1 << (first / least).max(1).ilog2().clamp(4, 6);
+        let count = (first / lambda / least).max(1) * least;
+        let (more_candidates, more_games) = width.factors(lambda * count);
+        (lambda * more_candidates as u64, count * more_games)
+    };
+    let halving = Halving { first_games: read_count(job, unit, count)? };
+    let keys = [keys, if is_a_program { &["finalists"] } else { &[] }].concat();
+    let Table { lambda, .. } =
+        section(job, &Table { method: "race".into(), lambda: lambda as usize }, &keys)?;
     job.check("tune", in_range("lambda", lambda, 2..=10_000))?;
-    check_size(job, lambda, objective.space.parameters.len(), 1_000_000)?;
-    Ok(Method::Race(IteratedRacing {
-        lambda,
-        halving: Halving { first_games: objective.games },
-        delta,
-    }))
+    check_size(job, lambda, dimension, 1_000_000)?;
+    let usual = if has_one_stage { lambda } else { (lambda / 8).max(2) };
+    let finalists = if is_a_program { job.value("tune.finalists", usual)? } else { usual };
+    job.check("tune", in_range("finalists", finalists, 2..=lambda))?;
+    let rates = if is_a_program { Rates::SCORES } else { Rates::GAMES };
+    Ok(IteratedRacing { lambda, finalists, halving, rates, delta, is_exact: scale.is_exact })
 }
 
-/// With its first perturbation.
-fn read_spsa(
-    job: &mut Reader,
-    objective: &mut MatchObjective,
-    (width, budget): (Width, u64),
-    keys: &[&str],
-) -> Result<(Method, f64)> {
+/// With its first perturbation, and the games or evaluations of each.
+fn read_spsa(job: &mut Reader, scale: &Scale, keys: &[&str]) -> Result<((Method, f64), u64)> {
     #[derive(Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Table {
@@ -225,46 +278,36 @@ fn read_spsa(
         lambda: usize,
         c_end: f64,
         r_end: f64,
-        planned_games: u64,
     }
+    let &Scale { unit, width, budget, lanes, .. } = scale;
     job.require(
         "opponent",
         !job.has("opponent"),
         "in SPSA the player meets only its own perturbations",
     )?;
     // Where the budget allows, each perturbation fills the vector lanes.
-    let lanes = Games::natural_count_for([&objective.opponent; 2]);
-    objective.games = read_games(job, (budget / 800 * 2).clamp(2, lanes.max(8)))?;
-    let lambda = (width.batch_games() / objective.games).clamp(4, 10_000) as usize;
-    let planned_games =
-        job.value("tune.planned_games", budget.next_multiple_of(2).clamp(2, 1_000_000_000))?;
-    job.check("tune", check_games("planned_games", planned_games))?;
-    // Then a steady lead of ten points carries a parameter across its range.
-    let r_end = (40.0 / planned_games as f64).clamp(0.002, 0.05);
-    let table = section(
-        job,
-        &Table { method: "spsa".into(), lambda, c_end: 0.15, r_end, planned_games },
-        keys,
+    let count = read_count(job, unit, (budget / 800 * 2).clamp(2, lanes.max(8)))?;
+    job.require(
+        "tune.evaluations",
+        count.is_multiple_of(2),
+        "must be even, since the two sides share them",
     )?;
-    let Table { lambda, c_end, r_end, .. } = table;
+    let (lambda, planned_key) =
+        ((width.batch_games() / count).clamp(4, 10_000) as usize, format!("planned_{}", unit.many));
+    let planned = job.value(
+        &format!("tune.{planned_key}"),
+        budget.next_multiple_of(2).clamp(2, 1_000_000_000),
+    )?;
+    job.check("tune", check_games(&planned_key, planned))?;
+    // Then a steady lead of ten points carries a parameter across its range.
+    let r_end = (40.0 / planned as f64).clamp(0.002, 0.05);
+    let defaults = Table { method: "spsa".into(), lambda, c_end: 0.15, r_end };
+    let Table { lambda, c_end, r_end, .. } =
+        section(job, &defaults, &[keys, &[&planned_key]].concat())?;
     let checked = in_range("lambda", lambda, 1..=10_000).and(in_range("c_end", c_end, 1e-6..=1.0));
     job.check("tune", checked.and(in_range("r_end", r_end, 1e-9..=10.0)))?;
-    let gains = Gains { c_end, r_end, pairs: planned_games / 2 };
-    Ok((Method::Spsa(Spsa { lambda, gains }), gains.after(0).0))
-}
-
-/// The method sets its `games`.
-fn read_match(job: &mut Reader, seed: u64) -> Result<MatchObjective> {
-    let rules = read_ruleset(job)?;
-    let space = Space::read(job, &rules)?;
-    let opponent = if job.has("opponent") {
-        TunedPlayer::read(job, "opponent", &rules)?
-    } else {
-        space.starting_player()
-    };
-    let (starting, opponent) = (space.starting_player().contestant(), opponent.contestant());
-    let random_moves = read_random_moves(job, "tune", &rules, &[&starting, &opponent])?;
-    Ok(MatchObjective { arena: Arena { seed, rules, random_moves }, space, opponent, games: 0 })
+    let gains = Gains { c_end, r_end, pairs: planned / 2 };
+    Ok(((Method::Spsa(Spsa { lambda, gains }), gains.after(0).0), count))
 }
 
 fn read_function(job: &mut Reader, function: Function) -> Result<(Objective, Vec<f64>)> {

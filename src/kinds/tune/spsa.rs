@@ -7,12 +7,12 @@
 //!     θ += R c s (wins - losses), for each of them
 //! ```
 
-use super::objective::MatchObjective;
+use super::candidate::Candidate;
+use super::space::Space;
 use crate::common::Seed;
-use crate::kinds::shared::GameRange;
 use crate::methods::Gains;
 use crate::methods::evolution::Gaussian;
-use crate::methods::stats::Tally;
+use crate::methods::stats::Record;
 
 pub struct Spsa {
     pub lambda: usize,
@@ -22,7 +22,9 @@ pub struct Spsa {
 /// One generation, from θ.
 pub struct SpsaStep<'a> {
     pub spsa: &'a Spsa,
-    pub objective: &'a MatchObjective,
+    pub space: &'a Space,
+    /// Those of a perturbation, for its two sides together.
+    pub games: u64,
     pub theta: &'a [f64],
     /// From 1.
     pub generation: u64,
@@ -32,13 +34,13 @@ pub struct SpsaStep<'a> {
 impl SpsaStep<'_> {
     /// c and R of a generation.
     fn gains(&self, generation: u64) -> (f64, f64) {
-        self.spsa.gains.after((generation - 1) * self.spsa.lambda as u64 * self.objective.games / 2)
+        self.spsa.gains.after((generation - 1) * self.spsa.lambda as u64 * self.games / 2)
     }
 
     /// c for each parameter. It is at least enough for the two sides to differ.
     fn sizes(&self) -> Vec<f64> {
         let (c, _) = self.gains(self.generation);
-        self.objective.space.parameters.iter().map(|one| c.max(0.51 * one.grain())).collect()
+        self.space.parameters.iter().map(|one| c.max(0.51 * one.grain())).collect()
     }
 
     fn perturbation(&self, number: usize) -> Vec<f64> {
@@ -52,38 +54,30 @@ impl SpsaStep<'_> {
         [1.0, -1.0].map(|side| {
             let moved =
                 self.theta.iter().zip(&perturbation).map(|(at, by)| at.clamp(0.0, 1.0) + side * by);
-            self.objective.space.clamp(moved)
+            self.space.clamp(moved)
         })
     }
 
-    pub fn games(&self) -> Vec<GameRange> {
-        let Self { objective, generation, .. } = self;
-        let range = |number| {
-            let [plus, minus] = self.sides(number);
-            let players = [("plus", plus), ("minus", minus)].map(|(side, point)| {
-                (
-                    format!("generation {generation} candidate {number} {side}"),
-                    objective.on_trial(&point),
-                )
-            });
-            objective.arena.games(format!("g{generation}c{number}"), objective.games, players)
+    pub fn candidates(&self) -> Vec<Candidate> {
+        let candidate = |number| {
+            let [point, minus] = self.sides(number);
+            Candidate { number: number as u64, point, opposite: Some(minus), count: self.games }
         };
-        (0..self.spsa.lambda).map(range).collect()
+        (0..self.spsa.lambda).map(candidate).collect()
     }
 
     /// No parameter moves past what was played, however wide the generation.
-    pub fn next(&self, counts: &[Tally]) -> Gaussian {
+    pub fn next(&self, counts: &[impl Record]) -> Gaussian {
         let (mut change, (_, r)) = (vec![0.0; self.theta.len()], self.gains(self.generation));
         for (number, counts) in counts.iter().enumerate() {
-            let lead = (2.0 * counts.mean() - 1.0) * self.objective.games as f64;
+            let lead = (2.0 * counts.mean() - 1.0) * self.games as f64;
             change
                 .iter_mut()
                 .zip(self.perturbation(number))
                 .for_each(|(change, by)| *change += r * by * lead);
         }
         let moved = |((at, change), c): ((&f64, f64), f64)| at + change.clamp(-c, c);
-        let mean =
-            self.objective.space.clamp(self.theta.iter().zip(change).zip(self.sizes()).map(moved));
+        let mean = self.space.clamp(self.theta.iter().zip(change).zip(self.sizes()).map(moved));
         Gaussian { mean, sigma: self.gains(self.generation + 1).0 }
     }
 }

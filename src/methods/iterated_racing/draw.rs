@@ -7,7 +7,7 @@ use rand::{Rng, RngExt};
 
 use super::{Configuration, Domain, Draw, IteratedRacing, RaceState};
 use crate::common::Seed;
-use crate::methods::stats::Tally;
+use crate::methods::stats::Record;
 
 /// One new configuration in this many is a neighbour of an elite. That keeps values that only work together.
 const NEIGHBOURS_EVERY: usize = 8;
@@ -19,9 +19,9 @@ fn even_point(ends: &[(f64, f64)], rng: &mut impl Rng) -> Vec<f64> {
 
 impl IteratedRacing {
     /// As in irace, the first iteration draws evenly. There are fewer than λ if the domain has no more.
-    pub fn draw(self, state: &RaceState, domain: &dyn Domain, seed: Seed) -> Draw {
-        let by_identity = |all: &[Configuration]| -> HashMap<_, _> {
-            let named = |one: &Configuration| Some((domain.identity(&one.point)?, one.clone()));
+    pub fn draw<R: Record>(self, state: &RaceState<R>, domain: &dyn Domain, seed: Seed) -> Draw<R> {
+        let by_identity = |all: &[Configuration<R>]| -> HashMap<_, _> {
+            let named = |one: &Configuration<R>| Some((domain.identity(&one.point)?, one.clone()));
             all.iter().filter_map(named).collect()
         };
         let (mut entered, mut remembered) =
@@ -34,7 +34,7 @@ impl IteratedRacing {
                 return Some((one.clone(), false));
             }
             let one = remembered.remove(&identity).or_else(|| {
-                Some(Configuration { number: numbers.next()?, point, counts: Tally::default() })
+                Some(Configuration { number: numbers.next()?, point, counts: R::default() })
             })?;
             entered.insert(identity, one.clone());
             Some((one, true))
@@ -55,14 +55,16 @@ impl IteratedRacing {
                 .collect()
         });
         let (mut configurations, mut weights) = (Vec::new(), BTreeMap::new());
-        for (one, is_new) in points.filter_map(&mut enter) {
+        let suggested =
+            &state.suggested[..if state.iterations == 0 { state.suggested.len() } else { 0 }];
+        for (one, is_new) in suggested.iter().cloned().chain(points).filter_map(&mut enter) {
             if is_new {
                 configurations.push(one);
             } else {
                 // Were a draw of an elite to teach nothing, the model would learn only the worse values.
                 weights.insert(one.number, 1);
             }
-            if configurations.len() == self.lambda {
+            if configurations.len() == self.lambda.max(suggested.len()) {
                 break;
             }
         }

@@ -7,14 +7,24 @@ use crate::methods::stats::standard_normal;
 
 /// How far an iteration moves each. A spread and a chance move slowly, or luck would settle them.
 const MEAN_RATE: f64 = 0.8;
-const SPREAD_RATE: f64 = 0.2;
 const CHANCE_RATE: f64 = 0.25;
-/// A mean's rate has halved after this many iterations, so that it comes to average many.
-const HALVED_AFTER: f64 = 5.0;
 const FIRST_SPREAD: f64 = 0.3;
 const LEAST_SPREAD: f64 = 0.002;
 /// The share of a choice's draws that ignore the model, so that no value is lost for good.
 const EXPLORATION: f64 = 0.06;
+
+/// The rates that depend on how much a result tells.
+#[derive(Clone, Copy)]
+pub struct Rates {
+    spread: f64,
+    /// A mean's rate has halved after this many iterations, so that it comes to average many.
+    halved_after: f64,
+}
+
+impl Rates {
+    pub const GAMES: Self = Self { spread: 0.2, halved_after: 5.0 };
+    pub const SCORES: Self = Self { spread: 0.3, halved_after: 10.0 };
+}
 
 /// What the model knows of one axis.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,7 +89,13 @@ impl Marginal {
     }
 
     /// `best` are coordinates with their weights, which sum to 1 less that of the points where the axis has no effect.
-    pub fn learn(&mut self, best: &[(f64, f64)], (low, high): (f64, f64), iterations: u32) {
+    pub fn learn(
+        &mut self,
+        best: &[(f64, f64)],
+        (low, high): (f64, f64),
+        iterations: u32,
+        rates: Rates,
+    ) {
         let sum = |term: &dyn Fn(f64) -> f64| {
             best.iter().map(|&(at, weight)| weight * term(at)).sum::<f64>()
         };
@@ -87,10 +103,10 @@ impl Marginal {
             Self::Normal { mean, spread } => {
                 let variance = *spread * *spread;
                 *spread = (variance
-                    + SPREAD_RATE * sum(&|at| (at - *mean) * (at - *mean) - variance))
+                    + rates.spread * sum(&|at| (at - *mean) * (at - *mean) - variance))
                 .sqrt()
                 .clamp(LEAST_SPREAD, FIRST_SPREAD);
-                *mean += MEAN_RATE / (1.0 + f64::from(iterations) / HALVED_AFTER)
+                *mean += MEAN_RATE / (1.0 + f64::from(iterations) / rates.halved_after)
                     * sum(&|at| at - *mean);
                 *mean = mean.clamp(low, high);
             }

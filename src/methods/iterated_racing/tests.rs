@@ -54,9 +54,19 @@ fn tune(
     iterations: u64,
     seed: u64,
 ) -> (Vec<f64>, usize) {
-    let racing = IteratedRacing { lambda: 32, halving: Halving { first_games }, delta: 0.05 };
-    let (mut state, mut rng, mut discarded) =
-        (RaceState::new(domain, vec![0.1; domain.ends().len()]), Seed::new(seed).rng(), 0);
+    let racing = IteratedRacing {
+        lambda: 32,
+        finalists: 4,
+        rates: Rates::GAMES,
+        halving: Halving { first_games },
+        delta: 0.05,
+        is_exact: false,
+    };
+    let (mut state, mut rng, mut discarded): (RaceState, _, _) = (
+        RaceState::new(domain, vec![0.1; domain.ends().len()], Vec::new()),
+        Seed::new(seed).rng(),
+        0,
+    );
     for iteration in 0..iterations {
         let draw = racing.draw(&state, domain, Seed::new(seed).child(iteration));
         assert!(draw.configurations.iter().all(|one| domain.identity(&one.point).is_some()));

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::experiment::KindEntry;
 use super::state::RunState;
-use crate::common::{Halt, Result};
+use crate::common::{Halt, Result, Unit};
 use crate::runner::cluster::Rank;
 use crate::runner::coordinator::MOST_OPEN_RUNS;
 use crate::runner::job::plan::Plan;
@@ -23,6 +23,7 @@ const SHORTEST_TRIAL: Duration = Duration::from_millis(500);
 
 pub struct Check {
     pub kind: &'static str,
+    pub unit: Unit,
     pub layout: Layout,
     pub runs: Vec<Cost>,
     /// That of its first run.
@@ -82,6 +83,6 @@ impl Check {
         let predict = |cores| Prediction::new(plan, &runs, cores, trial, kinds);
         let prediction = cores.map(predict).transpose()?.flatten();
         let width = plan.job(0)?.width;
-        Ok(Self { kind: kinds[plan.kind].name, layout, runs, width, prediction })
+        Ok(Self { kind: kinds[plan.kind].name, unit: plan.unit, layout, runs, width, prediction })
     }
 }

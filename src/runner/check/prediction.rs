@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::simulation::Simulation;
 use super::trial::{Cost, Trial};
-use crate::common::{Error, Result};
+use crate::common::{Error, Result, Unit};
 use crate::runner::experiment::{KindEntry, Needs, Simulate, Simulated};
 use crate::runner::job::plan::Plan;
 use crate::runner::worker::messages::Work;
@@ -63,7 +63,7 @@ impl Prediction {
         let plan = plan.afresh_in(out.path());
         let (ending, core_seconds) = simulation.run(&plan, &mut |work, _| timer.perform(work))?;
 
-        let games = counted_games(&ending.summary.parse().unwrap_or_default()) as f64;
+        let games = counted_games(&ending.summary.parse().unwrap_or_default(), plan.unit) as f64;
         let seconds = core_seconds / (nodes * cores_a_node) as f64;
         let useful = games * timer.core_seconds / timer.games.max(1) as f64;
         let simulated = if ending.finished { all_games.map(|all| all as f64) } else { Some(games) };
@@ -90,11 +90,11 @@ fn nodes_of(cores: usize, needs: Needs, trial: Trial) -> (usize, usize) {
 }
 
 /// From the summary of a run or of a sweep.
-fn counted_games(summary: &Value) -> u64 {
+fn counted_games(summary: &Value, unit: Unit) -> u64 {
     let runs = summary["runs"].as_array().into_iter().flatten();
-    summary["games"]
+    summary[unit.many]
         .as_u64()
-        .unwrap_or_else(|| runs.map(|run| counted_games(&run["summary"])).sum())
+        .unwrap_or_else(|| runs.map(|run| counted_games(&run["summary"], unit)).sum())
 }
 
 /// Gives each simulated task its time.

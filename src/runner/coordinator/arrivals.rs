@@ -94,7 +94,10 @@ impl Coordinator<'_> {
                         Outcome { run, task: attempt.task.clone(), output, rank, core_seconds };
                     self.take_result(outcome, !attempt.is_cancelled)?;
                     // How soon a broken engine forfeits says nothing of how long a task takes.
-                    if !attempt.is_cancelled && !self.forfeits.is_a_suspect(attempt.job) {
+                    if !attempt.is_cancelled
+                        && !self.forfeits.is_a_suspect(attempt.job)
+                        && !self.plan.needs.has_timeout
+                    {
                         self.roster.note_pace(run, &attempt);
                     }
                 }

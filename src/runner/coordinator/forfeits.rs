@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::{Add, Sub};
 
 use super::outcome::Outcome;
+use crate::common::Unit;
 use crate::runner::cluster::Rank;
 use crate::runner::experiment::Counted;
 
@@ -46,8 +47,10 @@ pub struct Forfeits {
 impl Forfeits {
     /// Takes a job's result, and returns the results that may count now.
     pub fn take(&mut self, job: Rank, outcome: Outcome, counted: &Counted) -> Vec<Outcome> {
-        let (record, series) =
-            (self.jobs.entry(job).or_default(), (outcome.run, outcome.task.0.clone()));
+        let (record, series) = (
+            self.jobs.entry(job).or_default(),
+            (outcome.run, if counted.are_alike { String::new() } else { outcome.task.0.clone() }),
+        );
         record.held =
             record.held + Count { games: counted.games as f64, forfeits: counted.forfeits as f64 };
         record.held_outcomes.push(outcome);
@@ -89,7 +92,11 @@ impl Forfeits {
     }
 
     /// A job that should be sent away, with the reason. One whose forfeits have all counted needs clear evidence.
-    pub fn culprit(&mut self, enough: f64) -> Option<(Rank, String)> {
+    pub fn culprit(
+        &mut self,
+        enough: f64,
+        Unit { many, failed, .. }: Unit,
+    ) -> Option<(Rank, String)> {
         let is_guilty = |(job, record): &(&Rank, &Record)| {
             self.evidence(**job, record)
                 > if record.held_outcomes.is_empty() { CLEAR_EVIDENCE } else { enough }
@@ -98,7 +105,7 @@ impl Forfeits {
         let (own, others) = (record.released + record.held, self.released - record.released);
         self.released = others;
         let reason = format!(
-            "it forfeited {} of {} games, and the other jobs {} of {}; is an engine broken there?",
+            "it {failed} {} of {} {many}, and the other jobs {} of {}; is a program broken there?",
             own.forfeits, own.games, others.forfeits, others.games
         );
         Some((job, reason))
@@ -175,10 +182,10 @@ mod tests {
     fn broken_jobs_are_found_before_any_of_their_forfeits_counts() {
         let mut all = Forfeits::default();
         assert!((0..40).all(|task| play(&mut all, 1 + task % 2, "match", 2) == 0));
-        assert!(all.culprit(CLEAR_EVIDENCE).is_none());
+        assert!(all.culprit(CLEAR_EVIDENCE, Unit::GAME).is_none());
         assert_eq!(play(&mut all, 0, "match", 0), 1);
         for job in [1, 2].map(Rank) {
-            assert_eq!(all.culprit(CLEAR_EVIDENCE).unwrap().0, job);
+            assert_eq!(all.culprit(CLEAR_EVIDENCE, Unit::GAME).unwrap().0, job);
             assert_eq!(all.forget(job).len(), 20);
         }
     }
@@ -188,7 +195,7 @@ mod tests {
         let mut all = Forfeits::default();
         assert!((0..500).all(|_| play(&mut all, 0, "good", 0) == 1));
         assert!((0..50).all(|_| play(&mut all, 1, "bad", 2) == 0));
-        assert!(all.culprit(LAST_EVIDENCE).is_none());
+        assert!(all.culprit(LAST_EVIDENCE, Unit::GAME).is_none());
         assert_eq!(play(&mut all, 1, "good", 0), 51);
     }
 
@@ -199,7 +206,7 @@ mod tests {
             for _ in 0..5000 {
                 let forfeits = (0..2).filter(|_| rng.random_bool(chance)).count() as u64;
                 counted += play(&mut all, rng.random_range(0..50), "match", forfeits);
-                assert!(all.culprit(CLEAR_EVIDENCE).is_none(), "{chance}");
+                assert!(all.culprit(CLEAR_EVIDENCE, Unit::GAME).is_none(), "{chance}");
                 counted += if all.suspects() == 50 { all.release().len() } else { 0 };
             }
             assert!(counted > 4900 && counted + all.release().len() == 5000);

@@ -60,7 +60,7 @@ impl Coordinator<'_> {
     }
 
     pub(super) fn send_culprits_away(&mut self, enough_evidence: f64) -> Result<()> {
-        while let Some((job, reason)) = self.forfeits.culprit(enough_evidence) {
+        while let Some((job, reason)) = self.forfeits.culprit(enough_evidence, self.plan.unit) {
             self.send_away(job, &reason)?;
         }
         Ok(())

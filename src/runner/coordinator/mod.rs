@@ -296,7 +296,7 @@ impl<'a> Coordinator<'a> {
     }
 
     fn show_progress(&mut self) {
-        self.display.update(|| {
+        self.display.update(self.plan.unit, || {
             let mut each = self.open.values().map(|run| progress_of(run));
             if self.plan.len() == 1 {
                 return each.next().unwrap_or_default();

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
-use crate::common::{printable, printable_line};
+use crate::common::{Unit, printable, printable_line};
 use crate::runner::experiment::Progress;
 
 pub struct Display {
@@ -47,7 +47,7 @@ impl Display {
     }
 
     /// `progress` also gives the games that have come to count since this start.
-    pub fn update(&mut self, progress: impl FnOnce() -> (Progress, u64)) {
+    pub fn update(&mut self, unit: Unit, progress: impl FnOnce() -> (Progress, u64)) {
         if matches!(self.output, Output::Nothing) || Instant::now() < self.next_update {
             return;
         }
@@ -57,7 +57,7 @@ impl Display {
         let rate = new_games as f64 / elapsed.as_secs_f64().max(1e-3);
         let rate =
             if rate < 1.0 { format!("{:.1}/min", 60.0 * rate) } else { format!("{rate:.0}/s") };
-        let message = format!("{}{of} games, {rate}; {state}", HumanCount(games));
+        let message = format!("{}{of} {}, {rate}; {state}", HumanCount(games), unit.many);
         let pause = if let Output::Bar(bar) = &self.output {
             most_games.inspect(|&most| bar.set_length(most));
             bar.set_position(games);

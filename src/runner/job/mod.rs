@@ -47,8 +47,13 @@ impl<E: ?Sized> Job<E> {
         if job.has(REVISION) {
             return Err(job.error(REVISION, NO_REVISION));
         }
-        let names: Vec<_> = kinds.iter().map(|kind| kind.name).collect();
-        let kind = job.choice("kind", &names)?;
+        let is_open = |kind: &&KindEntry<E>| kind.chosen_by.is_empty();
+        let names: Vec<_> = kinds.iter().filter(is_open).map(|kind| kind.name).collect();
+        let name = job.choice("kind", &names)?.map(|place| names[place]);
+        let kind = kinds.iter().position(|kind| {
+            Some(kind.name) == name
+                && (is_open(&kind) || kind.chosen_by.iter().any(|key| job.has(key)))
+        });
         let tables = kinds
             .iter()
             .enumerate()
@@ -67,6 +72,8 @@ impl<E: ?Sized> Job<E> {
             return Err(job.error("width", cause));
         }
         let experiment = (kinds[kind].read)(&mut job, seed)?;
+        // A file that the job names may have given it one.
+        let seed = job.value("seed", seed)?;
         let table = kinds[kind].tables.last().unwrap_or(&"");
         let budgets = kinds[kind].budgets.iter().map(|key| format!("{table}.{key}")).collect();
         Ok(Self { filled: job.finish(), width, kind, seed, budgets, experiment })

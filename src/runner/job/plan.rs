@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Job;
 use super::resuming::SmallerBudget;
 use crate::common::config::{Document, Point, remove, sweep};
-use crate::common::{Error, Halt, Result};
+use crate::common::{Error, Halt, Result, Unit};
 use crate::migration::{REVISION, like, revision_of};
 use crate::runner::ending::Ending;
 use crate::runner::experiment::{KindEntry, Needs, Probe};
@@ -35,6 +35,7 @@ pub struct Plan<'a> {
     pub kind: usize,
     /// Enough for any of the runs.
     pub needs: Needs,
+    pub unit: Unit,
     /// Those of all the runs.
     pub probes: BTreeSet<Probe>,
 }
@@ -85,6 +86,7 @@ impl<'a> Plan<'a> {
             ready: Cell::default(),
             kind: 0,
             needs: Needs::ONE_THREAD,
+            unit: Unit::default(),
             probes: BTreeSet::new(),
         };
 
@@ -92,6 +94,7 @@ impl<'a> Plan<'a> {
             halt.check()?;
             let (stamp, job) = (plan.stamp(), plan.job(index)?);
             (plan.kind, plan.needs) = (job.kind, plan.needs.and(job.experiment.needs()));
+            plan.unit = job.experiment.unit();
             plan.probes.extend(job.experiment.probes()?);
             plan.ready.set(plan.sweep.is_none().then_some((job, stamp)));
         }

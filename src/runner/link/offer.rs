@@ -33,7 +33,7 @@ impl Offer {
         }
         let questions = plan.probes.iter().map(|probe| probe.question.clone()).collect();
         Ok(Self {
-            terms: Terms { kind: kind.name.into(), needs: plan.needs, timeout, questions },
+            terms: Terms { kind: kind.id(), needs: plan.needs, timeout, questions },
             expected,
         })
     }

@@ -173,7 +173,7 @@ impl<E: Experiment + ?Sized> RunState<E> {
             "kind": self.experiment.kind(),
             "finished": finished,
             "stop_reason": stop_reason,
-            "games": self.experiment.progress().games,
+            self.experiment.unit().many: self.experiment.progress().games,
             "mixed_builds": self.history.has_mixed_builds(),
         });
         if let (Some(summary), Value::Object(results)) =

@@ -8,7 +8,7 @@ use super::RunState;
 use super::history::History;
 use super::members::{JobStatus, Jobs};
 use crate::common::config::Point;
-use crate::common::{Halt, Process, Result};
+use crate::common::{Halt, Process, Result, Unit};
 use crate::runner::experiment::{Bounds, KindEntry};
 use crate::runner::job::Job;
 use crate::runner::store::{SweepIndex, holder, stored_job};
@@ -22,6 +22,8 @@ pub enum Status {
 #[derive(Default, Serialize)]
 pub struct RunStatus {
     pub kind: Option<&'static str>,
+    #[serde(skip)]
+    pub unit: Unit,
     pub state: &'static str,
     pub alive: bool,
     pub holder: Option<String>,
@@ -139,6 +141,7 @@ impl RunStatus {
         });
         Ok(Self {
             kind: Some(run.experiment.kind()),
+            unit: run.experiment.unit(),
             state: match (finished, alive, &latest.stop_reason) {
                 (true, ..) => "finished",
                 (_, true, _) => "running",

@@ -21,7 +21,7 @@ pub fn work_and_lead<T>(
         else {
             return Ok(());
         };
-        let Some(kind) = kinds.iter().find(|kind| kind.name == assignment.kind) else {
+        let Some(kind) = kinds.iter().find(|kind| kind.id() == assignment.kind) else {
             let cause = format!(
                 "its program has no job kind `{}`; start the same program on every node",
                 assignment.kind

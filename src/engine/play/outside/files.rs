@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use sha2::{Digest, Sha256};
 
 use super::Engine;
+use super::launcher::Launcher;
 use super::program::Program;
 use crate::common::{Error, Halt, Result, host_name};
 
@@ -58,7 +59,7 @@ impl Program {
     }
 
     /// Fails unless this machine has the files that were recorded.
-    pub(super) fn check_files(&self, halt: &Halt) -> Result<()> {
+    pub fn check_files(&self, halt: &Halt) -> Result<()> {
         self.refuse(self.files.keys().find(|name| self.has_changed(name, halt)))
     }
 
@@ -102,12 +103,21 @@ impl Program {
         !is_an_output
     }
 
-    /// Whether a file is the engine's own output, such as a log: it changes when the engine starts, plays a game and quits.
+    /// Whether a file is the engine's own output, such as a log: it changes when the engine starts, plays a game and quits,
+    /// or when a program that runs once does so.
     fn writes(&self, name: &str, halt: &Halt) -> bool {
         const LONGEST_GAME: Duration = Duration::from_secs(15);
         let stamp = || stamp_of(&self.path_of(name)?);
         let before = stamp();
-        if let Ok(mut engine) = Engine::start(self.starting.as_deref().unwrap_or(self), halt) {
+        if self.runs_once {
+            let _any_fault_will_do = Launcher::default().run(
+                self.starting.as_deref().unwrap_or(self),
+                None,
+                Launcher::MOST_BYTES,
+                &|| halt.is_raised(),
+            );
+        } else if let Ok(mut engine) = Engine::start(self.starting.as_deref().unwrap_or(self), halt)
+        {
             let (started, mut passes) = (Instant::now(), 0);
             let mut goes_on = engine.greet().and_then(|()| engine.order("clear_board")).is_ok();
             for color in ["B", "W"].iter().cycle().take(1000) {

@@ -1,25 +1,27 @@
-//! Other programs as players, over GTP.
+//! Other programs: players, over GTP, and those that the `launcher` runs once.
 //!
 //! Beyond the commands that every engine has, only those that it lists are sent, and with no ids:
 //! some engines answer each word of a command that they do not know.
 
 mod files;
-mod filter;
+mod launcher;
+mod marks;
 mod new_game;
 mod pool;
 mod process;
 mod program;
+mod watched_group;
 
-pub use filter::run_filter;
+pub use launcher::{Fault, Finished, Launcher};
+pub use marks::Mark;
 pub use new_game::NewGame;
 pub use pool::Engines;
 pub use program::{Program, Variant};
 
 use std::collections::BTreeSet;
-use std::process::Stdio;
 use std::time::Duration;
 
-use process::{EngineProcess, Tail, was_told_to_stop};
+use process::{EngineProcess, Tail, wait_for_own_signal, was_told_to_stop};
 
 use super::clock::Clock;
 use crate::common::{Halt, Result};
@@ -65,7 +67,7 @@ impl Engine {
     fn start(program: &Program, halt: &Halt) -> std::io::Result<Self> {
         Ok(Self {
             program: program.clone(),
-            process: EngineProcess::start(program, Stdio::piped())?,
+            process: EngineProcess::start(program)?,
             halt: halt.clone(),
             unread: Vec::new(),
             transcript: Tail::default(),
@@ -213,15 +215,6 @@ impl Engine {
         (self.program.hide_env(self.transcript.take()), self.process.stderr.take())
     }
 
-    /// A scheduler signals a job's processes one by one. If our turn comes, the game is dropped, and
-    /// not logged as a forfeit.
-    fn wait_for_own_signal(&self) {
-        let started = Stopwatch::start();
-        while !self.halt.is_raised() && started.elapsed() < Duration::from_secs(2) {
-            std::thread::sleep(Halt::PATIENCE);
-        }
-    }
-
     pub fn knows(&self, name: &str) -> bool {
         self.commands.split_whitespace().any(|known| known == name)
     }
@@ -262,7 +255,7 @@ impl Engine {
             if !is_open {
                 let status = self.process.end();
                 if status.is_some_and(was_told_to_stop) {
-                    self.wait_for_own_signal();
+                    wait_for_own_signal(|| self.halt.is_raised());
                 }
                 let how = status
                     .map_or("it closed a pipe or stopped reading".to_owned(), |status| {

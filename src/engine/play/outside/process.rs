@@ -5,9 +5,12 @@
 //! child and whatever it started go too.
 
 use std::collections::VecDeque;
+use std::fs::Permissions;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -15,12 +18,13 @@ use rustix::event::{PollFd, PollFlags, poll};
 use tempfile::TempPath;
 
 use super::program::{Program, Variant};
+use crate::common::Halt;
 
 /// A launcher's variables would make a child that uses MPI take itself for this rank.
 const LAUNCHER_VARIABLES: [&str; 6] =
     ["OMPI_", "PMI_", "PMIX_", "PRTE_", "SLURM_STEP_NUM_TASKS", "GRIDRACE_EXITS"];
 
-/// Its argument is the file of the child's variant, or is empty.
+/// Its argument is the file of the child's variant, if it has one.
 const WATCHDOG: &str =
     r#"trap '' HUP INT TERM USR1 USR2; read _; [ -z "$1" ] || rm -f -- "$1"; kill -s KILL 0"#;
 
@@ -34,6 +38,10 @@ pub struct Tail {
 
 impl Tail {
     const BYTES: usize = 32 << 10;
+
+    pub fn of(writer: &Program) -> Self {
+        Self { writer: Some(writer.clone()), ..Self::default() }
+    }
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.bytes.extend(bytes);
@@ -59,41 +67,32 @@ pub struct EngineProcess {
 }
 
 impl EngineProcess {
-    pub fn start(program: &Program, input: Stdio) -> io::Result<Self> {
-        let variant = program.variant.as_ref().map(write_variant).transpose()?;
-        let stderr = Tail { writer: Some(program.clone()), ..Tail::default() };
-        let mut program = program.clone();
-        let path = variant.as_deref().map(|path| path.display().to_string()).unwrap_or_default();
-        for text in program.texts().filter(|_| variant.is_some()) {
-            *text = text.replace(Variant::MARK, &path);
-        }
-        let Program { command, env, cwd, setup, .. } = program;
+    pub fn start(program: &Program) -> io::Result<Self> {
+        let variant = program.variant.as_ref().map(|own| write_variant(own, &std::env::temp_dir()));
+        let variant = variant.transpose()?;
+        let (stderr, program) = (Tail::of(program), program.with_path_of(variant.as_deref()));
         // Schedulers signal whole groups, and the watchdog must stay for what ignores them.
         let mut watchdog = Command::new("/bin/sh")
-            .args(["-c", WATCHDOG, "sh", &path])
+            .args(["-c", WATCHDOG, "sh"])
+            .args(&variant)
             .process_group(0)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        let is_ours = |name: &std::ffi::OsStr| {
-            LAUNCHER_VARIABLES
-                .iter()
-                .any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
-        };
-        let child = Command::new(&command[0])
-            .args(&command[1..])
-            .env_clear()
-            .envs(std::env::vars_os().filter(|(name, _)| !is_ours(name)))
-            .envs(env)
-            .current_dir(cwd.as_deref().unwrap_or(".".as_ref()))
+        let child = command_of(&program)
             .process_group(watchdog.id() as i32)
-            .stdin(input)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
+            .stdin(Stdio::piped())
             .spawn()
             .inspect_err(|_| drop(watchdog.wait()))?;
-        let process = Self { child, watchdog, setup, _variant: variant, stderr, deadline: None };
+        let process = Self {
+            child,
+            watchdog,
+            setup: program.setup,
+            _variant: variant,
+            stderr,
+            deadline: None,
+        };
         let Child { stdin, stdout, stderr, .. } = &process.child;
         for pipe in [
             stdin.as_ref().map(AsFd::as_fd),
@@ -169,10 +168,36 @@ impl EngineProcess {
     }
 }
 
-fn write_variant(Variant { text, suffix }: &Variant) -> io::Result<TempPath> {
-    let mut file =
-        tempfile::Builder::new().prefix("gridrace-variant-").suffix(suffix).tempfile()?;
+/// With pipes for its output, and no shell.
+pub fn command_of(Program { command: words, env, cwd, .. }: &Program) -> Command {
+    let mut command = Command::new(&words[0]);
+    for (name, _) in std::env::vars_os() {
+        if LAUNCHER_VARIABLES.iter().any(|own| name.as_encoded_bytes().starts_with(own.as_bytes()))
+        {
+            command.env_remove(name);
+        }
+    }
+    if let Some(cwd) = cwd {
+        command.current_dir(cwd);
+    }
+    command.args(&words[1..]).envs(env).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// The file may be run, since a variant may be a script.
+pub fn write_variant(Variant { text, suffix }: &Variant, folder: &Path) -> io::Result<TempPath> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("gridrace-variant-").suffix(suffix).permissions(Permissions::from_mode(0o700));
+    let mut file = builder.tempfile_in(folder)?;
     file.write_all(text.as_bytes()).map(|()| file.into_temp_path())
+}
+
+/// A scheduler signals a job's processes one by one. If our turn comes, the work is dropped, and not logged as a failure.
+pub fn wait_for_own_signal(has_heard: impl Fn() -> bool) {
+    let started = Instant::now();
+    while !has_heard() && started.elapsed() < Duration::from_secs(2) {
+        std::thread::sleep(Halt::PATIENCE);
+    }
 }
 
 /// Whether a process may have ended on a signal from outside, and not by a fault of its own.

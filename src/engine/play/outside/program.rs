@@ -1,7 +1,7 @@
 //! How to run an outside engine.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,8 @@ pub struct Program {
     /// Its player's name, so that two players never share a process.
     pub name: String,
     pub is_a_player: bool,
+    /// Whether it is started for each score that it prints, and speaks no GTP.
+    pub runs_once: bool,
     pub command: Vec<String>,
     /// GTP commands, sent after each start.
     pub setup: Vec<String>,
@@ -42,6 +44,7 @@ pub struct Variant {
 impl Variant {
     /// What stands for that file's path.
     pub const MARK: &str = "{variant}";
+    pub const MOST_BYTES: usize = 256 << 10;
 }
 
 impl Program {
@@ -52,6 +55,7 @@ impl Program {
         Self {
             name,
             is_a_player: false,
+            runs_once: false,
             command,
             setup,
             env,
@@ -78,9 +82,15 @@ impl Program {
             .any(|text| text.contains(mark))
     }
 
-    /// Every text that may hold a setting.
-    pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        self.command.iter_mut().chain(&mut self.setup).chain(self.env.values_mut())
+    /// With the path of its variant's file in place of the mark, if it has one.
+    pub(super) fn with_path_of(&self, variant: Option<&Path>) -> Self {
+        let mut own = self.clone();
+        if let Some(path) = variant {
+            for text in own.command.iter_mut().chain(&mut own.setup).chain(own.env.values_mut()) {
+                *text = text.replace(Variant::MARK, &path.to_string_lossy());
+            }
+        }
+        own
     }
 
     /// `text` with `$NAME` for each value of its `env`, which may be a secret. A shorter value would match by chance.

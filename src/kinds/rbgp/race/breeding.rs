@@ -50,7 +50,7 @@ impl Racer<'_> {
             if settings.random_candidates { settings.racing.lambda - candidates.len() } else { 0 };
         let known = candidates.iter().chain(&population.tried);
         let new = match &campaign.subject {
-            Subject::Engine(variants) => variants.mutate(
+            Subject::Engine(variants, _) => variants.mutate(
                 campaign.text(variants),
                 &Vec::from_iter(known),
                 wanted,

@@ -17,6 +17,8 @@ pub struct Space {
     /// One for each parameter, after those of the parameters that it names.
     rules: Vec<Rule>,
     forbidden: Vec<Condition>,
+    /// The points that the user wants tried first, besides the start.
+    pub suggested: Vec<Vec<f64>>,
 }
 
 /// How a parameter depends on others.
@@ -37,12 +39,19 @@ impl Space {
     /// Whether only racing can search it.
     pub fn needs_racing(&self) -> bool {
         let needs_it = |one: &Parameter| one.choices() > Some(1) || one.dependent_range.is_some();
-        !self.forbidden.is_empty() || self.parameters.iter().any(needs_it)
+        !self.forbidden.is_empty()
+            || !self.suggested.is_empty()
+            || self.parameters.iter().any(needs_it)
     }
 
     /// Past the ends of an axis every point plays alike, and nothing would lead back.
     pub fn clamp(&self, point: impl IntoIterator<Item = f64>) -> Vec<f64> {
         self.parameters.iter().zip(point).map(|(one, coordinate)| one.clamp(coordinate)).collect()
+    }
+
+    /// With none of its parameters set.
+    pub fn blank_player(&self) -> &TunedPlayer {
+        &self.player
     }
 
     pub fn starting_player(&self) -> TunedPlayer {

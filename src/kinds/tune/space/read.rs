@@ -5,10 +5,9 @@ use toml::Table;
 use super::{Breach, Rule, Space};
 use crate::common::config::{Fault, Input, Reader, require};
 use crate::common::{Error, Result};
-use crate::engine::play::Ruleset;
 use crate::kinds::shared::record_files;
 use crate::kinds::tune::condition::Condition;
-use crate::kinds::tune::irace_file::IraceFile;
+use crate::kinds::tune::irace::{IraceFile, read_configurations};
 use crate::kinds::tune::parameter::{Parameter, text_of};
 use crate::kinds::tune::player::TunedPlayer;
 
@@ -39,10 +38,11 @@ impl Source<'_> {
 
 impl Space {
     /// Those of `[tune]` that are read here.
-    pub const KEYS: [&str; 4] = ["parameters", "parameters_file", "forbidden", "start"];
+    pub const KEYS: [&str; 5] =
+        ["parameters", "parameters_file", "configurations_file", "forbidden", "start"];
 
-    pub fn read(job: &mut Reader, rules: &Ruleset) -> Result<Self> {
-        let player = TunedPlayer::read(job, "agent", rules)?;
+    /// For the `player` whose table is at `path`.
+    pub fn read(job: &mut Reader, path: &str, player: TunedPlayer) -> Result<Self> {
         let file = job.input("tune.parameters_file", Input::MAX_BYTES)?;
         let from_file = file.as_ref().map(IraceFile::read).transpose()?.unwrap_or_default();
         let in_file = |line| Source::Line(file.as_ref().expect("the line is in it"), line);
@@ -113,14 +113,14 @@ impl Space {
                 let values = parameters.iter().flat_map(|one| &one.values).map(text_of);
                 TunedPlayer::Outside(record_files(
                     job,
-                    "agent.command",
+                    &format!("{path}.command"),
                     program,
                     &Vec::from_iter(values),
                 )?)
             }
             agent => agent,
         };
-        let mut space = Self { player, parameters, rules, forbidden };
+        let mut space = Self { player, parameters, rules, forbidden, suggested: Vec::new() };
         space.find_start(&may_move).map_err(|breach| {
             let (source, cause) = match breach {
                 Breach::Forbidden(place) => (&texts[place].1, "this forbids"),
@@ -129,6 +129,14 @@ impl Space {
             let cause = format!("{cause} the starting settings; give others in tune.start");
             source.fault(job, (String::new(), cause))
         })?;
+        if let Some(file) = job.input("tune.configurations_file", Input::MAX_BYTES)? {
+            for (row, (line, values)) in
+                read_configurations(&file, &space.parameters)?.into_iter().enumerate()
+            {
+                let is_the_start = row == 0 && starts.is_empty();
+                space.suggest(&values, is_the_start).map_err(|cause| file.fault_at(line, cause))?;
+            }
+        }
         if in_job > 0 {
             job.fill_in("tune.parameters", &&space.parameters[..in_job])?;
         }

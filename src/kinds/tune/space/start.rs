@@ -1,10 +1,11 @@
 //! The settings that tuning starts from, and validates its result against.
 
 use rand::RngExt;
+use toml::Value;
 
 use super::{Breach, Space};
 use crate::common::Seed;
-use crate::kinds::tune::parameter::{Parameter, number_of};
+use crate::kinds::tune::parameter::{Parameter, number_of, text_of};
 
 const TRIES: u32 = 10_000;
 /// The tries after which the search for a start covers every axis whole.
@@ -21,6 +22,44 @@ impl Space {
             one.start_value()
         });
         point
+    }
+
+    /// Takes a value for each parameter, as the start or as a point to try. Those of inactive parameters do not matter.
+    pub(super) fn suggest(
+        &mut self,
+        values: &[Option<Value>],
+        is_the_start: bool,
+    ) -> Result<(), String> {
+        let (mut point, mut starts, mut fault) = (self.start(), Vec::new(), None);
+        let (_, breach) = self.settle(|place, one| {
+            let given = values[place]
+                .clone()
+                .or_else(|| one.values.first().filter(|_| one.values.len() == 1).cloned());
+            let mut own = Parameter { start: given.clone(), ..one.clone() };
+            let is_whole = !one.integer
+                || given.as_ref().and_then(number_of).is_some_and(|number| number.fract() == 0.0);
+            let value = (given.is_some() && is_whole && own.complete_start(None).is_ok())
+                .then(|| own.start_value())
+                .flatten();
+            if value.is_none() && fault.is_none() {
+                fault = Some(format!(
+                    "`{}` is active here, and {} is not in its domain",
+                    one.key,
+                    given.as_ref().map_or("NA".into(), text_of)
+                ));
+            }
+            point[place] = own.start_coordinate();
+            starts.push((place, own.start));
+            value
+        });
+        if let Some(cause) = fault.or(breach.map(|_| "this configuration is forbidden".into())) {
+            return Err(cause);
+        } else if is_the_start {
+            starts.into_iter().for_each(|(place, start)| self.parameters[place].start = start);
+        } else {
+            self.suggested.push(point);
+        }
+        Ok(())
     }
 
     /// If the starting settings may not be played, moves those that may move to some nearby that may.

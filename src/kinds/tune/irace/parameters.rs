@@ -2,10 +2,10 @@
 
 use toml::Value;
 
-use super::condition::Condition;
-use super::parameter::Parameter;
 use crate::common::config::Input;
 use crate::common::{Error, Result};
+use crate::kinds::tune::condition::Condition;
+use crate::kinds::tune::parameter::Parameter;
 
 /// The decimals of a real parameter, unless the file says.
 const DIGITS: u32 = 4;
@@ -20,8 +20,7 @@ pub struct IraceFile {
 impl IraceFile {
     pub fn read(file: &Input) -> Result<Self> {
         let (mut read, mut section, mut digits) = (Self::default(), String::new(), DIGITS);
-        let lines = file.text()?.lines();
-        for (number, line) in (1..).zip(lines.flat_map(|line| line.split('\r'))) {
+        for (number, line) in file.lines()? {
             // As in irace, a comment may start even between quotes.
             let line = line.split('#').next().unwrap_or_default().trim();
             let fault = |cause: String| file.fault_at(number, cause);
