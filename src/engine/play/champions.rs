@@ -39,8 +39,10 @@ const CHAMPIONS: [Champion; 5] = [
 ];
 
 /// The SHA-256 of each file that a built-in name stood for in an earlier release.
-const EARLIER: [(&str, &str); 1] =
-    [("go9-patterns", "1cdbc667c7907e1b1301a5bd11161fd5ed7cdcc970b18995717e7cabda8f937c")];
+const EARLIER: &[(&str, &str)] = &[
+    ("go9-patterns", "1cdbc667c7907e1b1301a5bd11161fd5ed7cdcc970b18995717e7cabda8f937c"),
+    ("hex11-champion", "c17e3078c48299a12cdc4215f4bc04be0dc414d0fe3ae9497e00f18459ad1274"),
+];
 
 /// Has a run keep a `built_in` file as `copy`. A run that began when its name stood for another file keeps that one.
 pub fn keep_built_in(job: &mut Reader, key: &str, copy: String, built_in: Input) -> Result<Input> {
