@@ -1,4 +1,4 @@
-.PHONY: demo test test-mpich test-slurm test-oar test-slurm-mpich test-oar-mpich test-long bench-network scaling lint format
+.PHONY: demo test test-wheel test-mpich test-slurm test-oar test-slurm-mpich test-oar-mpich test-long bench-network scaling lint format
 
 # The main job: under mpirun where MPI can be built against, and in one process otherwise.
 demo:
@@ -9,6 +9,11 @@ test:
 	cargo test --locked --features gpu,onnx
 	scripts/python-tools
 	target/python/bin/pytest --quiet analysis
+	target/python/bin/pytest --quiet python/tests
+
+test-wheel:
+	scripts/wheel
+	tests/wheel target/wheels/gridrace-*.whl
 
 test-mpich:
 	scripts/install-tools libmpich-dev
@@ -48,6 +53,7 @@ lint:
 	target/python/bin/ruff check .
 	target/python/bin/ruff format --check .
 	cd analysis && ../target/python/bin/mypy
+	target/python/bin/mypy --strict --cache-dir target/mypy python/gridrace
 	target/python/bin/mypy --strict --cache-dir target/mypy examples/own-engine
 	target/python/bin/mypy --strict --cache-dir target/mypy examples/program
 	# CI has no PyTorch.

@@ -7,6 +7,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 GRIDRACE = os.environ.get("GRIDRACE", str(ROOT / "target/debug/gridrace"))
 
+os.environ["GRIDRACE"] = GRIDRACE
+
 JOB = """kind = "rbgp"
 game.size = 5
 agent.playouts = 10

@@ -60,3 +60,46 @@ def test_the_example_draws(runs, tmp_path, monkeypatch):
     example = runpy.run_path(str(Path(__file__).parents[1] / "examples/race.py"))
     example["main"](str(runs / "default"), str(tmp_path / "race.svg"))
     assert "generation " in (tmp_path / "race.svg").read_text()
+
+
+def test_every_figure_of_every_kind_is_a_table(fixtures):
+    for run in ga.load_all(*fixtures.iterdir(), *(fixtures.parent / "job-format-2").iterdir()):
+        figures, curves = run.figures(), run.curves()
+        assert figures and not any(table.empty for table in figures.values()), run.directory
+        assert len(curves) == sum(len(figures[name]) for name in set(curves["figure"]))
+        assert list(run.races().columns[:4]) == ["generation", "candidate", "look", "score"]
+        assert len(run.patterns()) == len(run.summary.get("patterns") or [])
+
+
+def test_races_ratings_parameters_and_curves_agree_with_the_summary(runs, fixtures, tuned_program):
+    run = ga.load(runs / "hall")
+    races = run.races()
+    assert (races["verdict"] == "accepted").sum() == run.summary["accepted"] == len(run.patterns()) > 0
+    assert ((races["low"] <= races["score"]) & (races["score"] <= races["high"])).all()
+    strength = run.curves().query("figure == 'strength-by-games'")
+    assert strength["y"].iloc[-1] == pytest.approx(100 * run.summary["validation"]["score"])
+    match = ga.load(fixtures / "match")
+    assert list(match.ratings()["name"]) == [player["name"] for player in match.summary["players"]]
+    assert ga.load(tuned_program).parameters().loc[0, ["name", "value", "start"]].tolist() == ["x", 1, 5]
+
+
+def test_a_game_is_stepped_through_whether_it_was_stored_or_not(runs):
+    run = ga.load(runs / "default")
+    for number, series in [(0, None), (9, None), (7, run.games()["series"].iloc[0])]:
+        game = run.game(number, series)
+        assert [board.moves for board in game] == [game.moves[:count] for count in range(len(game.moves) + 1)]
+        assert (game[0].result, game[-1].result) == (None, f"{game.winner[0].upper()}+")
+        assert game.sgf.count(";B[") + game.sgf.count(";W[") == len(game.moves) > 5
+    with pytest.raises(ga.GridraceError, match="there is no game 999999"):
+        run.game(999_999)
+
+
+def test_the_games_of_new_players_take_the_place_of_the_old(tmp_path):
+    (tmp_path / "events").mkdir()
+    (tmp_path / "job.toml").write_text("")
+    result = '{"event":"result","series":"a","first":%d,"results":"%s"}\n'
+    start = '{"event":"start","has_new_players":true}\n'
+    lines = [result % (4, "WW"), result % (0, "WW"), result % (1, "LD"), start, result % (0, "L")]
+    (tmp_path / "events/0001.jsonl").write_text("".join(lines))
+    games = ga.load(tmp_path).games()
+    assert dict(zip(games["game"], games["score"], strict=True)) == {0: 0, 1: 1, 2: 0.5, 4: 1, 5: 1}

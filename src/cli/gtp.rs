@@ -7,10 +7,12 @@ use std::time::SystemTime;
 use super::ranks::thread_count;
 use crate::common::config::values::Time;
 use crate::common::{Error, Halt, Result, WorkerContext};
-use crate::engine::games::{GameName, Key, Ko, Rules, Size};
+use crate::engine::games::{Board, GameName, Key, Ko, Rules, Size};
 use crate::engine::gtp::{Engine, serve};
 use crate::engine::play::{Agent, Book, Player, dismiss_searchers, serve_searches};
 use crate::engine::search::mcts::{Budget, MAX_VISITS};
+use crate::reports::game_picture;
+use crate::reports::pages::{draw_game, svg_of};
 use crate::runner::cluster::{Rank, Subgroup, Transport};
 use crate::runner::own_threads;
 
@@ -78,7 +80,8 @@ pub fn run(arguments: &Arguments, transport: &dyn Transport) -> Result<()> {
             player.agent.check_fit(rules)?;
         }
         let has_budget = arguments.playouts.is_some() || arguments.time.is_some();
-        let mut engine = Engine::new(rules, player, has_budget, &context);
+        let draw = |board: &Board| svg_of(&draw_game(&game_picture(board))).0;
+        let mut engine = Engine::new(rules, player, has_budget, draw, &context);
         serve(&mut engine, BufReader::new(std::io::stdin()), std::io::stdout().lock())
     });
     dismiss_searchers(&context).and(served)

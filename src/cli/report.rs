@@ -21,9 +21,12 @@ pub struct Arguments {
     /// Keep the page fresh until every run is finished
     #[arg(long)]
     watch: bool,
+    /// Print the data of each run's figures as JSON, and write no file
+    #[arg(long, conflicts_with_all = ["out", "watch"])]
+    json: bool,
 }
 
-pub fn run(Arguments { runs, out, anchor, watch }: &Arguments) -> Result<()> {
+pub fn run(Arguments { runs, out, anchor, watch, json }: &Arguments) -> Result<()> {
     let reporting = Reporting {
         directories: runs,
         out,
@@ -31,5 +34,8 @@ pub fn run(Arguments { runs, out, anchor, watch }: &Arguments) -> Result<()> {
         watches: *watch,
         kinds: &all_kinds(),
     };
+    if *json {
+        return print(&reporting.data()?.to_string());
+    }
     reporting.write(&|page| print(&format!("wrote {}", page.display())))
 }

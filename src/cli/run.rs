@@ -14,7 +14,7 @@ use crate::runner::{Address, Run};
 /// `check` takes the same, so that a command can be tried as it will be run.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The job file
+    /// The job file, or - for stdin
     job: PathBuf,
     /// The run directory [default: runs/ and the job file's stem]
     #[arg(long, value_name = "DIR")]

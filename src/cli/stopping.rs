@@ -2,7 +2,7 @@
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 
-use crate::common::{Error, Halt, Result};
+use crate::common::{Error, Halt, Process, Result};
 
 /// Schedulers resubmit a job that exits with this code.
 pub const STOPPED_EARLY: u8 = 99;
@@ -17,7 +17,21 @@ pub fn catch_signals() -> Result<Halt> {
         signal_hook::flag::register(number, halt.flag())
             .map_err(|cause| Error::Failed(format!("cannot catch signals: {cause}")))?;
     }
+    stop_with_the_caller(&signal);
     Ok(signal)
+}
+
+/// A program that gives its process id in `GRIDRACE_CALLER` leaves no job behind, even if it is killed.
+fn stop_with_the_caller(signal: &Halt) {
+    let caller = std::env::var("GRIDRACE_CALLER").ok().and_then(|pid| pid.parse().ok());
+    let Some(caller) = caller else { return };
+    let (caller, signal) = (Process::here(caller), signal.clone());
+    std::thread::spawn(move || {
+        while !caller.has_ended() {
+            std::thread::sleep(5 * Halt::PATIENCE);
+        }
+        signal.raise();
+    });
 }
 
 /// As a program does that was started by `nohup`.

@@ -16,7 +16,12 @@ pub struct Process {
 
 impl Process {
     pub fn this() -> Self {
-        Self { host: host_name(), pid: std::process::id(), system: system() }
+        Self::here(std::process::id())
+    }
+
+    /// One of this machine.
+    pub fn here(pid: u32) -> Self {
+        Self { host: host_name(), pid, system: system() }
     }
 
     /// Raises this process's limit on open files as far as the system allows, and returns it. The usual 1,024

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::analysable::Kinds;
-use super::pages::{Chapter, Page, listed};
+use super::pages::{Chapter, Figure, Page, listed};
 use super::parsed_log::ParsedLog;
 use super::sources::Source;
 use super::watching::live_state;
@@ -52,6 +52,12 @@ impl Reporting<'_> {
             pause = LEAST_PAUSE.max(PAUSE_FACTOR * (read + started.elapsed()));
             std::thread::sleep(pause);
         }
+    }
+
+    /// docs/reference.md describes its fields.
+    pub fn data(&self) -> Result<Value> {
+        let run = |run: &Chapter| json!({ "name": run.name, "figures": Vec::from_iter(run.section.figures.iter().map(Figure::json)) });
+        Ok(json!({ "runs": Vec::from_iter(self.chapters()?.0.iter().map(run)) }))
     }
 
     /// With the number of runs that have not begun.

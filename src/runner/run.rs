@@ -1,6 +1,7 @@
 //! `gridrace run`, for the command line and for programs.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::check::Check;
@@ -15,10 +16,12 @@ use super::worker::WORKER_TIMEOUT;
 use super::worker::layout::{Layout, gather_hosts};
 use super::worker::messages::Assignment;
 use super::worker::roles::{Dismissal, work_and_lead};
-use crate::common::config::Document;
+use crate::common::config::{Document, Input};
 use crate::common::{Error, Halt, Result};
 use crate::runner::cluster::{Channel, Host, Rank, Transport};
 use crate::runner::coordinator::{Coordinator, Membership};
+
+const STDIN: &str = "-";
 
 /// A job file and where to run it: `gridrace run` for programs.
 ///
@@ -30,6 +33,8 @@ use crate::runner::coordinator::{Coordinator, Membership};
 #[derive(Clone)]
 pub struct Run {
     job: PathBuf,
+    /// The job, if it came on stdin, which can be read only once.
+    piped: OnceLock<Input>,
     out: PathBuf,
     sets: Vec<String>,
     threads: Option<usize>,
@@ -42,12 +47,17 @@ pub struct Run {
 }
 
 impl Run {
-    /// A run of the job file at `job`, into `runs/` plus the file's stem.
+    /// A run of the job file at `job`, into `runs/` plus the file's stem. `-` stands for stdin.
     pub fn new(job: impl Into<PathBuf>) -> Self {
         let job = job.into();
-        let out = Path::new("runs").join(job.file_stem().unwrap_or_default());
+        let out = Path::new("runs").join(if job == Path::new(STDIN) {
+            "job".as_ref()
+        } else {
+            job.file_stem().unwrap_or_default()
+        });
         Self {
             job,
+            piped: OnceLock::new(),
             out,
             sets: Vec::new(),
             threads: None,
@@ -151,8 +161,17 @@ impl Run {
         Ok((0..plan.len()).map(|index| plan.directory(index)).collect())
     }
 
+    fn job_file(&self) -> Result<Input> {
+        if self.job != Path::new(STDIN) {
+            return Input::read(&self.job);
+        }
+        let read = || Input::read_from("<stdin>".as_ref(), Ok(std::io::stdin()), Input::MAX_BYTES);
+        let job = self.piped.get().cloned().map_or_else(read, Ok)?;
+        Ok(self.piped.get_or_init(|| job).clone())
+    }
+
     fn plan<'a>(&'a self, kinds: &'a [KindEntry], halt: &Halt) -> Result<Plan<'a>> {
-        let mut document = Document::open(&self.job)?;
+        let mut document = Document::parse(self.job_file()?)?;
         self.sets.iter().try_for_each(|assignment| document.set(assignment))?;
         let plan = Plan::new(document, &self.out, self.element, kinds, halt)?;
         Ok(if self.listen.is_some() { plan.of_an_elastic_job() } else { plan })

@@ -173,6 +173,11 @@ impl Board {
         self.referee.legal_moves(color)
     }
 
+    /// Those of the side to move, until the game is over.
+    pub(crate) fn next_moves(&self) -> Vec<Move> {
+        if self.outcome().is_some() { Vec::new() } else { self.legal_moves(self.to_move()) }
+    }
+
     /// The result, once the game is over.
     pub fn outcome(&self) -> Option<Outcome> {
         self.referee.outcome()
@@ -188,7 +193,17 @@ impl Board {
         self.result_without(&[])
     }
 
-    /// The same, once the `dead` stones are taken off.
+    /// The same, without the stones that playouts find dead.
+    pub(crate) fn final_score(&self) -> Option<String> {
+        self.result_without(&self.stones_with_status(Status::Dead))
+    }
+
+    /// That, once the game is over.
+    pub(crate) fn final_result(&self) -> Option<String> {
+        self.outcome().and_then(|_| self.final_score())
+    }
+
+    /// The result once the `dead` stones are taken off.
     pub(crate) fn result_without(&self, dead: &[Move]) -> Option<String> {
         let margin = self.referee.margin_without(dead);
         let by = margin.map(|margin| margin.abs().to_string()).unwrap_or_default();
@@ -206,6 +221,11 @@ impl Board {
         } else {
             0
         }
+    }
+
+    /// Whether a stone falls to the lowest empty point of its column.
+    pub(crate) fn moves_are_drops(&self) -> bool {
+        self.referee.moves_are_drops()
     }
 
     pub(crate) fn empty_points(&self) -> usize {

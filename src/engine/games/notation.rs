@@ -37,6 +37,10 @@ impl Color {
     pub(crate) fn letter(self) -> char {
         ['B', 'W'][self]
     }
+
+    pub(crate) fn name(self) -> &'static str {
+        ["black", "white"][self]
+    }
 }
 
 impl Not for Color {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::analysis_request::Analysis;
 use super::arguments::{argument, refusal};
 use super::engine::{Command, Engine};
-use super::gogui;
+use super::{extensions, gogui};
 use crate::common::Result;
 use crate::engine::games::{MAX_KOMI, Move, Size, Status};
 use crate::engine::play::TimeControl;
@@ -38,7 +38,7 @@ const COMMANDS: &[(&str, Command)] = &[
     }),
     ("loadsgf", loadsgf),
     ("showboard", |engine, _| Ok(format!("\n{}", engine.board))),
-    ("final_score", |engine, _| engine.result().ok_or_else(|| refusal("cannot score"))),
+    ("final_score", |engine, _| engine.board.final_score().ok_or_else(|| refusal("cannot score"))),
     ("final_status_list", final_status_list),
     ("all_legal", |engine, words| {
         let moves = engine.board.legal_moves(argument(words, 0)?).into_iter();
@@ -63,11 +63,11 @@ const GO_COMMANDS: &[(&str, Command)] = &[
 ];
 
 fn commands(engine: &Engine) -> impl Iterator<Item = &'static (&'static str, Command)> + use<> {
-    COMMANDS.iter().chain(gogui::COMMANDS).chain(if engine.board.rules().game.about().is_counted {
-        GO_COMMANDS
-    } else {
-        &[]
-    })
+    COMMANDS
+        .iter()
+        .chain(gogui::COMMANDS)
+        .chain(extensions::COMMANDS)
+        .chain(if engine.board.rules().game.about().is_counted { GO_COMMANDS } else { &[] })
 }
 
 pub fn find(name: &str, engine: &Engine) -> Option<Command> {

@@ -7,7 +7,7 @@ use super::analysis_request::Analysis;
 use super::arguments::refusal;
 use crate::common::config::Input;
 use crate::common::{Result, WorkerContext};
-use crate::engine::games::{Board, Color, Move, Rules, Size, Status};
+use crate::engine::games::{Board, Color, Move, Rules, Size};
 use crate::engine::play::{Agent, Clock, MainLine, Opening, Player, TimeControl};
 use crate::engine::search::mcts::{Avoid, Budget};
 use crate::engine::sgf;
@@ -25,6 +25,8 @@ pub struct Engine<'a> {
     /// From `time_settings`, if it came. `Some(None)` is no limit, whatever `time_left` says.
     time_settings: Option<Option<TimeControl>>,
     clocks: Option<[Clock; 2]>,
+    /// Gives a board as SVG.
+    pub(super) draw: fn(&Board) -> String,
     context: &'a WorkerContext<'a>,
 }
 
@@ -33,6 +35,7 @@ impl<'a> Engine<'a> {
         rules: Rules,
         player: Player,
         has_budget: bool,
+        draw: fn(&Board) -> String,
         context: &'a WorkerContext<'a>,
     ) -> Self {
         Self {
@@ -44,6 +47,7 @@ impl<'a> Engine<'a> {
             has_budget,
             time_settings: None,
             clocks: None,
+            draw,
             context,
         }
     }
@@ -87,11 +91,6 @@ impl<'a> Engine<'a> {
         self.check_change(rules)?;
         self.board = Opening::of(&self.board).board(rules)?;
         Ok(())
-    }
-
-    /// Without the stones that `final_status_list` calls dead.
-    pub(super) fn result(&self) -> Option<String> {
-        self.board.result_without(&self.board.stones_with_status(Status::Dead))
     }
 
     pub(super) fn load(&mut self, path: &Path, moves: usize) -> Result<()> {
@@ -202,7 +201,11 @@ impl<'a> Engine<'a> {
         time: Duration,
         avoid: &[Avoid],
     ) -> Result<Vec<MainLine>> {
-        self.player.analyse(self.context, &self.board, color, time, avoid)
+        self.player.analyse(self.context, &self.board, color, Budget::Time(time), avoid)
+    }
+
+    pub(super) fn study(&mut self) -> Result<Vec<MainLine>> {
+        self.player.study(self.context, &self.board)
     }
 }
 

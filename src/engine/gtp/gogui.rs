@@ -8,13 +8,13 @@ pub const COMMANDS: &[(&str, Command)] = &[
     ("gogui-rules_game_id", |engine, _| Ok(engine.board.rules().game.about().title.into())),
     ("gogui-rules_board_size", |engine, _| Ok(size(engine))),
     ("gogui-rules_board", |engine, _| Ok(diagram(&engine.board))),
-    ("gogui-rules_side_to_move", |engine, _| Ok(["black", "white"][engine.board.to_move()].into())),
+    ("gogui-rules_side_to_move", |engine, _| Ok(engine.board.to_move().name().into())),
     ("gogui-rules_legal_moves", |engine, _| Ok(legal_moves(&engine.board))),
     ("gogui-rules_captured_count", |Engine { board, .. }, _| {
         Ok(format!("{} {}", board.captured_by(Color::Black), board.captured_by(Color::White)))
     }),
     ("gogui-rules_final_result", |engine, _| {
-        Ok(engine.board.outcome().and_then(|_| engine.result()).unwrap_or_else(|| "unknown".into()))
+        Ok(engine.board.final_result().unwrap_or_else(|| "unknown".into()))
     }),
 ];
 
@@ -40,8 +40,7 @@ fn diagram(board: &Board) -> String {
 
 /// GoGui looks for points in capitals, and takes an empty list for the end of the game.
 fn legal_moves(board: &Board) -> String {
-    let moves =
-        board.legal_moves(board.to_move()).into_iter().filter(|_| board.outcome().is_none());
+    let moves = board.next_moves().into_iter();
     let word = |mv| match (mv, board.rules().move_text(mv)) {
         (Move::Pass, word) => word,
         (_, point) => point.to_uppercase(),

@@ -5,6 +5,7 @@ mod analysis_request;
 mod arguments;
 mod commands;
 mod engine;
+mod extensions;
 mod gogui;
 mod protocol;
 

@@ -1,7 +1,5 @@
 //! An agent at the board.
 
-use std::time::Duration;
-
 use super::agent::Agent;
 use super::mixture::draw_member;
 use super::request::Turn;
@@ -85,13 +83,26 @@ impl Player {
         context: &WorkerContext,
         board: &Board,
         color: Color,
-        time: Duration,
+        budget: Budget,
         avoid: &[Avoid],
     ) -> Result<Vec<MainLine>> {
-        let mut agent = self.agent.clone().with_budget(Budget::Time(time));
+        let mut agent = self.agent.clone().with_budget(budget);
         (agent.settings.reuse_tree, agent.book, agent.avoid) = (true, None, avoid.to_vec());
         let choice = self.choose_as(&agent, context, board, color)?;
         Ok(self.lines(choice))
+    }
+
+    /// The lines of a search with its own budget, even where there is a book move or only one move.
+    pub(crate) fn study(
+        &mut self,
+        context: &WorkerContext,
+        board: &Board,
+    ) -> Result<Vec<MainLine>> {
+        if board.outcome().is_some() {
+            return Ok(Vec::new());
+        }
+        let nothing = Avoid { color: board.to_move(), moves: Vec::new(), plies: 0 };
+        self.analyse(context, board, board.to_move(), self.agent.budget, &[nothing])
     }
 
     /// The lines behind the choice just made.

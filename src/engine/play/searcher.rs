@@ -47,6 +47,14 @@ pub struct MainLine {
     pub moves: Vec<Move>,
 }
 
+impl MainLine {
+    pub fn json(&self, rules: Rules) -> serde_json::Value {
+        let Self { visits, score, prior, moves } = self;
+        let (first, line) = (rules.move_text(moves[0]), rules.move_list(moves.iter().copied()));
+        serde_json::json!({ "move": first, "visits": visits, "score": score, "prior": prior, "line": line })
+    }
+}
+
 /// An agent's trees and compiled patterns.
 pub trait Searcher: Send {
     /// A choice for each turn, or `None` where there is no legal move. Fails if the agent does not fit the rules.

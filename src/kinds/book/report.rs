@@ -4,13 +4,11 @@ use std::collections::HashMap;
 
 use super::Growth;
 use super::summary::Summary;
-use crate::engine::games::Rules;
+use crate::engine::games::{Board, Rules};
 use crate::engine::play::{BookMove, BookPosition};
-use crate::kinds::shared::{
-    Batched, Report, agent_text, game_text, line_picture, validated_section,
-};
-use crate::reports::Timeline;
+use crate::kinds::shared::{Batched, Report, agent_text, game_text, validated_section};
 use crate::reports::pages::{BoardPicture, Figure, Section, counted};
+use crate::reports::{Timeline, numbered_picture};
 
 const MOST_LINES: usize = 6;
 
@@ -76,7 +74,8 @@ fn main_lines(rules: Rules, positions: &[BookPosition]) -> Vec<BoardPicture> {
             100.0 * first.score?,
             counted(first.games as f64, "game")
         );
-        Some(line_picture(rules, &rules.parse_game(&moves).ok()?, caption))
+        let board = Board::replay(rules, &rules.parse_game(&moves).ok()?).ok()?;
+        Some(BoardPicture::Game(numbered_picture(&board, caption)))
     };
     root.tried.iter().filter(|first| first.games > 0).take(MOST_LINES).filter_map(line).collect()
 }

@@ -26,7 +26,7 @@ pub use games_or::{GamesOr, OtherTask, PlayedOr};
 pub use kind::{Kind, Never, Report, Summarize};
 pub use lifecycle::{Lifecycle, Optimizer, Phase, Validation, validated_section};
 pub use managed::Managed;
-pub use pictures::{PATTERN_KEY, line_picture, mined_picture, pattern_picture, pattern_pictures};
+pub use pictures::{PATTERN_KEY, mined_picture, pattern_picture, pattern_pictures};
 pub use players::{
     Arena, NAMING_KEYS, STORED_GAMES, agents_rules, quick_agent, read_agent, read_minimax,
     read_program, read_random_moves, record_files,

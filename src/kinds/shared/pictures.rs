@@ -1,9 +1,10 @@
-//! Patterns and lines of play, as a report draws them.
+//! Patterns, as a report draws them.
 
-use crate::engine::games::{Board, Color, Grid, Move, Rules};
+use crate::engine::games::{Board, Grid, Rules};
 use crate::engine::mining::{Illustration, MinedPattern};
 use crate::engine::patterns::Pattern;
-use crate::reports::pages::{BoardPicture, LineOfPlay, PatternPicture, PositionPicture};
+use crate::reports::pages::{BoardPicture, PatternPicture, PositionPicture};
+use crate::reports::point_of;
 
 pub const PATTERN_KEY: &str = "The ring is the move, and black is the mover. A faded point may hold anything, and a dark one is \
     off the board. B, M, T and N are legal for both sides, the mover, the other and neither; E and F are their eyes in the \
@@ -58,25 +59,10 @@ fn position_picture(
     Some(PositionPicture {
         size: (rules.size.rows(), rules.size.columns()),
         stones: [mover, !mover]
-            .map(|color| board.stones(color).into_iter().filter_map(point).collect()),
-        last_move: before.last().and_then(|&(_, mv)| point(mv)),
-        chosen: point(chosen),
-        instead: instead.as_ref().and_then(|text| point(rules.parse_move(text).ok()?)),
+            .map(|color| board.stones(color).into_iter().filter_map(point_of).collect()),
+        last_move: before.last().and_then(|&(_, mv)| point_of(mv)),
+        chosen: point_of(chosen),
+        instead: instead.as_ref().and_then(|text| point_of(rules.parse_move(text).ok()?)),
         moves: moves.clone(),
-    })
-}
-
-fn point(mv: Move) -> Option<(u8, u8)> {
-    if let Move::Place { row, column } = mv { Some((row, column)) } else { None }
-}
-
-pub fn line_picture(rules: Rules, moves: &[(Color, Move)], caption: String) -> BoardPicture {
-    let stone = |&(color, mv): &(Color, Move)| (color == Color::Black, point(mv));
-    BoardPicture::Line(LineOfPlay {
-        size: (rules.size.rows(), rules.size.columns()),
-        is_hexagonal: rules.grid() == Grid::Hexagonal,
-        stones: moves.iter().map(stone).collect(),
-        moves: rules.game_text(moves),
-        caption,
     })
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::boards::BoardPicture;
 use super::numbers::figures;
 use super::order::grouped;
 use super::table::Table;
@@ -106,54 +107,23 @@ pub struct Heat {
     pub cells: Vec<Vec<Spread>>,
 }
 
-pub enum BoardPicture {
-    Pattern(PatternPicture),
-    Line(LineOfPlay),
-}
-
-pub struct PatternPicture {
-    /// It may be empty.
-    pub label: String,
-    /// With `/` between its rows.
-    pub diagram: String,
-    pub is_hexagonal: bool,
-    pub weight: i32,
-    /// Its chance in playouts.
-    pub playout: i32,
-    /// Of the legal moves, those that it matches.
-    pub share: Option<f64>,
-    /// A position where it matters.
-    pub position: Option<PositionPicture>,
-}
-
-/// Black is to move. A point is a row and a column.
-pub struct PositionPicture {
-    pub size: (u8, u8),
-    /// Black's and White's.
-    pub stones: [Vec<(u8, u8)>; 2],
-    pub last_move: Option<(u8, u8)>,
-    /// The move that a pattern favours, and any that would come first without it.
-    pub chosen: Option<(u8, u8)>,
-    pub instead: Option<(u8, u8)>,
-    /// The game up to and with the chosen move.
-    pub moves: String,
-}
-
-pub struct LineOfPlay {
-    /// Rows and columns.
-    pub size: (u8, u8),
-    pub is_hexagonal: bool,
-    /// For each move, whether it is Black's, and its row and column unless it is a pass.
-    pub stones: Vec<(bool, Option<(u8, u8)>)>,
-    /// The same as text.
-    pub moves: String,
-    pub caption: String,
-}
-
 impl Figure {
     pub fn new(name: impl Into<String>, caption: impl Into<String>, plot: impl Into<Plot>) -> Self {
         let (name, caption, plot) = (name.into(), caption.into(), plot.into());
         Self { name, caption, plot, heading: "Results", view_of: None }
+    }
+
+    pub fn json(&self) -> Value {
+        let plot = match self.plot {
+            Plot::Lines(_) => "lines",
+            Plot::Bars(_) => "bars",
+            Plot::Heat(_) => "heat",
+            Plot::Boards(_) => "boards",
+            Plot::Table(_) => "table",
+            Plot::Diff(_) => "diff",
+        };
+        let (columns, rows) = self.plot.data().into_parts();
+        json!({ "name": self.name, "caption": self.caption, "plot": plot, "columns": columns, "rows": rows })
     }
 
     pub fn under(self, heading: &'static str) -> Self {
@@ -257,34 +227,6 @@ impl Plot {
                 Some(Table::new(columns.collect(), rows.iter().zip(cells).map(row).collect()))
             }
             Self::Lines(_) | Self::Boards(_) | Self::Diff(_) => None,
-        }
-    }
-}
-
-impl BoardPicture {
-    pub const MOST_DRAWN: usize = 60;
-
-    fn data(&self) -> Value {
-        match self {
-            Self::Pattern(PatternPicture {
-                label,
-                diagram,
-                weight,
-                playout,
-                share,
-                position,
-                ..
-            }) => {
-                let mut row = json!({ "diagram": diagram, "weight": weight, "playout": playout, "label": label });
-                if let Some(share) = share {
-                    (row["share"], row["moves"]) =
-                        (json!(share), json!(position.as_ref().map(|own| &own.moves)));
-                }
-                row
-            }
-            Self::Line(LineOfPlay { moves, caption, .. }) => {
-                json!({ "moves": moves, "note": caption })
-            }
         }
     }
 }

@@ -4,6 +4,7 @@
 //! `compare` joins the figures of several runs, and `page` sets them in HTML. The `printer` writes each
 //! figure's own files, with `draw` for SVG and PDF, and `typeset` for LaTeX and Markdown.
 
+mod boards;
 mod chapter;
 mod compare;
 mod draw;
@@ -21,11 +22,10 @@ mod seeds;
 mod table;
 mod typeset;
 
+pub use boards::{BoardPicture, GamePicture, Ground, PatternPicture, PositionPicture};
 pub use chapter::{Chapter, Section};
-pub use figure::{
-    Axis, Bars, BoardPicture, Curve, Figure, Heat, LineOfPlay, Lines, PatternPicture, Plot,
-    PositionPicture, Scale, Shape, Spread,
-};
+pub use draw::{centres, draw_board, draw_game, svg_of};
+pub use figure::{Axis, Bars, Curve, Figure, Heat, Lines, Plot, Scale, Shape, Spread};
 pub use numbers::{counted, figures, listed, percent, plain, score};
 pub use order::{each_once, grouped};
 pub use output::Output;

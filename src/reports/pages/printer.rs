@@ -2,8 +2,9 @@
 
 use maud::{Markup, html};
 
+use super::boards::BoardPicture;
 use super::draw::{Medium, draw, draw_board, in_the_font, pdf_of, svg_of};
-use super::figure::{BoardPicture, Figure, Plot};
+use super::figure::{Figure, Plot};
 use super::order::grouped;
 use super::output::Output;
 use super::typeset::{latex_table, markdown_table};

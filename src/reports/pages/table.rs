@@ -36,6 +36,12 @@ impl Table {
         self.rows.push(cells);
     }
 
+    /// Its columns, and its rows with a value for each.
+    pub fn into_parts(mut self) -> (Vec<String>, Vec<Vec<Value>>) {
+        self.rows.iter_mut().for_each(|row| row.resize(self.columns.len(), Value::Null));
+        (self.columns, self.rows)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }

@@ -76,9 +76,16 @@ fn join_others(launched: Option<usize>) -> Result<Arc<dyn Transport>> {
 
 #[cfg(not(feature = "mpi"))]
 fn join_others(launched: Option<usize>) -> Result<Arc<dyn Transport>> {
+    // pyproject.toml sets the variable.
+    let build = match option_env!("GRIDRACE_WHEEL") {
+        Some(_) => {
+            "pip install --force-reinstall --no-deps --config-settings=build-args=--features=mpi,onnx ."
+        }
+        None => "cargo install --locked --path .",
+    };
     Err(Error::Input(format!(
-        "{} processes were started, but this gridrace was built without MPI, so each is rank 0 of 1. \
-         Start one process, or rebuild with the default features",
+        "{} processes were started, but this gridrace has no MPI. Start one process, or separate jobs with --elastic. \
+         To build it against this site's MPI, load that, and type in gridrace's source folder:\n  {build}",
         launched.unwrap_or_default()
     )))
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
+use crate::common::config::values::Time;
 use crate::common::{Unit, printable, printable_line};
 use crate::runner::experiment::Progress;
 
@@ -12,6 +13,8 @@ pub struct Display {
     output: Output,
     started: Instant,
     next_update: Instant,
+    /// Between two lines, if the user has chosen.
+    period: Option<Duration>,
 }
 
 enum Output {
@@ -33,7 +36,9 @@ impl Display {
                 )
             }
         };
-        Self { output, started: Instant::now(), next_update: Instant::now() }
+        let period = std::env::var("GRIDRACE_PROGRESS").ok().and_then(|time| time.parse().ok());
+        let period = period.map(|Time(period)| period);
+        Self { output, started: Instant::now(), next_update: Instant::now(), period }
     }
 
     pub fn say(&self, line: &str) {
@@ -66,7 +71,8 @@ impl Display {
         } else {
             self.say(&format!("[{}] {message}", indicatif::FormattedDuration(elapsed)));
             // Often at first, and seldom enough later that a week's log stays readable.
-            (elapsed / 10).clamp(Duration::from_secs(5), Duration::from_secs(600))
+            let usual = (elapsed / 10).clamp(Duration::from_secs(5), Duration::from_secs(600));
+            self.period.unwrap_or(usual)
         };
         self.next_update = Instant::now() + pause;
     }

@@ -1,17 +1,15 @@
-//! Patterns and lines of play, drawn on boards.
+//! Patterns and games, drawn on boards with their captions.
 
+use super::games::draw_game;
 use super::labels::{LINE_HEIGHT, widest, wrapped};
+use super::lattice::{LINES, Lattice, OFF_BOARD, STEP, WOOD, empty_board, stone};
 use super::picture::Anchor::{Middle, Start};
-use super::picture::{Colour, INK, Medium, ORANGE, Paint, Picture, Point, WHITE};
-use crate::reports::pages::{BoardPicture, LineOfPlay, PatternPicture, PositionPicture};
+use super::picture::{Colour, INK, Medium, ORANGE, Paint, Picture};
+use crate::reports::pages::{BoardPicture, PatternPicture, PositionPicture};
 
-const STEP: f64 = 20.0;
 const GAP: f64 = 14.0;
-const WOOD: Colour = [0xe9, 0xc9, 0x83];
-const LINES: Colour = [0x6b, 0x55, 0x28];
 /// The board and its lines where a pattern matches anything.
 const FADED: [Colour; 2] = [[0xf7, 0xf4, 0xee], [0xd8, 0xd2, 0xc6]];
-const OFF_BOARD: Colour = [0x66; 3];
 
 /// Side by side.
 pub fn draw(boards: &[BoardPicture], medium: Medium) -> Picture {
@@ -37,9 +35,10 @@ pub fn draw(boards: &[BoardPicture], medium: Medium) -> Picture {
 pub fn draw_board(board: &BoardPicture) -> Picture {
     let (board, caption) = match board {
         BoardPicture::Pattern(pattern) => (with_its_position(pattern), caption_of(pattern)),
-        BoardPicture::Line(line) => (draw_line(line), line.caption.clone()),
+        BoardPicture::Game(game) => (draw_game(game), game.caption.clone()),
     };
-    let caption = wrapped(&caption, board.width.max(4.5 * STEP));
+    let room = board.width.max(4.5 * STEP);
+    let caption = Vec::from_iter(caption.lines().flat_map(|line| wrapped(line, room)));
     let (width, top) = (board.width.max(widest(&caption)) + GAP, board.height + 4.0);
     let mut picture = Picture::new(width, top + 2.0 + LINE_HEIGHT * caption.len() as f64);
     for (line, words) in caption.iter().enumerate() {
@@ -60,67 +59,6 @@ fn caption_of(PatternPicture { label, weight, playout, share, .. }: &PatternPict
     ];
     let uses = Vec::from_iter(uses.into_iter().flatten()).join(", ").replace('-', "−");
     if label.is_empty() { uses } else { format!("{label}: {uses}") }
-}
-
-/// Where the points of a board lie. Rows count from the top.
-struct Lattice {
-    rows: usize,
-    columns: usize,
-    is_hexagonal: bool,
-}
-
-impl Lattice {
-    const ROW_OF_HEXAGONS: f64 = 0.866 * STEP;
-    const HEXAGON_RADIUS: f64 = STEP / 1.732;
-
-    fn at(&self, row: usize, column: usize) -> Point {
-        let (down, across) = (row as f64, column as f64 + 0.5);
-        if self.is_hexagonal {
-            (STEP * (across + down / 2.0), Self::HEXAGON_RADIUS + Self::ROW_OF_HEXAGONS * down)
-        } else {
-            (STEP * across, STEP * (down + 0.5))
-        }
-    }
-
-    /// A point of a game, whose rows count from the bottom.
-    fn of(&self, (row, column): (u8, u8)) -> Point {
-        self.at((self.rows - 1).saturating_sub(row.into()), column.into())
-    }
-
-    fn blank(&self) -> Picture {
-        let (x, y) = self.at(self.rows - 1, self.columns - 1);
-        Picture::new(x + STEP / 2.0, y + self.at(0, 0).1)
-    }
-
-    /// An empty point. `goes_on` says whether the board has a point at an offset in rows and columns.
-    fn point(
-        &self,
-        picture: &mut Picture,
-        (x, y): Point,
-        [ground, lines]: [Colour; 2],
-        goes_on: &dyn Fn(isize, isize) -> bool,
-    ) {
-        let (half, radius) = (STEP / 2.0, Self::HEXAGON_RADIUS);
-        if self.is_hexagonal {
-            let corners =
-                [(0.0, -1.0), (1.0, -0.5), (1.0, 0.5), (0.0, 1.0), (-1.0, 0.5), (-1.0, -0.5)];
-            let corners = corners.map(|(across, down)| (x + half * across, y + radius * down));
-            return picture.path(corners, Paint::filled(ground).with_stroke(lines, 0.7));
-        }
-        picture.rectangle((x - half, y - half), STEP, STEP, Paint::filled(ground));
-        let reach = |down, across| if goes_on(down, across) { half } else { 0.0 };
-        picture.rule((x - reach(0, -1), y), (x + reach(0, 1), y), lines);
-        picture.rule((x, y - reach(-1, 0)), (x, y + reach(1, 0)), lines);
-    }
-}
-
-fn stone(picture: &mut Picture, at: Point, is_black: bool, label: &str) {
-    picture.circle(
-        at,
-        8.5,
-        Paint::filled(if is_black { INK } else { WHITE }).with_stroke(INK, 1.0),
-    );
-    picture.text_on(at, is_black, label);
 }
 
 fn draw_pattern(PatternPicture { diagram, is_hexagonal, .. }: &PatternPicture) -> Picture {
@@ -193,38 +131,6 @@ fn draw_position(position: &PositionPicture, is_hexagonal: bool) -> Picture {
                 [(x - 5.0, y - slant), (x + 5.0, y + slant)],
                 Paint::default().with_stroke(INK, 2.0),
             );
-        }
-    }
-    picture
-}
-
-fn empty_board((rows, columns): (u8, u8), is_hexagonal: bool) -> (Lattice, Picture) {
-    let (rows, columns) = (usize::from(rows), usize::from(columns));
-    let lattice = Lattice { rows, columns, is_hexagonal };
-    let mut picture = lattice.blank();
-    if is_hexagonal {
-        for point in 0..rows * columns {
-            let at = lattice.at(point / columns, point % columns);
-            lattice.point(&mut picture, at, [WOOD, LINES], &|_, _| true);
-        }
-    } else {
-        picture.rectangle((0.0, 0.0), picture.width, picture.height, Paint::filled(WOOD));
-        (0..rows)
-            .for_each(|row| picture.rule(lattice.at(row, 0), lattice.at(row, columns - 1), LINES));
-        for column in 0..columns {
-            picture.rule(lattice.at(0, column), lattice.at(rows - 1, column), LINES);
-        }
-    }
-    (lattice, picture)
-}
-
-fn draw_line(LineOfPlay { size, is_hexagonal, stones, .. }: &LineOfPlay) -> Picture {
-    let (lattice, mut picture) = empty_board(*size, *is_hexagonal);
-    for (ply, &(is_black, point)) in stones.iter().enumerate() {
-        // A point that is played twice shows its last stone.
-        let is_last = stones[ply + 1..].iter().all(|&(_, later)| later != point);
-        if let Some(point) = point.filter(|_| is_last) {
-            stone(&mut picture, lattice.of(point), is_black, &(ply + 1).to_string());
         }
     }
     picture

@@ -2,8 +2,10 @@
 
 mod bars;
 mod boards;
+mod games;
 mod heat;
 mod labels;
+mod lattice;
 mod lines;
 mod pdf;
 mod picture;
@@ -11,6 +13,7 @@ mod ruler;
 mod svg;
 
 pub use boards::draw_board;
+pub use games::{centres, draw_game};
 pub use pdf::{in_the_font, pdf_of};
 pub use picture::{Medium, Picture};
 pub use svg::svg_of;
