@@ -9,7 +9,7 @@ test:
 	cargo test --locked --features gpu,onnx
 	scripts/python-tools
 	target/python/bin/pytest --quiet analysis
-	target/python/bin/pytest --quiet python/tests
+	target/python/bin/pytest --quiet python/tests tests/page
 
 test-wheel:
 	scripts/wheel

@@ -18,6 +18,7 @@ mod methods;
 mod migration;
 mod reports;
 mod runner;
+mod serve;
 #[cfg(test)]
 mod testing;
 

@@ -6,4 +6,15 @@ from .log import LogError
 from .program import GridraceError
 from .runs import Run, load, load_all, summaries
 
-__all__ = ["Audit", "Board", "Game", "GridraceError", "LogError", "Run", "audit", "load", "load_all", "summaries"]
+__all__ = [
+    "Audit",
+    "Board",
+    "Game",
+    "GridraceError",
+    "LogError",
+    "Run",
+    "audit",
+    "load",
+    "load_all",
+    "summaries",
+]

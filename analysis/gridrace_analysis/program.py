@@ -24,7 +24,7 @@ class GridraceError(Exception):
 
 
 def program() -> str:
-    """The path of the program: the one that `$GRIDRACE` names, or else the wheel's, or else that on the PATH."""
+    """The path of the one that `$GRIDRACE` names, or else of the wheel's, or else of that on the PATH."""
     for name in filter(None, [os.environ.get("GRIDRACE")]):
         if not (path := shutil.which(name)):
             raise GridraceError(f"GRIDRACE is {name}, which is not a program")
@@ -42,7 +42,9 @@ def program() -> str:
 
 def call(*arguments: str, stdin: str = "", cwd: str | None = None) -> str:
     """What the program prints."""
-    done = subprocess.run([program(), *arguments], input=stdin, cwd=cwd, capture_output=True, encoding="utf-8")
+    done = subprocess.run(
+        [program(), *arguments], input=stdin, cwd=cwd, capture_output=True, encoding="utf-8"
+    )
     if done.returncode:
         raise GridraceError.of(done.stderr, done.returncode)
     return done.stdout

@@ -61,7 +61,7 @@ class Run:
                 "score": (results == ord("W")) + 0.5 * (results == ord("D")),
             }
         )
-        return table[results != 0].reset_index(drop=True)
+        return table.take(np.flatnonzero(results)).reset_index(drop=True)
 
     def game(self, number: int, series: str | None = None) -> Game:
         """The game that `gridrace export` gives this number, or with a `series`, that of a row of `games()`.
@@ -116,7 +116,7 @@ class Run:
         return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[4:], float))
 
     def evaluations(self) -> pd.DataFrame:
-        """A row for each evaluation of a program, with a column for each parameter. A failure has no `score`."""
+        """A row for each evaluation of a program, with its parameters. A failure has no `score`."""
         rows: dict[tuple[str, int], Fields] = {}
         for fields in self._stamped():
             if fields["event"] == "result" and "seed" in fields and not fields.get("mutator"):

@@ -23,11 +23,7 @@ class Board:
 
     def clear(self) -> None:
         rows = {0: BLACK, 1: BLACK, self.size - 2: WHITE, self.size - 1: WHITE}
-        self.pieces = {
-            (column, row): side
-            for row, side in rows.items()
-            for column in range(self.size)
-        }
+        self.pieces = {(column, row): side for row, side in rows.items() for column in range(self.size)}
         self.to_move = BLACK
         self.is_won = False
 
@@ -38,9 +34,7 @@ class Board:
                 for step in (-1, 0, 1):
                     target = (column + step, row + side)
                     found = self.pieces.get(target)
-                    if 0 <= target[0] < self.size and (
-                        found is None or (step != 0 and found != side)
-                    ):
+                    if 0 <= target[0] < self.size and (found is None or (step != 0 and found != side)):
                         moves.append(((column, row), target))
         return moves
 
@@ -55,9 +49,7 @@ def text_of(move: Move) -> str:
 
 
 def move_of(text: str) -> Move:
-    start, end = (
-        (ord(text[at].lower()) - ord("a"), int(text[at + 1]) - 1) for at in (0, 2)
-    )
+    start, end = ((ord(text[at].lower()) - ord("a"), int(text[at + 1]) - 1) for at in (0, 2))
     return start, end
 
 
@@ -72,9 +64,7 @@ def serve(board: Board, own_commands: dict[str, Command]) -> None:
         elif name == "play":
             board.play(move_of(arguments[1]))
         elif name == "list_commands":
-            return "\n".join(
-                ["boardsize", "clear_board", "play", "quit", *own_commands]
-            )
+            return "\n".join(["boardsize", "clear_board", "play", "quit", *own_commands])
         elif name != "quit":
             return own_commands[name](arguments)
         return ""

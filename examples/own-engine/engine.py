@@ -22,9 +22,7 @@ def features(board: Board, move: Move) -> dict[str, float]:
         "advance": advance,
         "capture": is_taken,
         "defend": is_taken and advance <= 1 / last,
-        "attacked": any(
-            board.pieces.get((column + step, row + side)) == -side for step in (-1, 1)
-        ),
+        "attacked": any(board.pieces.get((column + step, row + side)) == -side for step in (-1, 1)),
         "leave_home": start in (0, last),
         "win": advance == 1,
     }
@@ -39,9 +37,7 @@ def main() -> None:
     weights["attacked"] -= float(settings.get("caution", 0))
 
     def score(move: Move) -> float:
-        own = sum(
-            weights[name] * value for name, value in features(board, move).items()
-        )
+        own = sum(weights[name] * value for name, value in features(board, move).items())
         return own + random.uniform(0, noise)
 
     def genmove(_: list[str]) -> str:

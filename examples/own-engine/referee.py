@@ -12,9 +12,7 @@ def main() -> None:
         {
             "gogui-rules_side_to_move": lambda _: NAMES[board.to_move],
             "gogui-rules_legal_moves": lambda _: " ".join(map(text_of, board.moves())),
-            "gogui-rules_final_result": lambda _: (
-                "unknown" if board.moves() else NAMES[-board.to_move]
-            ),
+            "gogui-rules_final_result": lambda _: "unknown" if board.moves() else NAMES[-board.to_move],
         },
     )
 

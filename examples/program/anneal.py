@@ -1,4 +1,4 @@
-"""Simulated annealing for the travelling salesman. It prints the length of the shortest tour that it finds."""
+"""Simulated annealing for the travelling salesman. It prints the length of its shortest tour."""
 
 import argparse
 import math

@@ -1,4 +1,4 @@
-"""Reads source code on stdin, and prints it with one decimal number changed. The last argument is the seed."""
+"""Prints the source code on stdin with one decimal number changed. The last argument is the seed."""
 
 import random
 import re

@@ -19,19 +19,13 @@ def learn(network: Network, files: list[Path], epochs: int) -> None:
     optimizer = torch.optim.AdamW(network.parameters(), lr=3e-4)
     for file in files * epochs:
         samples = np.load(file)
-        features, policy, value = (
-            torch.from_numpy(samples[key]) for key in ("features", "policy", "value")
-        )
+        features, policy, value = (torch.from_numpy(samples[key]) for key in ("features", "policy", "value"))
         # Plane 0 has the empty points, and plane 2 those of them that are illegal.
         can_pass = torch.full((len(value), 1), bool(policy[:, -1].any()))
-        is_legal = torch.cat(
-            [(features[:, 0] > features[:, 2]).flatten(1), can_pass], 1
-        )
+        is_legal = torch.cat([(features[:, 0] > features[:, 2]).flatten(1), can_pass], 1)
         for batch in torch.randperm(len(value)).split(BATCH):
             logits, guess = network(features[batch])
-            loss = cross_entropy(
-                logits.masked_fill(~is_legal[batch], -1e4), policy[batch]
-            )
+            loss = cross_entropy(logits.masked_fill(~is_legal[batch], -1e4), policy[batch])
             loss = loss + mse_loss(guess, value[batch])
             optimizer.zero_grad()
             loss.backward()

@@ -14,9 +14,7 @@ class Network(nn.Module):
     def __init__(self, planes: int, layers: int, channels: int) -> None:
         super().__init__()
         self.first = nn.Conv2d(planes, channels, 5, padding=2, bias=False)
-        self.layers = nn.ModuleList(
-            nn.Conv2d(channels, channels, 3, padding=1) for _ in range(layers)
-        )
+        self.layers = nn.ModuleList(nn.Conv2d(channels, channels, 3, padding=1) for _ in range(layers))
         self.hidden = nn.Linear(2 * channels, channels)
         self.policy = nn.Conv2d(channels, 1, 1, bias=False)
         self.ownership = nn.Conv2d(channels, 1, 1, bias=False)
@@ -29,9 +27,7 @@ class Network(nn.Module):
     def load(cls, path: str) -> "Network":
         tensors = load_file(path)
         channels, planes = tensors["first.weight"].shape[:2]
-        network = cls(
-            planes, sum(name.startswith("layers.") for name in tensors) // 2, channels
-        )
+        network = cls(planes, sum(name.startswith("layers.") for name in tensors) // 2, channels)
         network.load_state_dict(tensors)
         return network
 
@@ -47,9 +43,5 @@ class Network(nn.Module):
     def clamp(self) -> None:
         """Holds the weights to what gridrace can run."""
         for name, weights in self.named_parameters():
-            most = (
-                127 / 128
-                if name.startswith("layers.") and name.endswith(".weight")
-                else 7.99
-            )
+            most = 127 / 128 if name.startswith("layers.") and name.endswith(".weight") else 7.99
             weights.data.clamp_(-most, most)

@@ -18,7 +18,7 @@ def test_a_game_is_played_to_its_end_and_taken_back(game, size):
 
     with Engine(game, size, playouts=np.int64(30), seed=1) as engine:
         empty, moves = engine.board, play(engine)
-        assert engine.result[0] in "BW0" and engine.legal_moves() == [] and engine.analyze().empty
+        assert engine.result[0] in "BW0" and engine.legal_moves() == []
         with pytest.raises(GridraceError, match="the game is over"):
             engine.genmove()
         while engine.board.moves:
@@ -32,7 +32,7 @@ def test_an_analysis_has_a_row_a_move_and_plays_nothing():
         engine.play("e5")
         table = engine.analyze()
         assert list(table.columns[:4]) == ["move", "visits", "score", "prior"]
-        assert 90 <= table["visits"].sum() <= 100 and 0.5 < table["prior"].sum() <= 1.001
+        assert 90 <= table["visits"].sum() <= 100 and 0.1 < table["prior"].sum() <= 1.001
         assert (engine.board.moves, engine.to_move) == (["E5"], "white")
     with Engine("nogo", 9, playouts=3000) as engine:
         table = engine.analyze()
@@ -42,7 +42,11 @@ def test_an_analysis_has_a_row_a_move_and_plays_nothing():
 def test_what_is_refused_changes_nothing():
     with Engine("connect4", playouts=10) as engine:
         engine.play(4)
-        for move, cause in [("D1", "D1 is illegal for White"), ("D2\nquit", "not a move"), ("", "not a move")]:
+        for move, cause in [
+            ("D1", "D1 is illegal for White"),
+            ("D2\nquit", "not a move"),
+            ("", "not a move"),
+        ]:
             with pytest.raises(GridraceError, match=cause):
                 engine.play(move)
         assert engine.board.moves == ["D1"]

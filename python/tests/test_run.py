@@ -27,12 +27,17 @@ def test_a_dict_and_a_file_are_one_job_and_a_call_resumes_the_other(match):
     assert first.directory == Path("runs/match").absolute()
     second = gridrace.run(first.directory / "job.toml", Path("runs/match"), set={"match.games": np.int64(64)})
     assert len(second.events("start")) == 2
-    assert second.summary == gridrace.run(match | {"match": {"games": 64}}, "straight").summary
+    straight = gridrace.run(match | {"match": {"games": 64}}, "straight")
+    assert len(second.games()) == 64 and second.games().equals(straight.games())
 
 
 def test_numpy_values_paths_and_times_are_taken(match):
     Path("my agent.toml").write_text("playouts = 7")
-    match["players"][0] = {"name": 'say "\\hi"', "agent": Path("my agent.toml"), "exploration": np.float32(0.1)}
+    match["players"][0] = {
+        "name": 'say "\\hi"',
+        "agent": Path("my agent.toml"),
+        "exploration": np.float32(0.1),
+    }
     match |= {"width": None, "sweep": {"seed": np.arange(1, 3)}}
     runs = gridrace.run(match, threads=np.int32(1), walltime=timedelta(minutes=5), progress=False)
     assert [run.values for run in runs] == [{"seed": 1}, {"seed": 2}]
@@ -44,7 +49,9 @@ def test_numpy_values_paths_and_times_are_taken(match):
 
 def test_a_bad_job_raises_with_the_commands_own_message():
     Path("bad.toml").write_text("kind = 'rbgp'\nrbgp.lamda = 3")
-    said = subprocess.run([sys.executable, "-m", "gridrace", "run", "bad.toml"], capture_output=True, text=True)
+    said = subprocess.run(
+        [sys.executable, "-m", "gridrace", "run", "bad.toml"], capture_output=True, text=True
+    )
     with pytest.raises(gridrace.GridraceError, match="lambda") as error:
         gridrace.run("bad.toml")
     assert (f"error: {error.value}\n", error.value.exit_code) == (said.stderr, 2)
@@ -79,5 +86,7 @@ def test_the_notebook_runs_to_its_plot():
         cell.source = cell.source.replace("10_000", "600")
     nbclient.NotebookClient(notebook, timeout=300).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert {"image/png", "image/svg+xml", "text/html"} <= {kind for own in outputs for kind in own.get("data", [])}
+    assert {"image/png", "image/svg+xml", "text/html"} <= {
+        kind for own in outputs for kind in own.get("data", [])
+    }
     assert any("░" in own.get("text", "") for own in outputs)

@@ -9,8 +9,11 @@ mod ranks;
 mod report;
 mod run;
 mod script;
+mod serve;
+mod set;
 mod solve;
 mod status;
+mod stop;
 mod stopping;
 mod terminal;
 mod text;
@@ -45,8 +48,14 @@ enum Command {
     Work(work::Arguments),
     /// Validate a job, show its ranks and threads, and estimate its core-hours
     Check(check::Arguments),
-    /// Show where a run or a sweep stands; safe while it runs
+    /// Show where runs or sweeps stand, or wait for them; safe while they run
     Status(status::Arguments),
+    /// End every job of a run or a sweep, so that none comes back
+    Stop(stop::Arguments),
+    /// Change a budget of a run or a sweep, live or not
+    Set(set::Arguments),
+    /// Serve a web page on this machine, to watch runs, replay their games and play their agents
+    Serve(serve::Arguments),
     /// List the submission scripts for OAR and Slurm, or print one
     Script(script::Arguments),
     /// List the built-in job files, or print one
@@ -85,7 +94,10 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::run(arguments),
         Command::Work(arguments) => work::run(arguments),
         Command::Check(arguments) => check::run(arguments),
-        Command::Status(arguments) => status::run(&arguments).map(|()| 0),
+        Command::Status(arguments) => status::run(&arguments),
+        Command::Stop(arguments) => stop::run(&arguments).map(|()| 0),
+        Command::Set(arguments) => set::run(&arguments).map(|()| 0),
+        Command::Serve(arguments) => serve::run(&arguments).map(|()| 0),
         Command::Script(arguments) => script::run(&arguments).map(|()| 0),
         Command::Gtp(arguments) => {
             on_every_rank(|transport| gtp::run(&arguments, transport).map(|()| 0))

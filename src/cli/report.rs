@@ -27,15 +27,9 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { runs, out, anchor, watch, json }: &Arguments) -> Result<()> {
-    let reporting = Reporting {
-        directories: runs,
-        out,
-        anchor: anchor.as_deref(),
-        watches: *watch,
-        kinds: &all_kinds(),
-    };
+    let reporting = Reporting { directories: runs, anchor: anchor.as_deref(), kinds: &all_kinds() };
     if *json {
         return print(&reporting.data()?.to_string());
     }
-    reporting.write(&|page| print(&format!("wrote {}", page.display())))
+    reporting.write(out, *watch, &|page| print(&format!("wrote {}", page.display())))
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::ranks::{GpuFlag, on_every_rank, thread_count};
-use super::stopping::{STOPPED_EARLY, catch_signals};
+use super::stopping::{STOPPED_EARLY, STOPPED_FOR_GOOD, catch_signals};
 use super::terminal::{print, warn};
 use crate::common::Result;
 use crate::common::config::values::Time;
@@ -71,6 +71,11 @@ pub fn run(arguments: Arguments) -> Result<u8> {
         let directory = run.directory().display();
         if ending.finished {
             print(&format!("{}\nthe run is in {directory}", ending.conclusion)).map(|()| 0)
+        } else if ending.stopped {
+            print(&format!(
+                "the run is stopped; `gridrace stop --undo {directory}` lets it be resumed"
+            ))
+            .map(|()| STOPPED_FOR_GOOD)
         } else {
             // After a hangup there is no terminal to write to.
             let _ = print(&format!("stopped early; the same command resumes {directory}"));

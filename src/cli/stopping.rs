@@ -6,6 +6,8 @@ use crate::common::{Error, Halt, Process, Result};
 
 /// Schedulers resubmit a job that exits with this code.
 pub const STOPPED_EARLY: u8 = 99;
+/// After `gridrace stop`. No script resubmits such a job, and nothing takes it for a finished one.
+pub const STOPPED_FOR_GOOD: u8 = 98;
 
 /// Returns the flag that they raise. Call it before MPI starts, which takes a while.
 pub fn catch_signals() -> Result<Halt> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::ranks::{GpuFlag, on_every_rank, thread_count};
-use super::stopping::{STOPPED_EARLY, catch_signals};
+use super::stopping::{STOPPED_EARLY, STOPPED_FOR_GOOD, catch_signals};
 use super::terminal::print;
 use crate::common::Result;
 use crate::common::config::values::Time;
@@ -38,8 +38,11 @@ pub fn run(Arguments { access, connect, threads, walltime, gpu }: Arguments) -> 
         let job = WorkerJob { access, connect, threads, walltime };
         match job.start_on(transport, &all_kinds().entries, &signal)? {
             None => Ok(0),
-            Some(true) => print("the run is finished").map(|()| 0),
-            Some(false) => {
+            Some(ending) if ending.finished => print("the run is finished").map(|()| 0),
+            Some(ending) if ending.stopped => {
+                print("the run is stopped").map(|()| STOPPED_FOR_GOOD)
+            }
+            Some(_) => {
                 // After a hangup there is no terminal to write to.
                 let _ = print("stopped early; the same command joins the run again");
                 Ok(STOPPED_EARLY)

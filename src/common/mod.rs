@@ -3,6 +3,7 @@
 mod build;
 mod checkpoint;
 pub mod config;
+mod confinement;
 mod context;
 mod error;
 mod estimate;
@@ -18,6 +19,7 @@ mod wire;
 mod word_hasher;
 
 pub use checkpoint::Checkpoint;
+pub use confinement::Confinement;
 pub use context::{WorkerContext, thread_pool};
 pub use error::{Error, Result};
 pub use estimate::Estimate;

@@ -19,3 +19,4 @@ pub mod train;
 mod tune;
 
 pub use registry::{add_job_kind, all_kinds};
+pub use shared::{PATTERN_KEY, game_text, pattern_picture};

@@ -2,24 +2,24 @@
 //!
 //! Games are numbered from 0, in the order in which they came to count.
 
-use std::ops::Range;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
 
 use serde_json::Map;
 
 use super::analysable::Kinds;
-use super::counted_games::{CountedGames, Gathering};
+use super::counted_games::{CountedGame, CountedGames, LoggedTask};
 use super::game_numbers::GameNumbers;
+use super::game_record::GameRecord;
+use super::gathering::gather;
 use super::pages::{Output, csv_file};
-use super::parsed_log::ParsedLog;
+use super::replay::{play_again, starts_like_this_build};
 use super::samples::SampleFiles;
 use super::tidy::Tables;
-use crate::common::{Checkpoint, Error, Result, Unit, WorkerContext, as_text, printable_line};
-use crate::engine::games::Color;
+use crate::common::{Error, Halt, Result, Unit, as_text};
 use crate::engine::model::Model;
-use crate::engine::play::{Effort, GameRange, Games, Played};
-use crate::engine::sgf::{Action, Record};
-use crate::runner::plays_alike;
+use crate::engine::play::{Games, Played};
 
 const MODEL_FILE: &str = "model.safetensors";
 
@@ -56,10 +56,12 @@ pub fn export(
     as_samples: bool,
     kinds: &Kinds,
 ) -> Result<Exported> {
-    let mut gathering = Gathering::new(out, selection.is_some());
-    let log = ParsedLog::read(run, kinds, |line, state| gathering.take(Some(line), state))?;
-    gathering.take(None, &log.state).map_err(Error::Failed)?;
-    let (counted, tasks) = gathering.finish()?;
+    let mut spool = Spool::near(out);
+    let (log, counted) = gather(run, kinds, &|_| true, &mut |task, era, repeated| {
+        if selection.is_some() || !task.played.moves.is_empty() {
+            spool.keep(&(task, era, repeated));
+        }
+    })?;
     let games = counted.count;
     if let Some(highest) = selection.map(GameNumbers::highest).filter(|&highest| highest >= games) {
         return Err(Error::Input(format!(
@@ -82,34 +84,41 @@ pub fn export(
     }
     let mut samples = SampleFiles::new(&output);
     let mut write_game =
-        |number, range: &GameRange, played: &Played, index| match range.games.rules.board() {
-            _ if !as_samples => write_game(&output, number, range, played, index),
-            Some(rules) => samples.add(range.games.studied(played, index), rules),
+        |game: CountedGame, like: &Games, played: &Played, index| match like.rules.board() {
+            _ if !as_samples => {
+                let file =
+                    GameRecord::of(game, Some(&like.rules), played).map(|record| record.file());
+                file.transpose()?.map_or(Ok(()), |(name, text)| output.write(&name, text))
+            }
+            Some(rules) => samples.add(like.studied(played, index), rules),
             None => Err(Error::Input("an external game has no features, and so no samples".into())),
         };
 
-    let own_signature = log.state.experiment.signature(&log.state.job.public_root())?;
-    for task in tasks {
-        let (task, mut replayed) = (task?, None);
-        let start = task.start.checked_sub(1).and_then(|place| log.starts.get(place as usize));
-        let is_alike =
-            start.is_some_and(|(start, _)| plays_alike(&own_signature, &start.signature));
-        for (index, number, range) in counted.of(&task) {
-            let is_stored = index < task.played.moves.len();
-            if !selection.map_or(is_stored, |selection| selection.contains(number)) {
+    let starts_alike = starts_like_this_build(&log)?;
+    for task in spool.tasks()? {
+        let ((task, era, repeated), mut replayed) = (task?, None);
+        for (index, in_series) in (0..task.played.results.len()).zip(task.played.first..u64::MAX) {
+            let game = counted
+                .find(era, &task.played.series, in_series)
+                .filter(|_| !repeated.contains(&in_series));
+            let Some((game, like)) = game.and_then(|game| Some((game, game.range.games.as_ref()?)))
+            else {
                 continue;
-            } else if is_stored {
-                write_game(number, range, &task.played, index)?;
+            };
+            if !selection.map_or(game.is_stored(), |selection| selection.contains(game.number())) {
+                continue;
+            } else if game.is_stored() {
+                write_game(game, like, &task.played, index)?;
                 exported.stored += 1;
                 continue;
             }
             let again = match &replayed {
                 Some(again) => again,
-                None => replayed.insert(play_again(&range.games, &task.played, is_alike)?),
+                None => replayed.insert(play_again(like, &task, &starts_alike, &Halt::default())?),
             };
             match again {
                 Ok(again) => {
-                    write_game(number, range, again, index)?;
+                    write_game(game, like, again, index)?;
                     exported.replayed += 1;
                 }
                 Err(reason) => exported.leave_out(reason),
@@ -136,101 +145,49 @@ pub fn export_model(model: &Model, out: &Path) -> Result<()> {
     output.finish()
 }
 
-fn write_game(
-    output: &Output,
-    number: u64,
-    range: &GameRange,
-    played: &Played,
-    index: usize,
-) -> Result<()> {
-    let in_series = played.first + index as u64;
-    let Some(rules) = range.games.rules.board() else {
-        return output.write(&format!("game-{number:06}.gtp"), gtp_record(range, played, index));
-    };
-    let moves = rules.parse_game(&played.moves[index])?.into_iter().enumerate();
-    let forfeit = played.forfeits.iter().find(|forfeit| forfeit.game == in_series);
-    let forfeit =
-        forfeit.map(|forfeit| format!("; {} {}", range.names[forfeit.player % 2], forfeit.cause));
-    let record = Record {
-        names: by_color(range, in_series).map(|name| Some(name.to_owned())),
-        result: played.endings.get(index).cloned(),
-        comment: Some(format!(
-            "Game {in_series} of series {}{}",
-            played.series,
-            forfeit.unwrap_or_default()
-        )),
-        steps: moves
-            .map(|(ply, (color, mv))| Action { color, mv, is_setup: ply < rules.handicap })
-            .collect(),
-        ..Record::under(rules)
-    };
-    output.write(&format!("game-{number:06}.sgf"), record.to_string())
-}
-
 fn write_table(table: &mut csv::Writer<Vec<u8>>, counted: &CountedGames) -> csv::Result<()> {
     table.write_record(["game", "series", "game_in_series", "black", "white", "winner"])?;
-    for (number, (range, in_series, result)) in counted.all().enumerate() {
-        let winner = match (result, in_series % 2) {
-            (Some(b'W'), 0) | (Some(b'L'), 1) => "black",
-            (Some(b'W' | b'L'), _) => "white",
-            (Some(b'D'), _) => "draw",
-            _ => "",
-        };
-        let [black, white] = by_color(range, in_series).map(as_text);
-        table.serialize((number, as_text(&range.games.series), in_series, black, white, winner))?;
+    for game in counted.ranges.iter().flat_map(|range| counted.games_of(range, 0)) {
+        let ([black, white], series) = (game.names().map(as_text), as_text(&game.range.series));
+        table.serialize((game.number(), series, game.in_series, black, white, game.winner()))?;
     }
     Ok(())
 }
 
-/// A task's games played again with their moves kept, or why they cannot be.
-fn play_again(
-    like: &Games,
-    logged: &Played,
-    plays_alike: bool,
-) -> Result<Result<Played, &'static str>> {
-    const OTHER_BUILD: &str =
-        "they were not stored, and were played by a build that plays differently from this one";
-    if !like.is_reproducible() {
-        return Ok(Err("they were not stored, and depended on timing, so they cannot be replayed"));
-    }
-    if !plays_alike {
-        return Ok(Err(OTHER_BUILD));
-    }
-    let numbers = logged.first..logged.first.saturating_add(logged.results.len() as u64);
-    let again = Games { store_below: u64::MAX, ..like.part(numbers.clone()) };
-    // A range has only its own openings, and a task may reach past it.
-    let pairs = |numbers: &Range<u64>| numbers.start / 2..numbers.end.div_ceil(2);
-    let (known, wanted) = (pairs(&like.numbers), pairs(&numbers));
-    if !like.openings.is_empty() && (wanted.start < known.start || wanted.end > known.end) {
-        return Ok(Err("they were not stored, and the openings of their task are not all known"));
-    }
-    let again = again.play(&WorkerContext::alone(1), &mut Checkpoint::none())?;
-    Ok(again
-        .filter(|again| is_as_logged(again, logged))
-        .ok_or("they were not stored, and when they are played again they differ from the log"))
-}
+/// A task with its era, and those of its games that had a result already.
+type Spooled = (LoggedTask, u64, Vec<u64>);
 
-/// Whether a task that was played again agrees with all that the seed fixes in its line of the log.
-fn is_as_logged(again: &Played, logged: &Played) -> bool {
-    let work = |played: &Played| {
-        played.effort.map(|Effort { searches, playouts, .. }| (searches, playouts))
-    };
-    (&again.series, again.first, &again.results) == (&logged.series, logged.first, &logged.results)
-        && again.moves.starts_with(&logged.moves)
-        && again.endings.starts_with(&logged.endings)
-        && logged.digest.map_or(work(again) == work(logged), |digest| again.digest == Some(digest))
-}
+/// A temporary file in which tasks wait until their games have numbers. A failure is kept for the end, since it is no
+/// fault of the line at hand.
+struct Spool(io::Result<BufWriter<File>>);
 
-/// SGF has no way to write the moves of an external game. These commands replay them on its referee.
-fn gtp_record(range: &GameRange, played: &Played, index: usize) -> String {
-    let [black, white] = by_color(range, played.first + index as u64).map(printable_line);
-    let ending = played.endings.get(index).map_or("?", String::as_str);
-    let words = Vec::from_iter(played.moves[index].split_whitespace());
-    let plays: String = words.chunks(2).map(|mv| format!("play {}\n", mv.join(" "))).collect();
-    format!("# Black: {black}\n# White: {white}\n# Result: {ending}\nclear_board\n{plays}")
-}
+impl Spool {
+    /// It goes where the games will if it can, since /tmp may be small or in memory.
+    fn near(out: &Path) -> Self {
+        let folder = out.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+        Self(tempfile::tempfile_in(folder).or_else(|_| tempfile::tempfile()).map(BufWriter::new))
+    }
 
-fn by_color(range: &GameRange, in_series: u64) -> [&str; 2] {
-    [Color::Black, Color::White]
-        .map(|color| range.names[(in_series as usize + color as usize) % 2].as_str())
+    fn keep(&mut self, task: &Spooled) {
+        if let Ok(file) = &mut self.0
+            && let Err(cause) = serde_json::to_writer(&mut *file, task)
+                .map_err(io::Error::from)
+                .and_then(|()| writeln!(file))
+        {
+            self.0 = Err(cause);
+        }
+    }
+
+    /// In the order of the log.
+    fn tasks(self) -> Result<impl Iterator<Item = Result<Spooled>>> {
+        let failed = |cause: io::Error| {
+            Error::Failed(format!("cannot keep the games in a temporary file: {cause}"))
+        };
+        let mut file = self.0.and_then(|spool| Ok(spool.into_inner()?)).map_err(failed)?;
+        file.rewind().map_err(failed)?;
+        let task = move |line: io::Result<String>| {
+            line.and_then(|line| Ok(serde_json::from_str(&line)?)).map_err(failed)
+        };
+        Ok(BufReader::new(file).lines().map(task))
+    }
 }

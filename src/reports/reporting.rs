@@ -8,8 +8,11 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::analysable::Kinds;
-use super::pages::{Chapter, Figure, Page, listed};
+use super::counted_games::CountedGames;
+use super::gathering::gather;
+use super::pages::{Chapter, Figure, Page, Printed, listed};
 use super::parsed_log::ParsedLog;
+use super::sample_games::sample_games;
 use super::sources::Source;
 use super::watching::live_state;
 use crate::common::config::hide_env;
@@ -23,24 +26,26 @@ const PAUSE_FACTOR: u32 = 9;
 
 pub struct Reporting<'a> {
     pub directories: &'a [PathBuf],
-    pub out: &'a Path,
     /// The player whose Elo is 0, in place of the jobs' own.
     pub anchor: Option<&'a str>,
-    /// Whether to write the page again and again, until every run is finished.
-    pub watches: bool,
     pub kinds: &'a Kinds,
 }
 
 impl Reporting<'_> {
-    /// `say` is told the page's path, once there is a page.
-    pub fn write(&self, say: &dyn Fn(&Path) -> Result<()>) -> Result<()> {
-        let Self { directories, out, kinds, .. } = *self;
+    /// If it `watches`, it writes the page again and again, until every run is finished. `say` is told the page's path,
+    /// once there is a page.
+    pub fn write(
+        &self,
+        out: &Path,
+        watches: bool,
+        say: &dyn Fn(&Path) -> Result<()>,
+    ) -> Result<()> {
+        let Self { directories, kinds, .. } = *self;
         let (mut pause, mut say) = (LEAST_PAUSE, Some(say));
         loop {
             let started = Instant::now();
-            let (chapters, waiting) = self.chapters()?;
-            let goes_on =
-                self.watches && (waiting > 0 || chapters.iter().any(|run| !run.is_finished));
+            let (chapters, waiting, _) = self.chapters()?;
+            let goes_on = watches && (waiting > 0 || chapters.iter().any(|run| !run.is_finished));
             let read = started.elapsed();
             let live = goes_on.then(|| live_state(directories, kinds, pause)).transpose()?;
             let started = Instant::now();
@@ -60,8 +65,18 @@ impl Reporting<'_> {
         Ok(json!({ "runs": Vec::from_iter(self.chapters()?.0.iter().map(run)) }))
     }
 
-    /// With the number of runs that have not begun.
-    fn chapters(&self) -> Result<(Vec<Chapter>, usize)> {
+    /// With the games, if it is of one run.
+    pub fn print(&self) -> Result<(Printed, CountedGames)> {
+        let (chapters, waiting, games) = self.chapters()?;
+        Ok((
+            Page { chapters: &chapters, waiting, directories: self.directories, live: None }
+                .print(),
+            games,
+        ))
+    }
+
+    /// With the number of runs that have not begun, and the games if there is only one run.
+    fn chapters(&self) -> Result<(Vec<Chapter>, usize, CountedGames)> {
         let (mut sources, mut waiting) = (Vec::<Source>::new(), 0);
         for directory in self.directories {
             let (found, more) = Source::all_in(directory)?;
@@ -81,15 +96,19 @@ impl Reporting<'_> {
             }
         }
         let read = |source: &Source| {
-            let run = ParsedLog::read(&source.directory, self.kinds, |_, _| Ok(()))?;
+            let (run, games) =
+                gather(&source.directory, self.kinds, &|_| false, &mut |_, _, _| {})?;
             let signatures =
                 Vec::from_iter(run.starts.iter().map(|(start, _)| start.signature.clone()));
-            Ok((self.rated(chapter(source, &run))?, signatures))
+            let mut chapter = self.rated(chapter(source, &run))?;
+            chapter.section.figures.extend(sample_games(&games, &source.directory));
+            Ok(((chapter, signatures), (sources.len() == 1).then_some(games)))
         };
         let runs = sources.par_iter().with_min_len(sources.len().div_ceil(4)).map(read);
-        let chapters = told_apart_by_search(runs.collect::<Result<_>>()?);
+        let (runs, mut games): (_, Vec<_>) = runs.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let chapters = told_apart_by_search(runs);
         self.anchor.map_or(Ok(()), |name| check_anchor(name, &chapters))?;
-        Ok((chapters, waiting))
+        Ok((chapters, waiting, games.pop().flatten().unwrap_or_default()))
     }
 
     /// With the figures of its ratings first.

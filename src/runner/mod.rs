@@ -37,6 +37,7 @@ pub use experiment::{
     Simulated, TaskId, plays_alike,
 };
 pub use job::COMMON_KEYS;
+pub use job::setting::set_budgets;
 pub use link::standby::Address;
 pub use link::worker_job::WorkerJob;
 pub use run::Run;

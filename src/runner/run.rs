@@ -20,6 +20,7 @@ use crate::common::config::{Document, Input};
 use crate::common::{Error, Halt, Result};
 use crate::runner::cluster::{Channel, Host, Rank, Transport};
 use crate::runner::coordinator::{Coordinator, Membership};
+use crate::runner::store::steering::is_stopped;
 
 const STDIN: &str = "-";
 
@@ -184,6 +185,9 @@ impl Run {
         hosts: Vec<(Host, usize)>,
         stopper: &Stopper,
     ) -> Result<Ending> {
+        if is_stopped(&self.out) {
+            return Ok(Ending::stopped());
+        }
         // A job that cannot start leaves nothing behind.
         let plan = match self.plan(kinds, &stopper.halt) {
             Err(Error::Failed(_)) if stopper.halt.is_raised() => {

@@ -9,11 +9,16 @@ use std::time::{Duration, Instant};
 use crate::common::Halt;
 use crate::runner::cluster::{Channel, Rank, Transport};
 
+/// The log's word for an end by `gridrace stop`.
+pub const STOP: &str = "stop";
+
 #[derive(Default)]
 pub struct Stopper {
     pub halt: Halt,
     deadline: Option<Instant>,
     has_no_workers: Halt,
+    /// By `gridrace stop`.
+    is_stopped: Halt,
 }
 
 impl Stopper {
@@ -25,10 +30,17 @@ impl Stopper {
     /// Once the flag is raised, the log's word for why.
     pub fn reason(&self) -> Option<&'static str> {
         self.halt.is_raised().then(|| match (self.has_no_workers.is_raised(), self.is_late()) {
+            _ if self.is_stopped.is_raised() => STOP,
             (true, _) => "workers_lost",
             (_, true) => "walltime",
             _ => "signal",
         })
+    }
+
+    /// Stops this job for good, because its run has been stopped.
+    pub fn stop(&self) {
+        self.is_stopped.raise();
+        self.halt.raise();
     }
 
     /// Stops this job, if nothing has yet, because its own ranks can work no longer.

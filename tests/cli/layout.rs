@@ -129,7 +129,8 @@ fn the_engine_the_methods_and_the_runner_meet_only_in_the_job_kinds() {
             "reports" if from.get(1).is_some_and(|name| name == "pages") => &["common", "methods"],
             "reports" => &["common", "engine", "methods", "runner"],
             "kinds" => &["common", "engine", "methods", "runner", "reports"],
-            "cli" => &["common", "engine", "runner", "reports", "kinds"],
+            "serve" => &["common", "engine", "runner", "reports", "kinds"],
+            "cli" => &["common", "engine", "runner", "reports", "kinds", "serve"],
             other => panic!("src/{other} is not a part that docs/architecture.md lists"),
         };
         from[0] != to[0] && !may_import.contains(&&*to[0])

@@ -272,7 +272,7 @@ pub fn responses(desk: &Desk, line: &str, commands: &str) -> Vec<String> {
 pub const KINDS: [(&str, &str, &str); 12] = [
     ("train", "policy-loss", "models"),
     ("rbgp", "strength-by-core-hours", "log_look"),
-    ("screen", "race-1", "log_pool_tree"),
+    ("screen", "races", "log_pool_tree"),
     ("ablation", "worth", "patterns"),
     ("match", "cross-table", "pairings"),
     ("coevolve", "payoffs", "matrix"),

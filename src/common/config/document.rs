@@ -74,6 +74,27 @@ impl Document {
         Ok(())
     }
 
+    /// The paths that flags have set.
+    pub fn flagged(&self) -> impl Iterator<Item = &String> {
+        self.flags.iter().map(|(path, _)| path)
+    }
+
+    /// With these values at their paths. A table may be the next of a list, and one that the list has already stays as it is.
+    pub fn with_keys(mut self, keys: Table) -> Result<Self> {
+        for (path, value) in keys {
+            if !(value.is_table() && self.has(&path)) {
+                self.assign(&path, value).map_err(|cause| self.error(&path, cause))?;
+            }
+        }
+        Ok(self)
+    }
+
+    /// The same, with its paths beginning at the working directory.
+    pub fn moved_here(mut self) -> Self {
+        self.file.path = self.file.path.file_name().unwrap_or_default().into();
+        self
+    }
+
     pub fn is_set_by_flag(&self, path: &str) -> bool {
         self.flags.iter().any(|(set, _)| set == path)
     }
@@ -93,6 +114,9 @@ impl Document {
         let (parent, key) = path.rsplit_once('.').unwrap_or(("", path));
         match table::entry(&mut self.root, parent)? {
             Value::Table(parent) => overlay(parent, Table::from_iter([(key.to_owned(), value)])),
+            Value::Array(list) if value.is_table() && key.parse() == Ok(list.len()) => {
+                list.push(value)
+            }
             other => *table::entry(other, key)? = value,
         }
         Ok(())

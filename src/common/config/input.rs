@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::common::{Error, Result};
+use crate::common::{Confinement, Error, Result};
 
 #[derive(Clone)]
 pub struct Input {
@@ -20,7 +20,7 @@ impl Input {
     }
 
     pub fn read_up_to(path: &Path, limit: u64) -> Result<Self> {
-        Self::read_from(path, std::fs::File::open(path), limit)
+        Self::read_from(path, Confinement::open(path), limit)
     }
 
     /// `path` is the name that errors give it.

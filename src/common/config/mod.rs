@@ -18,7 +18,7 @@ pub(crate) use keys::keys;
 pub use keys::within;
 pub use reader::{Filled, MAX_WIDTH, Reader};
 pub use sweep::{Point, settings_label, sweep};
-pub use table::{Difference, differences, entry, hide_env, remove, to_table};
+pub use table::{Difference, differences, entry, get, hide_env, remove, to_table};
 
 /// A path within the table being checked, and what is wrong there.
 pub type Fault = (String, String);

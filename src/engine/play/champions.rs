@@ -64,6 +64,14 @@ pub fn champion_for(rules: Rules) -> Option<&'static str> {
     find(format!("{}{}-champion", rules.game, rules.size).as_ref()).map(|champion| champion.name)
 }
 
+/// The built-in agents of a game, the strongest first. Each is for the game's usual board.
+pub fn built_in_agents(game: GameName) -> Vec<&'static str> {
+    let own = format!("{game}{}-", game.usual_size());
+    let names =
+        CHAMPIONS.iter().map(|champion| champion.name).filter(|name| name.starts_with(&own));
+    names.chain(["baseline"]).collect()
+}
+
 /// The name of a built-in agent that plays `game` under any rules.
 pub fn agent_with_no_model(game: GameName) -> &'static str {
     find(format!("{game}9-patterns").as_ref()).map_or("baseline", |champion| champion.name)

@@ -30,7 +30,7 @@ mod turn;
 
 pub use agent::{Agent, check_patterns};
 pub use book::{Book, BookFile, BookMove, BookPosition};
-pub use champions::{champion_for, champions_model};
+pub use champions::{built_in_agents, champion_for, champions_model};
 pub use clock::{Clock, TimeControl};
 pub use contestant::Contestant;
 pub use follower::serve_searches;

@@ -6,6 +6,7 @@ use super::request::Turn;
 use super::searcher::{Choice, MainLine, Searcher, new_searcher};
 use crate::common::{Error, Result, Seed, WorkerContext};
 use crate::engine::games::{Board, Color, Rules};
+use crate::engine::patterns::Pattern;
 use crate::engine::search::mcts::{Avoid, Budget};
 
 /// An agent that chooses moves, keeping its tree from one to the next.
@@ -103,6 +104,17 @@ impl Player {
         }
         let nothing = Avoid { color: board.to_move(), moves: Vec::new(), plies: 0 };
         self.analyse(context, board, board.to_move(), self.agent.budget, &[nothing])
+    }
+
+    /// Its patterns, with those of the member of its mixture that plays this game.
+    pub(crate) fn patterns(&self) -> Vec<Pattern> {
+        let member = self.agent.mixture.get(draw_member(&self.agent.mixture, self.game));
+        self.agent
+            .patterns
+            .iter()
+            .chain(member.into_iter().flat_map(|own| &own.patterns))
+            .cloned()
+            .collect()
     }
 
     /// The lines behind the choice just made.

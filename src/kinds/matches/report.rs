@@ -13,7 +13,7 @@ use crate::methods::stats::{Sample, Tally};
 use crate::reports::Timeline;
 use crate::reports::pages::{
     Axis, Figure, Heat, Lines, RatedPlayer, Ratings, Section, Spread, Table, counted, each_once,
-    figures, grouped, listed, percent, score,
+    grouped, listed, percent, score,
 };
 
 impl Report for Match {
@@ -181,10 +181,15 @@ impl Match {
         let games = counted(games as f64, "game");
         let [PairingRow { players: [first, second], score: own, .. }] = &summary.pairings[..]
         else {
-            let elo = match leader.spread().interval() {
+            let precision = Spread::precision_of(summary.ratings.iter().map(Rating::spread));
+            let elo = match leader.spread().interval(precision) {
                 Some(bound) if leader.elo.is_infinite() => format!("{bound} Elo"),
                 interval => {
-                    format!("at {} Elo ({})", figures(leader.elo), interval.unwrap_or_default())
+                    format!(
+                        "at {} Elo ({})",
+                        precision.text(leader.elo),
+                        interval.unwrap_or_default()
+                    )
                 }
             };
             let are_finite = summary.ratings.iter().all(|rating| rating.elo.is_finite());

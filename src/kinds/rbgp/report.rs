@@ -19,9 +19,6 @@ use crate::reports::pages::{
 };
 use crate::reports::{Moment, Timeline};
 
-const MOST_RACES: usize = 12;
-const MOST_RIVALS: usize = 32;
-
 /// When a baseline was made, and its best measured score against the first.
 #[derive(Clone, Default)]
 struct Landmark {
@@ -61,7 +58,7 @@ impl Report for Campaign {
         figures.extend(self.variants().map(|variants| variants.diffs(texts)).unwrap_or_default());
         let spending =
             Figure::new("games", "Where the games went.", course.spending(timeline.games_played));
-        let races = [spending].into_iter().chain(course.races(timeline.is_finished));
+        let races = [spending, course.races(timeline.is_finished)];
         figures.extend(races.map(|figure| figure.under("Races")));
         let [what, who] = self.nouns();
         let search = format!(
@@ -277,48 +274,29 @@ impl Course {
         Bars { axis: Axis::from_zero("Games"), origin: 0.0, rows: rows.collect() }
     }
 
-    /// Those that accepted something come first, where there are too many to draw.
-    fn races(&self, is_finished: bool) -> Vec<Figure> {
+    fn races(&self, is_finished: bool) -> Figure {
         let rank = |look: &&Look| (look.verdict == Verdict::Accepted, look.games);
         let leaders = self.looks.values().filter_map(|race| last_looks(race).max_by_key(rank));
-        let (winners, others): (Vec<_>, Vec<_>) =
-            leaders.partition(|look| look.verdict == Verdict::Accepted);
-        let mut leaders: Vec<_> = winners.into_iter().chain(others).take(MOST_RACES).collect();
-        leaders.sort_unstable_by_key(|look| look.generation);
-        leaders.into_iter().map(|leader| self.race(leader, is_finished)).collect()
-    }
-
-    fn race(&self, last: &Look, is_finished: bool) -> Figure {
-        let &Look { generation, candidate: leader, verdict, .. } = last;
-        let name = |candidate| format!("candidate {candidate}");
-        let shown = self.looks[&generation]
-            .iter()
-            .filter(|&(&candidate, _)| candidate == leader || candidate < MOST_RIVALS);
-        let points = shown.flat_map(|(_, looks)| looks).map(|look| {
-            let bounds = Spread { value: 0.0, low: look.low, high: look.high }.in_percent();
-            let score = Spread { value: 100.0 * look.counts.mean(), ..bounds };
-            (name(look.candidate), look.games as f64, score)
-        });
-        let (x, y) = (Axis::new("Games", Scale::Doubling), Axis::new("Score (%)", Scale::Linear));
-        let mut lines = Lines::new(x, y, points).with_level(50.0, "even");
-        lines.curves.iter_mut().for_each(|curve| curve.is_faint = curve.label != name(leader));
-        let verdict = match verdict {
-            Verdict::Racing if is_finished => "cut short",
-            Verdict::Racing => "still racing",
-            Verdict::Accepted => "accepted",
-            Verdict::Discarded => "discarded",
-            Verdict::Undecided => "undecided",
+        let point = |look: &Look| {
+            let verdict = match look.verdict {
+                Verdict::Racing if is_finished => "cut short",
+                Verdict::Racing => "still racing",
+                Verdict::Accepted => "accepted",
+                Verdict::Discarded => "discarded",
+                Verdict::Undecided => "undecided",
+            };
+            let score = Spread { value: look.counts.mean(), low: look.low, high: look.high };
+            (verdict.to_owned(), look.generation as f64, score.in_percent())
         };
-        let races = self.looks.len();
-        let among = if races > MOST_RACES { format!(" of {races}") } else { String::new() };
-        let rivals = match lines.curves.len() {
-            ..=1 => "",
-            MOST_RIVALS.. => " The first rivals are in grey.",
-            _ => " Rivals are in grey.",
-        };
-        let caption =
-            format!("Race {generation}{among}: the bounds of its leader, {verdict}.{rivals}");
-        Figure::new(format!("race-{generation}"), caption, Lines { is_detail: true, ..lines })
+        let mut lines =
+            Lines::new(Axis::count("Race"), Axis::linear("Score (%)"), leaders.map(point));
+        lines.curves.sort_by(|one, other| one.label.cmp(&other.label));
+        let caption = "The candidate that each race accepted, or else the one that it tried longest: its score against the best so far, with its last bounds.";
+        Figure::new(
+            "races",
+            caption,
+            Lines { shape: Shape::Dots, ..lines.with_level(50.0, "even") },
+        )
     }
 }
 

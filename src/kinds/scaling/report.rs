@@ -124,7 +124,7 @@ fn sentence(Summary { rows, emulated, .. }: &Summary) -> String {
     let timed = widest.clone().filter_map(|row| Some((&row.setup, speed_up(row)?)));
     let fastest = timed.max_by(|(_, a), (_, b)| a.value.total_cmp(&b.value));
     let fastest = fastest.map(|(setup, speed_up)| {
-        format!("{setup} has the highest playout speed-up, {}", speed_up.text())
+        format!("{setup} has the highest playout speed-up, {}", speed_up.text(speed_up.precision()))
     });
     let measured = widest.clone().filter_map(|row| Some((row, row.worth?.value)));
     let worthiest = measured.max_by(|(_, a), (_, b)| a.total_cmp(b)).and_then(|(row, _)| {

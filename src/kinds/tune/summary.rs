@@ -15,6 +15,7 @@ use crate::kinds::shared::{Batched, Lifecycle, SearchSummary, Summarize};
 use crate::methods::evolution::Gaussian;
 use crate::methods::iterated_racing::Configuration;
 use crate::methods::stats::{MainEffect, Record};
+use crate::reports::pages::counted;
 use crate::runner::Progress;
 
 #[derive(Serialize)]
@@ -98,7 +99,7 @@ impl<S> Summary<S> {
             Tuned::Player { parameters, .. } => format!("the settings are {parameters}"),
             Tuned::Function { value, .. } => format!("the value at the mean is {value:.3e}"),
         };
-        format!("after {} generations {outcome}", self.generations)
+        format!("after {} {outcome}", counted(self.generations as f64, "generation"))
     }
 }
 

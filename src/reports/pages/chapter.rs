@@ -1,7 +1,8 @@
 //! What a report says of one run.
 
-use super::figure::{Figure, Spread};
+use super::figure::Figure;
 use super::ratings::Ratings;
+use super::spread::Spread;
 use super::table::Table;
 use crate::common::Seed;
 

@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::chapter::Chapter;
-use super::figure::{Axis, Bars, Curve, Figure, Lines, Plot, Shape, Spread};
+use super::figure::{Axis, Bars, Curve, Figure, Lines, Plot, Shape};
 use super::groups::{Group, groups};
 use super::numbers::{counted, figures};
 use super::order::each_once;
 use super::ratings_across::ratings_across;
 use super::seeds::{self, Repeated};
+use super::spread::Spread;
 use super::table::Table;
 use crate::methods::stats::median;
 
@@ -61,7 +62,9 @@ fn headlines(groups: &[Group]) -> Option<(String, Vec<Figure>)> {
     let table = jobs.iter().zip(&medians).map(|(job, (_, spread))| {
         json!({ "Job": job.name, "Seeds": job.results.len(), axis: spread.value, "Least": spread.low, "Most": spread.high })
     });
-    let table = Figure::new("results-table", caption, Table::from_iter(table));
+    let precision = Spread::precision_of(medians.iter().map(|(_, spread)| *spread));
+    let table = Table::from_iter(table).with_precision(&[axis, "Least", "Most"], precision);
+    let table = Figure::new("results-table", caption, table);
     let origin = if axis.ends_with("(%)") { 50.0 } else { 0.0 };
     let bars = Figure::new("results", caption, Bars::new(Axis::linear(axis), origin, medians));
     let mut plots = seeds::figures(&jobs, axis, origin);

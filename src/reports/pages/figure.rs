@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::boards::BoardPicture;
 use super::numbers::figures;
 use super::order::grouped;
+use super::spread::Spread;
 use super::table::Table;
-use crate::common::Estimate;
 
 pub struct Figure {
     /// Of its files.
@@ -48,14 +48,6 @@ pub enum Scale {
     Log,
     /// Logarithmic, with ticks at powers of two.
     Doubling,
-}
-
-/// A value, and its interval or else NaN. An end that the games do not bound is infinite, as the value is after a shut-out.
-#[derive(Clone, Copy)]
-pub struct Spread {
-    pub value: f64,
-    pub low: f64,
-    pub high: f64,
 }
 
 #[derive(Clone)]
@@ -204,17 +196,21 @@ impl Plot {
             Self::Table(table) => Some(table.clone()),
             Self::Bars(Bars { axis, rows, .. }) => {
                 let has_intervals = rows.iter().any(|(_, spread)| spread.has_interval());
+                let precision = Spread::precision_of(rows.iter().map(|(_, spread)| *spread));
                 let row = |(label, spread): &(String, Spread)| {
                     let mut row = json!({ "Name": label, &axis.label: spread.value });
                     if spread.value.is_infinite() {
                         row[&axis.label] = figures(spread.value).into();
                     }
                     if has_intervals {
-                        row["Interval"] = json!(spread.interval());
+                        row["Interval"] = json!(spread.interval(precision));
                     }
                     row
                 };
-                Some(rows.iter().map(row).collect())
+                Some(
+                    Table::from_iter(rows.iter().map(row))
+                        .with_precision(&[&axis.label], precision),
+                )
             }
             Self::Heat(Heat { titles: [down, _], rows, columns, cells }) => {
                 let row = |(label, cells): (&String, &Vec<Spread>)| {
@@ -278,6 +274,11 @@ impl Axis {
         Self { units: &UNITS, ..Self::from_zero("Wall time (minutes)") }
     }
 
+    /// What its values cannot pass. A label that ends with `(%)` is that of a share.
+    pub fn bounds(&self) -> [f64; 2] {
+        if self.label.ends_with("(%)") { [0.0, 100.0] } else { [f64::NEG_INFINITY, f64::INFINITY] }
+    }
+
     /// The size and the label of the unit that suits values up to `most`.
     pub fn unit_for(&self, most: f64) -> (f64, &str) {
         let suitable = self.units.iter().rfind(|(size, _)| 2.0 * size <= most);
@@ -285,74 +286,10 @@ impl Axis {
     }
 }
 
-impl Spread {
-    /// Left out of every figure.
-    pub const UNKNOWN: Self = Self { value: f64::NAN, low: f64::NAN, high: f64::NAN };
-
-    pub fn exact(value: f64) -> Self {
-        Self { value, low: f64::NAN, high: f64::NAN }
-    }
-
-    /// With an interval where both its ends are known.
-    pub fn between(value: f64, low: Option<f64>, high: Option<f64>) -> Self {
-        Self { value, low: low.unwrap_or(f64::NAN), high: high.unwrap_or(f64::NAN) }
-    }
-
-    pub fn percent(&Estimate { score, low, high, .. }: &Estimate) -> Self {
-        Self { value: score, low, high }.in_percent()
-    }
-
-    pub fn in_percent(self) -> Self {
-        let [value, low, high] =
-            [self.value, self.low, self.high].map(|share| (1e6 * share).round() / 1e4);
-        Self { value, low, high }
-    }
-
-    pub fn has_interval(self) -> bool {
-        !self.low.is_nan() && !self.high.is_nan() && (self.low.is_finite() || self.high.is_finite())
-    }
-
-    /// As in "1.81 to 1.87" or "at least 120".
-    pub fn interval(self) -> Option<String> {
-        let [low, high] = [self.low, self.high].map(figures);
-        self.has_interval().then(|| match (self.low.is_finite(), self.high.is_finite()) {
-            (true, true) => format!("{low} to {high}"),
-            (true, false) => format!("at least {low}"),
-            (false, _) => format!("at most {high}"),
-        })
-    }
-
-    /// As in "1.84 (1.81 to 1.87)", or whichever of the two parts says something.
-    pub fn text(self) -> String {
-        match self.interval() {
-            Some(bound) if self.value.is_infinite() => bound,
-            Some(interval) => format!("{} ({interval})", figures(self.value)),
-            None => figures(self.value),
-        }
-    }
-
-    /// Puts the highest first. Infinite values go by their bounds, and unknown ones last.
-    pub fn rank(self, other: Self) -> std::cmp::Ordering {
-        let key = |Self { value, low, high }| {
-            (
-                !value.is_nan(),
-                value.max(f64::NEG_INFINITY),
-                if value > 0.0 { low } else { high }.max(f64::NEG_INFINITY),
-            )
-        };
-        key(other).partial_cmp(&key(self)).expect("`max` leaves no NaN")
-    }
-}
-
-impl From<[f64; 3]> for Spread {
-    fn from([value, low, high]: [f64; 3]) -> Self {
-        Self { value, low, high }
-    }
-}
-
 impl Bars {
     pub fn new(axis: Axis, origin: f64, rows: impl IntoIterator<Item = (String, Spread)>) -> Self {
-        Self { axis, origin, rows: rows.into_iter().collect() }
+        let rows = rows.into_iter().map(|(label, spread)| (label, spread.within(axis.bounds())));
+        Self { rows: rows.collect(), axis, origin }
     }
 }
 

@@ -30,14 +30,44 @@ pub fn figures(number: f64) -> String {
     format!("{sign}{digits}")
 }
 
-/// The decimals that line up a column of fractions, unless they differ too much in size.
-pub fn common_decimals(numbers: impl Iterator<Item = f64> + Clone) -> Option<usize> {
-    let sizes = numbers.map(f64::abs).filter(|size| *size > 0.0);
-    let (least, most) = (sizes.clone().reduce(f64::min)?, sizes.clone().reduce(f64::max)?);
-    let suits = (1e-3..100.0).contains(&most)
-        && most < 100.0 * least
-        && sizes.clone().any(|size| size.fract() != 0.0);
-    suits.then(|| (2.0 - most.log10().floor()) as usize)
+/// How all the numbers of a column are written: with so many decimals, or else with powers of ten.
+#[derive(Clone, Copy)]
+pub struct Precision(Option<usize>);
+
+impl Precision {
+    /// It gives the largest three significant figures, and the smallest two.
+    pub fn of_values(numbers: impl Iterator<Item = f64> + Clone) -> Self {
+        let sizes = numbers.map(f64::abs).filter(|size| size.is_finite());
+        let most = sizes.clone().fold(0.0, f64::max);
+        // What is smaller is a zero, with the errors of rounding.
+        let sizes = sizes.filter(|size| *size > 1e-12 * most);
+        if most >= 1e15 {
+            Self(None)
+        } else if sizes.clone().all(|size| size.fract() == 0.0) {
+            Self(Some(0))
+        } else {
+            Self::showing(sizes.fold(most / 10.0, f64::min))
+        }
+    }
+
+    /// It gives `size` two significant figures.
+    pub fn showing(size: f64) -> Self {
+        const MOST_DECIMALS: usize = 6;
+        Self(Some((1.0 - size.log10().floor()) as usize).filter(|&count| count <= MOST_DECIMALS))
+    }
+
+    pub fn text(self, number: f64) -> String {
+        let digits = match self.0 {
+            _ if !number.is_finite() => return figures(number),
+            None if number == 0.0 => return "0".into(),
+            None => return format!("{number:.2e}").replace('-', "−"),
+            Some(decimals) => format!("{:.decimals$}", number.abs()),
+        };
+        let (whole, rest) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+        let whole = whole.parse().map_or(whole.into(), |whole| HumanCount(whole).to_string());
+        let is_negative = number < 0.0 && digits.contains(|digit| ('1'..='9').contains(&digit));
+        format!("{}{whole}{rest}", if is_negative { "−" } else { "" })
+    }
 }
 
 /// As in "3 games".
@@ -88,9 +118,14 @@ mod tests {
     }
 
     #[test]
-    fn a_column_shares_its_decimals_unless_a_number_would_vanish() {
-        let columns: [&[f64]; 4] = [&[21.6, -5.47, 0.0], &[0.46, 0.416], &[0.5, 1e-5], &[3.0, 4.0]];
-        let decimals = columns.map(|column| super::common_decimals(column.iter().copied()));
-        assert_eq!(decimals, [Some(1), Some(3), None, None]);
+    fn a_column_has_one_precision_in_which_no_number_vanishes() {
+        let column = |numbers: &[f64]| {
+            let precision = super::Precision::of_values(numbers.iter().copied());
+            Vec::from_iter(numbers.iter().map(|&number| precision.text(number))).join(" ")
+        };
+        assert_eq!(column(&[266.2, -8.27, -1.93e-14]), "266.2 −8.3 0.0");
+        assert_eq!(column(&[0.46, 0.416]), "0.460 0.416");
+        assert_eq!(column(&[0.5, 1e-9, 0.0]), "5.00e−1 1.00e−9 0");
+        assert_eq!(column(&[3.0, 4000.0]), "3 4,000");
     }
 }

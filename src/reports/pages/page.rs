@@ -18,6 +18,7 @@ use super::typeset::{latex, markdown};
 use crate::common::{Process, Result, printable};
 
 const MOST_RUNS_LISTED: usize = 40;
+pub const STYLE: &str = include_str!("page.css");
 const INDEX: &str = "index.html";
 
 pub struct Page<'a> {
@@ -27,6 +28,12 @@ pub struct Page<'a> {
     /// They give the page its title.
     pub directories: &'a [PathBuf],
     pub live: Option<Live>,
+}
+
+/// What a page has under its title, and the files to which that links.
+pub struct Printed {
+    pub body: Markup,
+    pub files: Vec<(String, Vec<u8>)>,
 }
 
 /// The state of runs that are being watched.
@@ -40,18 +47,7 @@ pub struct Live {
 impl Page<'_> {
     /// Returns the page's path.
     pub fn write(&self, out: &Path) -> Result<PathBuf> {
-        // A browser that found no page would stop loading it again.
-        let output = Output::open(out, "report", &[INDEX])?;
-        let mut printer = Printer::new(&output);
-        let (lead, parts) = match self.chapters {
-            [only] if self.waiting == 0 => {
-                let mut parts = printer.parts("", &only.section.figures)?;
-                parts.extend([self.method(&printer)?, only.provenance("", &mut printer)?]);
-                (only.result(), parts)
-            }
-            _ => self.many(&mut printer)?,
-        };
-        let title = self.title();
+        let (Printed { body, files }, title) = (self.print(), self.title());
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -61,22 +57,41 @@ impl Page<'_> {
                     @if let Some(live) = &self.live { meta http-equiv="refresh" content=(live.period.as_secs()); }
                     link rel="icon" href="data:,";
                     title { (title) }
-                    style { (PreEscaped(include_str!("page.css"))) }
+                    style { (PreEscaped(STYLE)) }
                 }
                 body {
                     h1 { (title) }
                     @if let Some(live) = &self.live { p.live { (live.text()) } }
-                    (lead)
-                    nav aria-label="Contents" { ol { @for (number, (heading, _)) in (1..).zip(&parts) {
-                        li { a href={ "#part-" (number) } { (heading) } }
-                    } } }
-                    @for (number, (heading, body)) in (1..).zip(&parts) { h2 id={ "part-" (number) } { (heading) } (body) }
+                    (body)
                     footer { "Made by gridrace " (env!("CARGO_PKG_VERSION")) ", build " (Process::build()) "." }
                 }
             }
         };
+        // A browser that found no page would stop loading it again.
+        let output = Output::open(out, "report", &[INDEX])?;
+        files.iter().try_for_each(|(name, bytes)| output.write(name, bytes))?;
         output.write(INDEX, printable(&page.0))?;
         output.finish().map(|()| out.join(INDEX))
+    }
+
+    pub fn print(&self) -> Printed {
+        let mut printer = Printer::default();
+        let (lead, parts) = match self.chapters {
+            [only] if self.waiting == 0 => {
+                let mut parts = printer.parts("", &only.section.figures);
+                parts.extend([self.method(&mut printer), only.provenance("", &mut printer)]);
+                (only.result(), parts)
+            }
+            _ => self.many(&mut printer),
+        };
+        let body = html! {
+            (lead)
+            nav aria-label="Contents" { ol { @for (number, (heading, _)) in (1..).zip(&parts) {
+                li { a href={ "#part-" (number) } { (heading) } }
+            } } }
+            @for (number, (heading, body)) in (1..).zip(&parts) { h2 id={ "part-" (number) } { (heading) } (body) }
+        };
+        Printed { body, files: printer.files }
     }
 
     fn title(&self) -> String {
@@ -89,7 +104,7 @@ impl Page<'_> {
         }
     }
 
-    fn method(&self, printer: &Printer) -> Result<Part> {
+    fn method(&self, printer: &mut Printer) -> Part {
         let paragraphs = method_paragraphs(self.chapters);
         let text = |escape: fn(&str) -> String| {
             Vec::from_iter(paragraphs.iter().map(|paragraph| escape(paragraph) + "\n"))
@@ -99,15 +114,15 @@ impl Page<'_> {
         let links = printer.write(
             "method",
             vec![("tex", "LaTeX", text(latex)), ("md", "Markdown", text(markdown))],
-        )?;
-        Ok((
+        );
+        (
             "Method".into(),
             html! { @for paragraph in paragraphs.iter().take(MOST_RUNS_LISTED) { p { (paragraph) } } p.files { (links) } },
-        ))
+        )
     }
 
     /// What the page begins with, and its parts.
-    fn many(&self, printer: &mut Printer) -> Result<(Markup, Vec<Part>)> {
+    fn many(&self, printer: &mut Printer) -> (Markup, Vec<Part>) {
         let Self { chapters, waiting, .. } = *self;
         let kinds = BTreeSet::from_iter(chapters.iter().map(|chapter| &chapter.kind));
         let (mut results, mut parts) = (Vec::new(), Vec::new());
@@ -119,12 +134,12 @@ impl Page<'_> {
             }
             let (result, figures) = compare(&runs);
             results.push(sentence(&result));
-            let own = printer.parts(&format!("{kind}-"), &figures)?.into_iter();
+            let own = printer.parts(&format!("{kind}-"), &figures).into_iter();
             parts.extend(own.map(|(heading, body)| {
                 (if kinds.len() > 1 { format!("{heading} ({kind})") } else { heading }, body)
             }));
         }
-        parts.push(self.method(printer)?);
+        parts.push(self.method(printer));
 
         let listed = &chapters[..chapters.len().min(MOST_RUNS_LISTED)];
         let each_run = html! {
@@ -133,7 +148,7 @@ impl Page<'_> {
                 details open[chapters.len() <= 3] {
                     summary { (chapter.name) }
                     (chapter.result())
-                    @for (heading, body) in printer.parts(&prefix, &chapter.section.figures)?.into_iter().chain([chapter.provenance(&prefix, printer)?]) {
+                    @for (heading, body) in printer.parts(&prefix, &chapter.section.figures).into_iter().chain([chapter.provenance(&prefix, printer)]) {
                         h3 { (heading) } (body)
                     }
                 }
@@ -148,7 +163,7 @@ impl Page<'_> {
         );
         parts.push((
             "Provenance".into(),
-            printer.figure("", &Figure::new("runs", format!("{time} in all."), runs), &[])?,
+            printer.figure("", &Figure::new("runs", format!("{time} in all."), runs), &[]),
         ));
 
         let unfinished = chapters.iter().filter(|chapter| !chapter.is_finished).count();
@@ -158,7 +173,7 @@ impl Page<'_> {
             @if unfinished + waiting > 0 { p.warning { "Runs that are unfinished: " (unfinished) ". Runs that have not begun: " (waiting) "." } }
             @if warned > 0 { p.warning { "Runs with warnings, given below: " (warned) "." } }
         };
-        Ok((lead, parts))
+        (lead, parts)
     }
 }
 
@@ -201,13 +216,13 @@ impl Chapter {
         }
     }
 
-    fn provenance(&self, prefix: &str, printer: &mut Printer) -> Result<Part> {
+    fn provenance(&self, prefix: &str, printer: &mut Printer) -> Part {
         let starts = Figure::new("starts", "Each start of the run.", self.starts.clone());
         let body = html! {
             p { "A job of kind " (self.kind) ", which took " (duration(3600.0 * self.core_hours, "core-")) ". Restarts: " (self.restarts) "." }
-            @if !self.starts.is_empty() { (printer.figure(prefix, &starts, &[])?) }
+            @if !self.starts.is_empty() { (printer.figure(prefix, &starts, &[])) }
             details { summary { "The job, with every default filled in" } pre { (self.job) } }
         };
-        Ok(("Provenance".into(), body))
+        ("Provenance".into(), body)
     }
 }

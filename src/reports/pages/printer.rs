@@ -1,4 +1,4 @@
-//! Writes each figure's own files, and sets it for the page.
+//! Makes each figure's own files, and sets it for the page.
 
 use maud::{Markup, html};
 
@@ -6,9 +6,7 @@ use super::boards::BoardPicture;
 use super::draw::{Medium, draw, draw_board, in_the_font, pdf_of, svg_of};
 use super::figure::{Figure, Plot};
 use super::order::grouped;
-use super::output::Output;
 use super::typeset::{latex_table, markdown_table};
-use crate::common::Result;
 
 /// Past this, a figure has its files but is not on the page.
 const MOST_FIGURE_BYTES: usize = 2_800_000;
@@ -16,8 +14,10 @@ const MOST_FIGURE_BYTES: usize = 2_800_000;
 /// A file's extension, the name of its format, and its content.
 pub type File = (&'static str, &'static str, Vec<u8>);
 
-pub struct Printer<'a> {
-    output: &'a Output,
+#[derive(Default)]
+pub struct Printer {
+    /// Each with its path from the page.
+    pub files: Vec<(String, Vec<u8>)>,
     /// Of the figures on the page so far.
     bytes: usize,
 }
@@ -25,13 +25,9 @@ pub struct Printer<'a> {
 /// A part of the page, with its heading.
 pub type Part = (String, Markup);
 
-impl<'a> Printer<'a> {
-    pub fn new(output: &'a Output) -> Self {
-        Self { output, bytes: 0 }
-    }
-
+impl Printer {
     /// The figures by their headings. `prefix` begins the names of their files.
-    pub fn parts(&mut self, prefix: &str, figures: &[Figure]) -> Result<Vec<Part>> {
+    pub fn parts(&mut self, prefix: &str, figures: &[Figure]) -> Vec<Part> {
         let mut set = Vec::new();
         for figure in figures {
             let is_its_own = |other: &Figure, view: &Figure| {
@@ -41,48 +37,45 @@ impl<'a> Printer<'a> {
                 continue;
             }
             let views = Vec::from_iter(figures.iter().filter(|view| is_its_own(figure, view)));
-            set.push((figure.heading, self.figure(prefix, figure, &views)?));
+            set.push((figure.heading, self.figure(prefix, figure, &views)));
         }
         let part = |(heading, figures): (&str, Vec<Markup>)| {
             (heading.into(), html! { div.figures { @for figure in figures { (figure) } } })
         };
-        Ok(grouped(set).into_iter().map(part).collect())
+        grouped(set).into_iter().map(part).collect()
     }
 
     /// With links to its other `views`.
-    pub fn figure(&mut self, prefix: &str, figure: &Figure, views: &[&Figure]) -> Result<Markup> {
+    pub fn figure(&mut self, prefix: &str, figure: &Figure, views: &[&Figure]) -> Markup {
         let (name, shown) = (format!("{prefix}{}", figure.name), on_the_page(&figure.plot));
         let has_room = self.bytes + shown.0.len() <= MOST_FIGURE_BYTES
             || matches!(figure.plot, Plot::Table(_));
         self.bytes += if has_room { shown.0.len() } else { 0 };
         let is_wide =
             !has_room || matches!(figure.plot, Plot::Boards(_) | Plot::Table(_) | Plot::Diff(_));
-        Ok(html! {
+        html! {
             figure.wide[is_wide] id=(name) {
                 div.scroll { @if has_room { (shown) } @else { "The page has no room for this one." } }
                 figcaption {
                     (figure.caption)
-                    div.files { (self.write(&name, files_of(&figure.plot))?) }
+                    div.files { (self.write(&name, files_of(&figure.plot))) }
                     @for view in views {
                         div.files {
                             (view.view_of.as_ref().map_or("", |(_, link)| link)) ": "
-                            (self.write(&format!("{prefix}{}", view.name), files_of(&view.plot))?)
+                            (self.write(&format!("{prefix}{}", view.name), files_of(&view.plot)))
                         }
                     }
                 }
             }
-        })
+        }
     }
 
     /// Returns links to them.
-    pub fn write(&self, name: &str, files: Vec<File>) -> Result<Markup> {
+    pub fn write(&mut self, name: &str, files: Vec<File>) -> Markup {
         let path = |extension: &str| format!("figures/{name}.{extension}");
-        files
-            .iter()
-            .try_for_each(|(extension, _, bytes)| self.output.write(&path(extension), bytes))?;
-        Ok(
-            html! { @for (extension, format, _) in &files { a href=(path(extension)) { (format) } " " } },
-        )
+        let links = html! { @for (extension, format, _) in &files { a href=(path(extension)) { (format) } " " } };
+        self.files.extend(files.into_iter().map(|(extension, _, bytes)| (path(extension), bytes)));
+        links
     }
 }
 

@@ -1,9 +1,10 @@
 //! The Elo ratings of one run's players, over their mean or over any one of them.
 
-use super::figure::{Axis, Bars, Figure, Lines, Spread};
+use super::figure::{Axis, Bars, Figure, Lines};
 use super::numbers::percent;
 use super::order::grouped;
 use super::seeds::{self, Repeated};
+use super::spread::Spread;
 
 pub struct Ratings {
     pub players: Vec<RatedPlayer>,

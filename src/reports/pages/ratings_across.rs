@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::figure::{Axis, Bars, Figure, Spread};
+use super::figure::{Axis, Bars, Figure};
 use super::groups::Group;
 use super::order::each_once;
 use super::ratings::{RatedPlayer, Ratings, strength_by_budget};
 use super::seeds::Repeated;
+use super::spread::Spread;
 use crate::common::config::settings_label;
 
 /// One player in the runs of one job.

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::figure::{Axis, Bars, Figure, Spread};
-use super::numbers::figures as number;
+use super::figure::{Axis, Bars, Figure};
+use super::spread::Spread;
 use super::table::Table;
 use crate::methods::stats::{Difference, holm, mean, mean_interval};
 
@@ -65,14 +65,17 @@ pub fn figures(settings: &[Repeated], axis: &str, origin: f64) -> Vec<Figure> {
     );
     let caption = "The first mean less the second, by Welch's t-test over the seeds. Each interval holds alone. \
         Holm's method adjusts p for the number of pairs, and a difference is clear if that is under 0.05.";
-    let differences = Some(differences(settings)).filter(|table| !table.is_empty());
+    let [least, most] = Axis::linear(axis).bounds();
+    let differences =
+        Some(differences(settings, [least - most, most - least])).filter(|table| !table.is_empty());
     [means]
         .into_iter()
         .chain(differences.map(|table| Figure::new("differences", caption, table)))
         .collect()
 }
 
-fn differences(settings: &[Repeated]) -> Table {
+/// `bounds` are those of a difference.
+fn differences(settings: &[Repeated], bounds: [f64; 2]) -> Table {
     let mut pairs = Vec::new();
     for (place, first) in settings.iter().enumerate().filter(|_| settings.len() <= MOST_COMPARED) {
         for second in &settings[place + 1..] {
@@ -81,14 +84,17 @@ fn differences(settings: &[Repeated]) -> Table {
         }
     }
     let adjusted = holm(&Vec::from_iter(pairs.iter().map(|(.., difference)| difference.p)));
+    let spread = |&Difference { value, low, high, .. }: &Difference| Spread { value, low, high };
+    let precision = Spread::precision_of(pairs.iter().map(|(.., difference)| spread(difference)));
     let row = |((first, second, Difference { value, low, high, p }), adjusted): (
         (&String, &String, Difference),
         f64,
     )| {
         json!({
-            "First": first, "Second": second, "Difference": value, "95% interval": format!("{} to {}", number(low), number(high)),
+            "First": first, "Second": second, "Difference": value, "95% interval": Spread { value, low, high }.within(bounds).interval(precision),
             "p": p, "Adjusted p": adjusted, "Clear": if adjusted < 1.0 - CONFIDENCE { "yes" } else { "no" },
         })
     };
-    pairs.into_iter().zip(adjusted).map(row).collect()
+    Table::from_iter(pairs.into_iter().zip(adjusted).map(row))
+        .with_precision(&["Difference"], precision)
 }

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use serde_json::{Map, Value};
 
-use super::numbers::{common_decimals, figures, plain};
+use super::numbers::{Precision, plain};
 use crate::common::as_text;
 
 /// A page shows this many rows. The CSV file has them all.
@@ -14,11 +14,18 @@ pub struct Table {
     columns: Vec<String>,
     /// A row that came before a column is short of it.
     rows: Vec<Vec<Value>>,
+    /// Of the columns whose own numbers do not decide it.
+    precisions: Vec<(String, Precision)>,
 }
 
 impl Table {
     pub fn new(columns: Vec<String>, rows: Vec<Vec<Value>>) -> Self {
-        Self { columns, rows }
+        Self { columns, rows, precisions: Vec::new() }
+    }
+
+    pub fn with_precision(mut self, columns: &[&str], precision: Precision) -> Self {
+        self.precisions.extend(columns.iter().map(|&column| (column.into(), precision)));
+        self
     }
 
     /// Columns are made as rows name them.
@@ -65,14 +72,16 @@ impl Table {
     pub fn lines(&self) -> impl Iterator<Item = Vec<String>> {
         let numbers =
             |column: usize| self.rows.iter().filter_map(move |row| row.get(column)?.as_f64());
-        let decimals =
-            Vec::from_iter((0..self.columns.len()).map(|column| common_decimals(numbers(column))));
-        let shown = |(cell, decimals): (&Value, &Option<usize>)| match (cell.as_f64(), *decimals) {
-            (Some(number), Some(decimals)) => format!("{number:.decimals$}").replace('-', "−"),
-            (number, _) => number.map_or_else(|| plain(cell), figures),
+        let precision = |(column, name): (usize, &String)| {
+            let given = self.precisions.iter().find(|(other, _)| other == name);
+            given.map_or_else(|| Precision::of_values(numbers(column)), |&(_, given)| given)
+        };
+        let precisions = Vec::from_iter(self.columns.iter().enumerate().map(precision));
+        let shown = |(cell, precision): (&Value, &Precision)| {
+            cell.as_f64().map_or_else(|| plain(cell), |number| precision.text(number))
         };
         let rows =
-            self.rows.iter().map(move |row| self.cells(row).zip(&decimals).map(shown).collect());
+            self.rows.iter().map(move |row| self.cells(row).zip(&precisions).map(shown).collect());
         [self.columns.clone()].into_iter().chain(rows)
     }
 

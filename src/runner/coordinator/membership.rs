@@ -35,8 +35,11 @@ impl Coordinator<'_> {
         else {
             return Ok(None);
         };
-        while self.next_run() <= index && self.open.len() < self.most_open_runs() {
-            match self.open_run(self.next_run()) {
+        while let Some(&next) = self.waiting.first()
+            && next <= index
+            && self.open.len() < self.most_open_runs()
+        {
+            match self.open_run(next) {
                 Err(Error::Failed(_)) if self.stopper.halt.is_raised() => return Ok(None),
                 opened => opened?,
             }

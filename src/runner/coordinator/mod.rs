@@ -11,9 +11,10 @@ mod outcome;
 mod pace;
 pub mod progress;
 mod roster;
+mod steering;
 pub mod workers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use forfeits::{CLEAR_EVIDENCE, Forfeits};
@@ -25,10 +26,12 @@ use super::experiment::Progress;
 use super::stopper::Stopper;
 use crate::common::{Error, Result};
 use crate::runner::cluster::Rank;
+use crate::runner::job::Job;
 use crate::runner::job::plan::Plan;
 use crate::runner::state::events::Join;
 use crate::runner::state::open_run::{OpenRun, Opened};
 use crate::runner::store::RunDirectory;
+use crate::runner::store::steering::{count_sets, is_stopped};
 use crate::runner::worker::messages::{Label, Order, Work};
 use progress::Display;
 use workers::{Member, Workers};
@@ -60,6 +63,11 @@ pub struct Coordinator<'a> {
     /// By their places in the plan.
     open: BTreeMap<usize, Box<OpenRun>>,
     endings: BTreeMap<usize, Ending>,
+    /// Those that are yet to be opened.
+    waiting: BTreeSet<usize>,
+    /// For each run that has been opened, how often its keys had been set by then; and the same for the sweep.
+    sets_taken: (BTreeMap<usize, usize>, usize),
+    next_steering: Instant,
     /// The games that came to count since this start, in runs that have ended.
     games_of_ended_runs: u64,
     last_look_at_clock: Instant,
@@ -96,6 +104,9 @@ impl<'a> Coordinator<'a> {
             idleness: Idleness::default(),
             open: BTreeMap::new(),
             endings: BTreeMap::new(),
+            waiting: (0..plan.len()).collect(),
+            sets_taken: (BTreeMap::new(), plan.sets_of_the_sweep()),
+            next_steering: Instant::now(),
             games_of_ended_runs: 0,
         }
     }
@@ -104,6 +115,7 @@ impl<'a> Coordinator<'a> {
         let mut next_tick = self.workers.now();
         let reason = loop {
             self.home.iter().try_for_each(RunDirectory::check_lock)?;
+            self.steer()?;
             self.advance_runs()?;
             let now = self.workers.now();
             if self.endings.len() == self.plan.len() {
@@ -135,10 +147,13 @@ impl<'a> Coordinator<'a> {
     fn advance_runs(&mut self) -> Result<()> {
         let (started, mut to_advance) = (Instant::now(), Vec::from_iter(self.open.keys().copied()));
         loop {
-            let next = self.next_run();
+            let is_the_first = self.waiting.len() == self.plan.len();
             if let Some(index) = to_advance.pop() {
                 self.advance(index)?;
-            } else if self.has_room_for_a_run() && (next == 0 || started.elapsed() < TICK) {
+            } else if let Some(&next) = self.waiting.first()
+                && self.has_room_for_a_run()
+                && (is_the_first || started.elapsed() < TICK)
+            {
                 match self.open_run(next) {
                     Err(Error::Failed(_)) if self.stopper.halt.is_raised() => return Ok(()),
                     opened => opened?,
@@ -150,17 +165,12 @@ impl<'a> Coordinator<'a> {
         }
     }
 
-    /// The place of the first run that has not been opened.
-    fn next_run(&self) -> usize {
-        self.open.len() + self.endings.len()
-    }
-
     fn most_open_runs(&self) -> usize {
         if self.plan.needs.quiet { 1 } else { MOST_OPEN_RUNS }
     }
 
     fn has_room_for_a_run(&self) -> bool {
-        self.next_run() < self.plan.len()
+        !self.waiting.is_empty()
             && self.open.len() < self.roster.slots().clamp(1, self.most_open_runs())
     }
 
@@ -170,28 +180,46 @@ impl<'a> Coordinator<'a> {
             self.display.say(&self.plan.about(index, &news));
         }
         if let Some(reason) = run.state.experiment.stop_reason().filter(|_| !run.is_deciding) {
-            self.games_of_ended_runs += progress_of(run).1;
-            let run = self.open.remove(&index).expect("it was there just now");
+            if self.take_sets(index)? {
+                return self.advance(index);
+            }
+            let Some(run) = self.open.remove(&index) else { return Ok(()) };
+            self.games_of_ended_runs += progress_of(&run).1;
             self.endings.insert(index, run.close(&reason, true)?);
         }
         Ok(())
     }
 
     fn open_run(&mut self, index: usize) -> Result<()> {
-        self.plan.refuse_mixing()?;
         let path = self.plan.directory(index);
-        let halt = &self.stopper.halt;
-        let directory = match self.home.clone().filter(|home| home.path() == path) {
-            Some(home) => home,
-            None => RunDirectory::open(&path, &|line| self.display.say(line), halt)?,
-        };
+        if is_stopped(&path) {
+            self.endings.insert(index, Ending::stopped());
+        } else {
+            self.plan.refuse_mixing()?;
+            let directory = match self.home.clone().filter(|home| home.path() == path) {
+                Some(home) => home,
+                None => {
+                    RunDirectory::open(&path, &|line| self.display.say(line), &self.stopper.halt)?
+                }
+            };
+            self.sets_taken.0.insert(index, count_sets(&path));
+            self.begin(index, directory, self.plan.job(index)?)?;
+        }
+        self.waiting.remove(&index);
+        Ok(())
+    }
+
+    /// Logs a start, unless the run is finished.
+    fn begin(&mut self, index: usize, directory: RunDirectory, job: Job) -> Result<()> {
+        let path = directory.path().to_owned();
+        job.notes.iter().for_each(|note| self.display.say(&self.plan.about(index, note)));
         let fixed =
             self.members.values().next().filter(|_| self.home.is_none()).map(|own| &own.layout);
         match OpenRun::open(
             directory,
-            self.plan.job(index)?,
+            job,
             fixed.map(|layout| layout.rank_infos()),
-            halt,
+            &self.stopper.halt,
         )? {
             Opened::Finished(reason, ending) => {
                 if self.plan.len() == 1 {

@@ -2,11 +2,12 @@
 
 pub mod plan;
 pub mod resuming;
+pub mod setting;
 
 use std::path::Path;
 
 use super::experiment::{Experiment, KindEntry};
-use crate::common::config::{Filled, Reader};
+use crate::common::config::{Difference, Filled, Reader};
 use crate::common::{Error, Result};
 use crate::migration::{JOB_FORMAT, NO_REVISION, REVISION};
 use crate::runner::store::{SweepIndex, stored_job};
@@ -23,6 +24,17 @@ pub struct Job<E: ?Sized = dyn Experiment> {
     /// The keys that may change when its run resumes.
     pub budgets: Vec<String>,
     pub experiment: Box<E>,
+    /// For the user: where the run's own budgets have overruled it.
+    pub notes: Vec<String>,
+}
+
+/// Whether a change of a job adds a player to those that it had. That spoils none of their games.
+pub fn adds_a_player(change: &Difference) -> bool {
+    change.old.is_none() && is_a_player(&change.path)
+}
+
+fn is_a_player(path: &str) -> bool {
+    path.strip_prefix("players.").is_some_and(|place| place.parse::<usize>().is_ok())
 }
 
 impl<E: ?Sized> Job<E> {
@@ -76,6 +88,6 @@ impl<E: ?Sized> Job<E> {
         let seed = job.value("seed", seed)?;
         let table = kinds[kind].tables.last().unwrap_or(&"");
         let budgets = kinds[kind].budgets.iter().map(|key| format!("{table}.{key}")).collect();
-        Ok(Self { filled: job.finish(), width, kind, seed, budgets, experiment })
+        Ok(Self { filled: job.finish(), width, kind, seed, budgets, experiment, notes: Vec::new() })
     }
 }

@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Job;
-use super::resuming::SmallerBudget;
+use super::resuming::Sender;
 use crate::common::config::{Document, Point, remove, sweep};
 use crate::common::{Error, Halt, Result, Unit};
 use crate::migration::{REVISION, like, revision_of};
 use crate::runner::ending::Ending;
 use crate::runner::experiment::{KindEntry, Needs, Probe};
-use crate::runner::store::{FORMAT, JOB, SweepIndex, first_job, has_played};
+use crate::runner::store::steering::count_sets;
+use crate::runner::store::{FORMAT, JOB, SweepIndex, has_played, logged_jobs};
 
-/// Its job.toml, and whether it has played.
-type RunStamp = (Option<Vec<u8>>, Option<bool>);
+/// Its job.toml, whether it has played, and how often its keys have been set.
+type RunStamp = (Option<Vec<u8>>, Option<bool>, usize);
 
 pub struct Plan<'a> {
     kinds: &'a [KindEntry],
@@ -25,7 +26,7 @@ pub struct Plan<'a> {
     /// The points to run, and the index of the whole sweep.
     sweep: Option<(Vec<Point>, SweepIndex)>,
     is_an_element: bool,
-    smaller_budget: SmallerBudget,
+    sender: Sender,
     halt: Halt,
     /// That of a run of its sweep that an earlier release began. The others must be like it.
     old_job: Option<toml::Value>,
@@ -72,7 +73,7 @@ impl<'a> Plan<'a> {
         };
         let runs = sweep.iter().flat_map(|(_, index)| &index.runs);
         let old_job = runs
-            .filter_map(|run| first_job(&out.join(&run.name)))
+            .filter_map(|run| logged_jobs(&out.join(&run.name)).next())
             .find(|job| revision_of(job).is_some());
         let mut plan = Self {
             old_job,
@@ -81,7 +82,7 @@ impl<'a> Plan<'a> {
             out,
             sweep,
             is_an_element: element.is_some(),
-            smaller_budget: SmallerBudget::Holds,
+            sender: Sender::LoneJob,
             halt: halt.clone(),
             ready: Cell::default(),
             kind: 0,
@@ -124,7 +125,7 @@ impl<'a> Plan<'a> {
 
     /// For a job that is one of many. It never lowers a run's budget.
     pub fn of_an_elastic_job(self) -> Self {
-        Self { smaller_budget: SmallerBudget::IsIgnored, ready: Cell::default(), ..self }
+        Self { sender: Sender::ElasticJob, ready: Cell::default(), ..self }
     }
 
     /// Whether a `width` can give it more tasks at once.
@@ -143,7 +144,7 @@ impl<'a> Plan<'a> {
     }
 
     fn stamp(&self) -> RunStamp {
-        (std::fs::read(self.out.join(JOB)).ok(), has_played(self.out).ok())
+        (std::fs::read(self.out.join(JOB)).ok(), has_played(self.out).ok(), count_sets(self.out))
     }
 
     pub fn len(&self) -> usize {
@@ -178,6 +179,16 @@ impl<'a> Plan<'a> {
         self.job_at(point)
     }
 
+    /// That of a run that has begun, by its own files. The user's may have changed since.
+    pub fn stored_job(&self, index: usize) -> Result<Job> {
+        Job::stored(&self.directory(index), self.kinds)
+    }
+
+    /// How often the keys of the whole sweep have been set.
+    pub fn sets_of_the_sweep(&self) -> usize {
+        self.sweep.as_ref().map_or(0, |_| count_sets(self.out))
+    }
+
     fn job_at(&self, point: &Point) -> Result<Job> {
         let own = self.document.at(&point.values)?;
         let document =
@@ -186,7 +197,7 @@ impl<'a> Plan<'a> {
     }
 
     fn open(&self, document: Document, directory: &Path) -> Result<Job> {
-        Job::open(document, directory, self.kinds, self.smaller_budget, &self.halt)
+        Job::open(document, directory, self.kinds, self.sender, &self.halt)
     }
 
     pub fn write_index(&self) -> Result<()> {
@@ -216,8 +227,10 @@ impl<'a> Plan<'a> {
         let warnings = endings.iter().flat_map(|(&index, ending)| {
             ending.warnings.iter().map(move |warning| self.about(index, warning))
         });
+        let at_rest = endings.values().filter(|ending| ending.finished || ending.stopped).count();
         Ending {
             finished,
+            stopped: !finished && at_rest == points.len(),
             summary: format!("{summary:#}\n"),
             conclusion: conclusions.collect::<Vec<_>>().join("\n"),
             warnings: warnings.collect(),

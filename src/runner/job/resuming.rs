@@ -1,24 +1,29 @@
-//! Holds a job against the run that it would resume. Only its budgets may differ.
+//! Holds a job against the run that it would resume. Only its budgets may differ, and a match may have more players.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use toml::Value;
 
-use super::Job;
+use super::{Job, adds_a_player, is_a_player};
 use crate::common::config::values::Time;
-use crate::common::config::{Difference, Document, Reader, differences, hide_env, remove};
+use crate::common::config::{Difference, Document, Reader, differences, get, hide_env, remove};
 use crate::common::{Error, Halt, Result};
 use crate::migration::{REVISION, migrated, revision_of};
 use crate::runner::experiment::KindEntry;
 use crate::runner::state::RunState;
-use crate::runner::store::{given_keys, has_played, refuse_foreign, stored_job};
+use crate::runner::store::steering::set_keys;
+use crate::runner::store::{given_keys, has_played, logged_jobs, refuse_foreign, stored_job};
 
-/// What becomes of a run's budget when a job has a smaller one.
+/// Who brings a job to a run, which decides whose budgets hold. No job changes one that has been set.
 #[derive(Clone, Copy, PartialEq)]
-pub enum SmallerBudget {
-    Holds,
-    /// The job is one of many, and may have been queued before the budget was raised.
-    IsIgnored,
+pub enum Sender {
+    /// `gridrace set`.
+    Set,
+    /// It may lower a budget, but not to what an earlier start had, since it may be that job resubmitted.
+    LoneJob,
+    /// It is one of many, and may have been queued before a budget was raised. So it lowers none.
+    ElasticJob,
 }
 
 impl Job {
@@ -27,12 +32,13 @@ impl Job {
         document: Document,
         directory: &Path,
         kinds: &[KindEntry],
-        smaller: SmallerBudget,
+        sender: Sender,
         halt: &Halt,
     ) -> Result<Self> {
         refuse_foreign(directory)?;
+        let set = set_keys(directory)?;
         let Some(mut earlier) = stored_job(directory)? else {
-            return Self::read(Reader::new(document), kinds);
+            return Self::read(Reader::new(document.with_keys(set)?), kinds);
         };
         // The run says which methods it has.
         let (mut root, has_played) = (document.root().clone(), has_played(directory)?);
@@ -59,18 +65,35 @@ impl Job {
         deleted.retain(|key| {
             !job.filled.given.contains(key) && !job.budgets.contains(key) && earlier.has(key)
         });
-        let mut lowered = differences("", Some(earlier.root()), Some(&job.filled.root));
-        lowered.retain(|change| {
-            smaller == SmallerBudget::IsIgnored
-                && job.budgets.contains(&change.path)
-                && is_lowered(change)
+        let logged = LazyCell::new(|| Vec::from_iter(logged_jobs(directory)));
+        let mut overruled = differences("", Some(earlier.root()), Some(&job.filled.root));
+        overruled.retain(|change @ Difference { path, new, .. }| match sender {
+            _ if is_a_player(path) => {
+                new.is_none() && logged.first().is_some_and(|first| get(first, path).is_none())
+            }
+            _ if !job.budgets.contains(path) => false,
+            Sender::Set => false,
+            _ if set.contains_key(path) => true,
+            Sender::LoneJob => {
+                is_lowered(change) && logged.iter().any(|job| get(job, path) == new.as_ref())
+            }
+            Sender::ElasticJob => is_lowered(change),
         });
-        if !deleted.is_empty() || !lowered.is_empty() {
+        if !deleted.is_empty() || !overruled.is_empty() {
             let mut defaults = earlier.root().clone();
             deleted.iter().for_each(|key| remove(&mut defaults, key));
-            lowered.iter().for_each(|budget| remove(&mut root, &budget.path));
+            for Difference { path, old, .. } in &overruled {
+                match root.get_mut("players").and_then(Value::as_array_mut) {
+                    Some(players) if is_a_player(path) => players.extend(old.clone()),
+                    _ => remove(&mut root, path),
+                }
+            }
             job = read(&root, earlier.with_root(defaults))?;
         }
+        job.notes.extend(overruled.iter().filter(|change| !is_a_player(&change.path)).filter_map(|change| {
+            let Difference { path, old: Some(old), new: Some(new) } = change else { return None };
+            Some(format!("the run keeps its {path} of {old}, and not this job's {new}; `gridrace set` changes it"))
+        }));
 
         job.refuse_changes(&earlier, directory)?;
         job.experiment.check_programs(halt).map(|()| job)
@@ -80,8 +103,12 @@ impl Job {
     fn changes_from(&self, earlier: &Document) -> impl Iterator<Item = Difference> {
         let all = differences("", Some(earlier.root()), Some(&self.filled.root));
         let is_another_kind = all.iter().any(|change| change.path == "kind");
-        all.into_iter().filter(move |Difference { path, .. }| {
-            if is_another_kind { path == "kind" } else { !self.budgets.contains(path) }
+        all.into_iter().filter(move |change @ Difference { path, .. }| {
+            if is_another_kind {
+                path == "kind"
+            } else {
+                !self.budgets.contains(path) && !adds_a_player(change)
+            }
         })
     }
 
@@ -110,7 +137,9 @@ pub fn refuse_other_players(state: &RunState, directory: &Path) -> Result<()> {
     let is_old = history.job.as_ref().and_then(revision_of).is_some();
     let is_a_newer_key =
         |key: &Difference| is_old && key.old.is_none() && !key.path.ends_with(char::is_numeric);
-    keys.retain(|change| !is_a_newer_key(change) && !state.budgets.contains(&change.path));
+    keys.retain(|change| {
+        !is_a_newer_key(change) && !adds_a_player(change) && !state.budgets.contains(&change.path)
+    });
     let engines = state.experiment.programs().into_iter().filter(|(name, hash)| {
         history.programs.get(name).is_some_and(|logged| !logged.contains(hash))
     });

@@ -28,7 +28,7 @@ use crate::runner::worker::layout::Layout;
 use crate::runner::worker::messages::{Label, Order, WorkerReport};
 
 const MOST_STANDBYS: usize = 1024;
-/// For the jobs to hear that the run is finished.
+/// For the jobs to hear that the run is over.
 const FAREWELL: Duration = Duration::from_secs(3);
 
 pub struct Hub {
@@ -50,7 +50,8 @@ struct Jobs {
     /// The hosts that have had a job that may coordinate.
     standbys: BTreeSet<IpAddr>,
     has_new_standbys: bool,
-    is_finished: bool,
+    /// What every job is told once the run is over.
+    farewell: Option<fn() -> Downlink>,
 }
 
 #[derive(Default)]
@@ -77,7 +78,7 @@ enum Stage {
 impl Hub {
     pub fn new(socket: TcpListener, key: Key, offer: Offer, home: RunDirectory) -> Result<Self> {
         let port = socket.local_addr().map_err(failure)?.port();
-        let (jobs, joined, next_rank, arrivals, standbys, has_new_standbys, is_finished) =
+        let (jobs, joined, next_rank, arrivals, standbys, has_new_standbys, farewell) =
             Default::default();
         let (listener, next_heartbeat) =
             (Listener::new(socket, key).map_err(failure)?, Instant::now());
@@ -92,7 +93,7 @@ impl Hub {
             next_heartbeat,
             standbys,
             has_new_standbys,
-            is_finished,
+            farewell,
         };
         let (jobs, (stop, stopped)) = (Arc::new(Mutex::new(jobs)), channel());
         let shared = jobs.clone();
@@ -111,12 +112,14 @@ impl Hub {
         Ok(Self { jobs, keeper: Some((stop, keeper)) })
     }
 
-    /// Tells every job that the run is finished.
-    pub fn finish(self) -> Result<()> {
+    /// Tells every job that the run is finished, or else that it has been stopped.
+    pub fn end(self, is_finished: bool) -> Result<()> {
+        let farewell: fn() -> Downlink =
+            if is_finished { || Downlink::Finished } else { || Downlink::Stopped };
         let (mut jobs, deadline) = (self.jobs(), Instant::now() + FAREWELL);
-        jobs.is_finished = true;
+        jobs.farewell = Some(farewell);
         for token in Vec::from_iter(jobs.jobs.keys().copied()) {
-            jobs.tell(token, &Downlink::Finished);
+            jobs.tell(token, &farewell());
         }
         while !jobs.jobs.is_empty() && Instant::now() < deadline {
             jobs.pump(HEARTBEAT / 10)?;
@@ -238,8 +241,8 @@ impl Jobs {
         self.listener.send(token, &introduction(""));
         if build != own_build() {
             self.refuse(token, other_build(&build, &own_build()));
-        } else if self.is_finished {
-            self.tell(token, &Downlink::Finished);
+        } else if let Some(farewell) = self.farewell {
+            self.tell(token, &farewell());
         } else if self.jobs.len() > self.listener.most_jobs {
             let reason = format!(
                 "the coordinator has room for {} jobs; use fewer and larger jobs, or raise `ulimit -Hn` on its node",

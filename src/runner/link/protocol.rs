@@ -82,4 +82,6 @@ pub enum Downlink {
     /// With the reason.
     SentAway(String),
     Finished,
+    /// By `gridrace stop`.
+    Stopped,
 }

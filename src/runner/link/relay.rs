@@ -20,6 +20,7 @@ use crate::common::{AttachmentCache, Error, Halt, Result, decode, encode};
 use crate::runner::cluster::{Channel, Host, Rank, Transport};
 use crate::runner::coordinator::progress::Display;
 use crate::runner::stopper::Stopper;
+use crate::runner::store::steering::is_stopped;
 use crate::runner::worker::messages::{Order, WorkerReport};
 
 const CURE: &str = "use the access.toml that `gridrace run --elastic` keeps in the run directory";
@@ -134,6 +135,10 @@ impl<'a> Relay<'a> {
         let (is_new, mut waited, mut has_said) =
             (!has_worked && !may_coordinate, Duration::ZERO, false);
         while self.is_working()? {
+            if access_file.parent().is_some_and(is_stopped) {
+                self.stopper.stop();
+                break;
+            }
             let started = Instant::now();
             let cause = match Access::read(access_file, CURE) {
                 Err(error) if is_new => return Err(error),
@@ -227,6 +232,7 @@ impl<'a> Relay<'a> {
                 Downlink::Standbys(addresses) => *standbys = addresses,
                 Downlink::SentAway(reason) => return Err(sent_away(reason)),
                 Downlink::Finished => return Ok(End::Finished),
+                Downlink::Stopped => self.stopper.stop(),
             }
         }
         Ok(End::Stopped)

@@ -90,11 +90,10 @@ impl Standby<'_> {
         });
         match coordinated? {
             Some(ending) if ending.finished => revoke_keys(plan).map(|()| ending),
-            ending => Ok(if is_finished? {
-                Ending::elsewhere(true)
-            } else {
-                ending.unwrap_or(Ending::elsewhere(false))
-            }),
+            ending => {
+                let own = Ending::elsewhere(is_finished?, stopper);
+                Ok(ending.filter(|_| !own.finished && !own.stopped).unwrap_or(own))
+            }
         }
     }
 
@@ -143,7 +142,9 @@ impl Standby<'_> {
         .run()?;
         if ending.finished {
             Access::revoke(directory)?;
-            hub.finish()?;
+        }
+        if ending.finished || ending.stopped {
+            hub.end(ending.finished)?;
         }
         Ok(ending)
     }

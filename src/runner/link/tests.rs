@@ -61,7 +61,7 @@ fn coordinate(
                 .unwrap();
         let cpu = thread_cpu_time() - started;
         if ending.finished {
-            hub.finish().unwrap();
+            hub.end(true).unwrap();
         }
         (ending.finished.then_some(ending.conclusion), cpu)
     })

@@ -8,6 +8,7 @@ use super::{ACCESS_FILE, Contact, Relay};
 use crate::common::{Halt, Result};
 use crate::runner::cluster::Transport;
 use crate::runner::coordinator::progress::Display;
+use crate::runner::ending::Ending;
 use crate::runner::experiment::KindEntry;
 use crate::runner::stopper::Stopper;
 use crate::runner::worker::layout::gather_hosts;
@@ -23,13 +24,13 @@ pub struct WorkerJob {
 }
 
 impl WorkerJob {
-    /// Every rank calls this. Rank 0 gets whether the run is finished.
+    /// Every rank calls this. Rank 0 gets the ending.
     pub fn start_on(
         self,
         transport: &dyn Transport,
         kinds: &[KindEntry],
         signal: &Halt,
-    ) -> Result<Option<bool>> {
+    ) -> Result<Option<Ending>> {
         let (stopper, hosts) =
             (Stopper::new(self.walltime), gather_hosts(transport, self.threads)?);
         let access_file =
@@ -39,8 +40,10 @@ impl WorkerJob {
             address: self.connect.map(|address| address.0),
             may_coordinate: false,
         };
-        let lead =
-            || Relay::new(transport, contact, job_name(), &stopper, Display::new(true)).run(hosts);
+        let lead = || {
+            let relay = Relay::new(transport, contact, job_name(), &stopper, Display::new(true));
+            Ok(Ending::elsewhere(relay.run(hosts)?, &stopper))
+        };
         work_and_lead(transport, kinds, &stopper, signal, lead)
     }
 }

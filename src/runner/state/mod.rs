@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::experiment::{Experiment, KindEntry};
-use super::job::Job;
+use super::job::{Job, adds_a_player};
 use crate::common::config::{Filled, differences};
 use crate::common::{Halt, Process, Result};
 use crate::runner::store::{FORMAT, Line, LogOffset, Reader, RunDirectory, read_log};
@@ -104,6 +104,9 @@ impl<E: Experiment + ?Sized> RunState<E> {
         if let Ok(cache) = serde_json::from_slice::<Cache<History>>(bytes)
             && cache.build == Process::build()
             && log.contains(cache.end)
+            && !differences("", cache.history.job.as_ref(), Some(&self.job.root))
+                .iter()
+                .any(adds_a_player)
             && self.experiment.restore(cache.state)
         {
             (self.history, self.end, self.cache_bytes) = (cache.history, cache.end, bytes.len());
@@ -158,7 +161,10 @@ impl<E: Experiment + ?Sized> RunState<E> {
         let mut changes =
             differences("", self.history.job.as_ref(), Some(&self.job.root)).into_iter();
         if self.history.latest.has_finished
-            && !changes.any(|change| change.old.is_some() && self.budgets.contains(&change.path))
+            && !changes.any(|change| {
+                adds_a_player(&change)
+                    || (change.old.is_some() && self.budgets.contains(&change.path))
+            })
         {
             return self.history.latest.stop_reason.clone();
         }

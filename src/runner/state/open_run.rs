@@ -16,6 +16,7 @@ use crate::runner::ending::Ending;
 use crate::runner::experiment::TaskId;
 use crate::runner::job::Job;
 use crate::runner::job::resuming::refuse_other_players;
+use crate::runner::stopper::STOP;
 use crate::runner::store::{
     ELASTIC_FORMAT, FORMAT, Log, LogOffset, Reader, RunDirectory, read_log,
 };
@@ -26,7 +27,7 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(5);
 const LONGEST_DECIDING: Duration = Duration::from_millis(250);
 
 pub struct OpenRun {
-    directory: RunDirectory,
+    pub directory: RunDirectory,
     pub state: RunState,
     log: Log,
     /// Opened when it is first needed.
@@ -216,6 +217,7 @@ fn conclude(
     let summary = write_findings(state, directory, Some(reason), finished)?;
     Ok(Ending {
         finished,
+        stopped: reason == STOP,
         summary,
         conclusion: state.experiment.conclusion(),
         warnings: state.warnings(),

@@ -11,7 +11,8 @@ use crate::common::config::Point;
 use crate::common::{Halt, Process, Result, Unit};
 use crate::runner::experiment::{Bounds, KindEntry};
 use crate::runner::job::Job;
-use crate::runner::store::{SweepIndex, holder, stored_job};
+use crate::runner::store::steering::is_stopped;
+use crate::runner::store::{SweepIndex, holder, holders, stored_job};
 
 pub enum Status {
     Run(Box<RunStatus>),
@@ -29,6 +30,7 @@ pub struct RunStatus {
     pub holder: Option<String>,
     pub finished: bool,
     pub stop_reason: Option<String>,
+    pub stop_requested: bool,
     pub games: u64,
     pub most_games: Option<u64>,
     pub progress: String,
@@ -81,30 +83,46 @@ impl Status {
             let run = RunStatus::of(directory, holder(directory), kinds, &mut jobs)?;
             return Ok(Self::Run(Box::new(run)));
         };
-        // Watching a lock takes seconds, so many are watched at once.
-        for points in index.runs.chunks(256) {
-            let holders: Vec<_> = std::thread::scope(|scope| {
-                let watch = |point: &Point| {
-                    let run = directory.join(&point.name);
-                    scope.spawn(move || holder(&run))
-                };
-                let watchers: Vec<_> = points.iter().map(watch).collect();
-                watchers.into_iter().map(|watcher| watcher.join().ok().flatten()).collect()
-            });
-            for (point, holder) in points.iter().zip(holders) {
-                let run = directory.join(&point.name);
-                let status = match stored_job(&run)? {
-                    Some(_) => RunStatus::of(&run, holder, kinds, &mut jobs)?,
-                    None => RunStatus { state: "waiting", ..RunStatus::default() },
-                };
-                runs.push((point.clone(), status));
-            }
+        let directories =
+            Vec::from_iter(index.runs.iter().map(|point| directory.join(&point.name)));
+        for ((point, holder), run) in
+            index.runs.into_iter().zip(holders(&directories)).zip(&directories)
+        {
+            let status = match stored_job(run)? {
+                Some(_) => RunStatus::of(run, holder, kinds, &mut jobs)?,
+                None => RunStatus {
+                    state: "waiting",
+                    stop_requested: is_stopped(run),
+                    ..RunStatus::default()
+                },
+            };
+            runs.push((point, status));
         }
         Ok(Self::Sweep(runs, JobLists::of(&jobs)))
+    }
+
+    pub fn runs(&self) -> Vec<&RunStatus> {
+        match self {
+            Self::Run(run) => vec![run],
+            Self::Sweep(runs, _) => runs.iter().map(|(_, run)| run).collect(),
+        }
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.runs().iter().any(|run| run.alive)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.runs().iter().all(|run| run.finished)
     }
 }
 
 impl RunStatus {
+    /// For one who has watched its lock.
+    pub fn held_by(holder: Option<Process>, directory: &Path, kinds: &[KindEntry]) -> Result<Self> {
+        Self::of(directory, holder, kinds, &mut Jobs::default())
+    }
+
     /// Adds its jobs to `all_jobs`.
     fn of(
         directory: &Path,
@@ -152,6 +170,7 @@ impl RunStatus {
             holder: holder.map(|holder| holder.to_string()),
             finished,
             stop_reason: finish_reason.or(latest.stop_reason.clone().filter(|_| !alive)),
+            stop_requested: is_stopped(directory),
             games: progress.games,
             most_games: progress.most_games,
             progress: progress.state,

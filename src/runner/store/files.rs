@@ -1,13 +1,13 @@
 //! The names and the format of a run's files, and how they are read and replaced.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-use crate::common::{Error, Result};
+use crate::common::{Confinement, Error, Result};
 
 /// The version of the log and the JSON files.
 pub const FORMAT: u32 = 1;
@@ -19,7 +19,8 @@ pub const JOB: &str = "job.toml";
 
 /// A JSON file of the directory, if it is there. `cure` says what to do if it is damaged.
 pub fn read_json<T: DeserializeOwned>(path: &Path, cure: &str) -> Result<Option<T>> {
-    let bytes = match fs::read(path) {
+    let mut bytes = Vec::new();
+    match Confinement::open(path).and_then(|mut file| file.read_to_end(&mut bytes)) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
         read => read.map_err(|cause| Error::file("read", path, cause))?,
     };

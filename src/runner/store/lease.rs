@@ -266,3 +266,14 @@ pub fn holder(run: &Path) -> Option<Process> {
     }
     None
 }
+
+/// The same for each. Watching takes seconds, so many are watched at once.
+pub fn holders(runs: &[PathBuf]) -> Vec<Option<Process>> {
+    let watch_all = |runs: &[PathBuf]| {
+        std::thread::scope(|scope| {
+            let watchers = Vec::from_iter(runs.iter().map(|run| scope.spawn(|| holder(run))));
+            Vec::from_iter(watchers.into_iter().map(|watcher| watcher.join().ok().flatten()))
+        })
+    };
+    runs.chunks(256).flat_map(watch_all).collect()
+}

@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::files::{ELASTIC_FORMAT, numbered_files};
-use crate::common::{Error, Result};
+use crate::common::{Confinement, Error, Result};
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 /// Far more than the time between two syncs. A hole that lies further from the end is damage.
@@ -113,6 +113,9 @@ pub struct Line<'a> {
     pub core_seconds: Option<f64>,
     format: Option<u32>,
     follows: Option<Follows>,
+    /// Where a replay would have to begin to give this line first, if one gave it.
+    #[serde(skip)]
+    pub after: LogOffset,
     #[serde(skip)]
     pub text: &'a [u8],
 }
@@ -171,6 +174,16 @@ impl Reader {
         Ok(Self { files: counted })
     }
 
+    /// That of each file.
+    pub fn first_lines(self) -> impl Iterator<Item = Vec<u8>> {
+        self.files.into_iter().filter_map(|(_, path, _)| {
+            let mut text = Vec::new();
+            read_line(&mut BufReader::new(open(&path).ok()?), &mut text, &path)
+                .ok()?
+                .then_some(text)
+        })
+    }
+
     pub fn contains(&self, position: LogOffset) -> bool {
         self.files.iter().any(|(number, path, last_line)| {
             *number == position.file
@@ -210,7 +223,7 @@ impl Reader {
                         at.line
                     ))
                 };
-                let line = Line::read(&text).map_err(damaged)?;
+                let line = Line { after: end, ..Line::read(&text).map_err(damaged)? };
                 if let Some(format) = line.format.filter(|&format| format > ELASTIC_FORMAT) {
                     return Err(Error::Input(format!(
                         "{} has format {format}; install a newer gridrace to read it",
@@ -256,7 +269,7 @@ fn read_line(reader: &mut impl BufRead, text: &mut Vec<u8>, path: &Path) -> Resu
 }
 
 fn open(path: &Path) -> Result<File> {
-    File::open(path).map_err(|cause| Error::file("read", path, cause))
+    Confinement::open(path).map_err(|cause| Error::file("read", path, cause))
 }
 
 fn file_name(number: u64) -> String {

@@ -4,11 +4,14 @@ mod files;
 mod lease;
 mod log;
 mod results;
+mod search;
+pub mod steering;
 mod sweep;
 
 pub use files::{ELASTIC_FORMAT, FORMAT, JOB, numbered_files, read_json};
-pub use lease::holder;
+pub use lease::{holder, holders};
 pub use log::{Line, Log, LogOffset, Reader};
+pub use search::{is_a_run, is_a_sweep, runs_in};
 pub use sweep::SweepIndex;
 
 use std::collections::BTreeSet;
@@ -23,7 +26,7 @@ use files::{replace, replace_with_mode};
 use lease::{Lease, Rival};
 
 use crate::common::config::{Document, Filled};
-use crate::common::{Error, Halt, Result};
+use crate::common::{Error, Halt, Process, Result};
 use crate::migration::migrated;
 
 const GIVEN: &str = "given.json";
@@ -123,14 +126,6 @@ impl RunDirectory {
 
 /// Fails if a run at `path` would overwrite files that are not a run's.
 pub fn refuse_foreign(path: &Path) -> Result<()> {
-    // A run writes job.toml before these others, and always with its header. It may be doing so just now,
-    // so this looks last.
-    let is_a_run = || {
-        fs::read(path.join(JOB)).is_ok_and(|job| {
-            job.starts_with(Document::STORED_HEADER.as_bytes())
-                || path.join("events/0001.jsonl").exists()
-        })
-    };
     let names = [
         JOB,
         "events",
@@ -144,7 +139,8 @@ pub fn refuse_foreign(path: &Path) -> Result<()> {
         "member-0.toml",
         sweep::INDEX,
     ];
-    match names.into_iter().find(|name| path.join(name).exists()).filter(|_| !is_a_run()) {
+    // A run writes job.toml before these others. It may be doing so just now, so that is looked at last.
+    match names.into_iter().find(|name| path.join(name).exists()).filter(|_| !is_a_run(path)) {
         None => Ok(()),
         Some(sweep::INDEX) => Err(Error::Input(format!(
             "{} holds a sweep, and this job has no [sweep]; choose another --out",
@@ -157,11 +153,20 @@ pub fn refuse_foreign(path: &Path) -> Result<()> {
     }
 }
 
-/// The job that was started in `directory`, if one was, in today's format. Reading needs no lock.
+/// The job that was started in `directory`, if one was, in today's format and with the keys that have been set.
+/// Reading needs no lock.
 pub fn stored_job(directory: &Path) -> Result<Option<Document>> {
     let path = directory.join(JOB);
-    let job = path.exists().then(|| Document::open(&path)).transpose()?;
-    Ok(job.map(|job| job.with_root(migrated(job.root()))))
+    let Some(job) = path.exists().then(|| Document::open(&path)).transpose()? else {
+        return Ok(None);
+    };
+    job.with_root(migrated(job.root())).with_keys(steering::set_keys(directory)?).map(Some)
+}
+
+/// Keeps a file that a job names, for a run that another process may hold. No job of the run names it yet.
+pub fn add_input(directory: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+    let Process { host, pid, .. } = Process::this();
+    replace(&directory.join(name), &directory.join(format!(".{host}-{pid}")), bytes)
 }
 
 /// There are none for a run that did not record them.
@@ -180,14 +185,11 @@ pub fn has_played(directory: &Path) -> Result<bool> {
     Ok(has_played)
 }
 
-/// As it was logged, by whichever release began the run.
-pub fn first_job(directory: &Path) -> Option<toml::Value> {
-    let mut start = None::<toml::Value>;
-    let _ends_at_the_first_line = read_log(directory).ok()?.replay(LogOffset::default(), |line| {
-        start = line.parse().ok();
-        Err(String::new())
-    });
-    start?.get("job").cloned()
+/// That of each start, as it was logged by whichever release made it. The oldest comes first.
+pub fn logged_jobs(directory: &Path) -> impl Iterator<Item = toml::Value> + use<> {
+    let starts = read_log(directory).into_iter().flat_map(Reader::first_lines);
+    starts
+        .filter_map(|start| serde_json::from_slice::<toml::Value>(&start).ok()?.get("job").cloned())
 }
 
 pub fn read_log(directory: &Path) -> Result<Reader> {

@@ -19,12 +19,24 @@ pub struct SweepIndex {
 
 impl SweepIndex {
     pub fn read(directory: &Path) -> Result<Option<Self>> {
+        const CURE: &str = "Remove it, and the next run writes it again";
         let path = directory.join(INDEX);
-        match read_json::<Self>(&path, "Remove it, and the next run writes it again")? {
+        match read_json::<Self>(&path, CURE)? {
             Some(Self { format, .. }) if format > FORMAT => Err(Error::Input(format!(
                 "{} has format {format}; install a newer gridrace to read it",
                 path.display()
             ))),
+            Some(index)
+                if index
+                    .runs
+                    .iter()
+                    .any(|run| Path::new(&run.name).file_name() != Some(run.name.as_ref())) =>
+            {
+                Err(Error::Input(format!(
+                    "{} names a run outside its folder. {CURE}",
+                    path.display()
+                )))
+            }
             index => Ok(index),
         }
     }

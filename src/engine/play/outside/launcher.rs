@@ -141,7 +141,9 @@ impl Streams {
         let (started, mut pause) = (Instant::now(), Duration::from_micros(100));
         loop {
             if self.pipes.iter().any(Option::is_some) {
-                self.read(timeout.saturating_sub(started.elapsed()).min(Halt::PATIENCE));
+                // A node may wait for hundreds of slow programs.
+                let patience = (started.elapsed() / 4).clamp(Halt::PATIENCE, 8 * Halt::PATIENCE);
+                self.read(timeout.saturating_sub(started.elapsed()).min(patience));
             } else {
                 // The pipes close just before it has exited, unless it closed them itself.
                 std::thread::sleep(pause);

@@ -20,6 +20,8 @@ use tempfile::TempPath;
 use super::program::{Program, Variant};
 use crate::common::Halt;
 
+use crate::common::Confinement;
+
 /// A launcher's variables would make a child that uses MPI take itself for this rank.
 const LAUNCHER_VARIABLES: [&str; 6] =
     ["OMPI_", "PMI_", "PMIX_", "PRTE_", "SLURM_STEP_NUM_TASKS", "GRIDRACE_EXITS"];
@@ -68,6 +70,7 @@ pub struct EngineProcess {
 
 impl EngineProcess {
     pub fn start(program: &Program) -> io::Result<Self> {
+        Confinement::check_start()?;
         let variant = program.variant.as_ref().map(|own| write_variant(own, &std::env::temp_dir()));
         let variant = variant.transpose()?;
         let (stderr, program) = (Tail::of(program), program.with_path_of(variant.as_deref()));

@@ -15,6 +15,8 @@ use std::{fs, io};
 use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
 use tempfile::TempDir;
 
+use crate::common::Confinement;
+
 /// Its arguments are the group, the folder and the variable.
 const WATCHDOG: &str = r#"trap '' HUP INT TERM USR1 USR2; read _; kill -s KILL -- "-$1"; rm -rf -- "$2"
 for file in $(grep -lsxzF "$3=1" /proc/[0-9]*/environ); do file=${file#/proc/}; kill -s KILL "${file%/*}"; done"#;
@@ -33,6 +35,7 @@ pub struct WatchedGroup {
 
 impl WatchedGroup {
     pub fn new() -> io::Result<Self> {
+        Confinement::check_start()?;
         let folder = tempfile::Builder::new().prefix("gridrace-").tempdir()?;
         let variable = format!("GRIDRACE_{:X}", getrandom::u64().map_err(io::Error::other)?);
         let shell = |script: &str| {

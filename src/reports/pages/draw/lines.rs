@@ -26,9 +26,11 @@ const MARKERS: [&[Point]; 5] = [
     &[(0.0, 4.5), (4.0, -3.0), (-4.0, -3.0)],
 ];
 const FAINT: Colour = [0xb0; 3];
-/// A curve with more points has a band and a few markers, and not whiskers and a marker on each.
+/// A curve with more points has a marker on only a few.
 const FEW_POINTS: usize = 16;
 const MOST_POINTS: usize = 400;
+/// Between the axes and the data, so that they hide no curve.
+const INSET: f64 = 6.0;
 const KEY_WIDTH: f64 = 36.0;
 const TITLE_HEIGHT: f64 = 15.0;
 
@@ -60,7 +62,7 @@ pub fn draw(plot: &Lines, medium: Medium) -> Picture {
     let whiskered = plot.curves.iter().filter(|curve| has_whiskers(plot, curve)).count();
     let reach = if whiskered > 1 { (2.0 * plot.curves.len() as f64).min(14.0) } else { 0.0 };
     let dodge = |style: usize| reach * ((2 * style + 1) as f64 / plot.curves.len() as f64 - 1.0);
-    (x.pixels, y.pixels) = ([left + reach, right - reach], [bottom, top]);
+    (x.pixels, y.pixels) = ([left + INSET + reach, right - reach], [bottom - INSET, top]);
     let frame = Frame { plot, x, y };
 
     let (faint, strong): (Vec<_>, Vec<_>) = plot.curves.iter().partition(|curve| curve.is_faint);
@@ -83,8 +85,16 @@ fn has_whiskers(plot: &Lines, curve: &Curve) -> bool {
     let suits_a_band =
         plot.shape == Shape::Steps || plot.is_detail || curve.points.len() > FEW_POINTS;
     let is_open = curve.points.iter().any(|(_, y)| y.low.is_infinite() || y.high.is_infinite());
-    let is_band = suits_a_band && curve.points.len() > 1 && plot.shape != Shape::Dots && !is_open;
-    !is_band && !curve.is_faint && curve.points.iter().any(|(_, spread)| spread.has_interval())
+    // Two bands would turn to mud where they meet.
+    let is_alone =
+        plot.curves.iter().filter(|own| !own.is_faint && has_intervals(own)).count() == 1;
+    let is_band =
+        is_alone && suits_a_band && curve.points.len() > 1 && plot.shape != Shape::Dots && !is_open;
+    !is_band && !curve.is_faint && has_intervals(curve)
+}
+
+fn has_intervals(curve: &Curve) -> bool {
+    curve.points.iter().any(|(_, spread)| spread.has_interval())
 }
 
 fn thinned(curve: &Curve) -> impl Iterator<Item = &(f64, Spread)> {
@@ -96,7 +106,7 @@ fn thinned(curve: &Curve) -> impl Iterator<Item = &(f64, Spread)> {
 
 impl Frame<'_> {
     fn axes(&self, picture: &mut Picture, left: f64, right: f64, y_title: &[String]) {
-        let [bottom, top] = self.y.pixels;
+        let (bottom, top) = (self.y.pixels[0] + INSET, self.y.pixels[1]);
         for (value, label) in &self.x.ticks {
             let at = self.x.pixel(*value);
             picture.rule((at, top), (at, bottom + 4.0), GRID);
@@ -144,7 +154,9 @@ impl Frame<'_> {
     fn intervals(&self, curve: &Curve, style: usize) -> Picture {
         let (mut picture, colour) = (Picture::default(), COLOURS[style % COLOURS.len()]);
         if has_whiskers(self.plot, curve) {
-            for &(at, spread) in thinned(curve).filter(|(_, spread)| spread.has_interval()) {
+            for &(at, spread) in
+                self.marked(curve, style).filter(|(_, spread)| spread.has_interval())
+            {
                 let (x, low, high) =
                     (self.x.pixel(at), self.y.pixel(spread.low), self.y.pixel(spread.high));
                 let whisker = [
@@ -160,7 +172,7 @@ impl Frame<'_> {
                     picture.arrowhead((x, self.y.pixel(end)), (0.0, -end.signum()), colour);
                 }
             }
-        } else if curve.points.iter().any(|(_, spread)| spread.has_interval()) {
+        } else if has_intervals(curve) {
             let mut outline = self.trace(curve, |spread| spread.low);
             outline.extend(self.trace(curve, |spread| spread.high).into_iter().rev());
             picture.path(outline, Paint { is_translucent: true, ..Paint::filled(colour) });
@@ -168,18 +180,21 @@ impl Frame<'_> {
         picture
     }
 
+    /// The points that have a marker, and any whisker. Each curve starts its own elsewhere, so that they do not hide each other.
+    fn marked<'c>(
+        &self,
+        curve: &'c Curve,
+        style: usize,
+    ) -> impl Iterator<Item = &'c (f64, Spread)> {
+        let count = thinned(curve).count();
+        let stride =
+            if self.plot.shape == Shape::Dots || count <= FEW_POINTS { 1 } else { count / 6 };
+        thinned(curve).skip(style * stride / 7 % stride).step_by(stride)
+    }
+
     fn curve(&self, curve: &Curve, style: usize) -> Picture {
-        let points: Vec<_> = thinned(curve)
-            .filter(|(_, spread)| spread.value.is_finite())
-            .map(|&(at, spread)| (self.x.pixel(at), self.y.pixel(spread.value)))
-            .collect();
-        let stride = if self.plot.shape == Shape::Dots || points.len() <= FEW_POINTS {
-            1
-        } else {
-            points.len() / 5
-        };
-        // Each curve starts its markers elsewhere, so that they do not hide each other.
-        let marked = points.into_iter().skip(style * stride / 5 % stride).step_by(stride);
+        let marked = self.marked(curve, style).filter(|(_, spread)| spread.value.is_finite());
+        let marked = marked.map(|&(at, spread)| (self.x.pixel(at), self.y.pixel(spread.value)));
         self.stroke(self.trace(curve, |spread| spread.value), &Vec::from_iter(marked), style)
     }
 

@@ -46,6 +46,8 @@ impl Ruler {
             if is_roomy || low / step - first < 0.7 { first * step } else { low - 0.1 * step },
             if is_roomy || last - high / step < 0.7 { last * step } else { high + 0.1 * step },
         ];
+        let [least, most] = if is_log { [f64::MIN, f64::MAX] } else { axis.bounds() };
+        let ends = [ends[0].max(least), ends[1].min(most)];
         let places = (0..=(last - first) as u32).map(|tick| (first + f64::from(tick)) * step);
         let values = places
             .filter(|place| (ends[0]..=ends[1]).contains(place))
@@ -124,6 +126,15 @@ mod tests {
         assert_eq!(ticks(Scale::Doubling, &[1.0, 8.0]), "1 2 4 8");
         assert_eq!(ticks(Scale::Log, &[0.0, 1e-20, 1.0]), "10⁻²⁰ 10⁻¹⁵ 10⁻¹⁰ 10⁻⁵ 1");
         assert_eq!(ticks(Scale::Linear, &[f64::NAN]), ticks(Scale::Linear, &[0.0]));
+    }
+
+    #[test]
+    fn an_axis_of_shares_ends_within_its_bounds() {
+        for values in [[100.0, 100.0], [-20.0, 130.0], [3.0, 99.9]] {
+            let [low, high] =
+                Ruler::new(&Axis::linear("Score (%)"), values.into_iter(), 3.0).range();
+            assert!(0.0 <= low && low < high && high == 100.0, "{values:?}");
+        }
     }
 
     #[test]

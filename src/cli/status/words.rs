@@ -1,52 +1,53 @@
-//! `gridrace status`.
+//! The status of runs, as text and as JSON.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use indicatif::HumanCount;
 use serde_json::{Value, json};
 
-use super::terminal::{print, warn};
-use super::text::{rough, table, time};
+use crate::cli::text::{rough, table, time};
+use crate::common::Unit;
 use crate::common::config::Point;
-use crate::common::{Result, Unit};
-use crate::kinds::all_kinds;
 use crate::runner::{JobLists, JobStatus, RunStatus, Status};
 
 const MOST_BOUNDS_SHOWN: usize = 12;
 const MOST_PAST_JOBS_SHOWN: usize = 20;
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// The directory of a run or a sweep
-    #[arg(value_name = "DIR")]
-    directory: PathBuf,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
+pub fn json_of(status: &Status) -> Value {
+    let fields = match status {
+        Status::Run(run) => json!(run),
+        Status::Sweep(runs, jobs) => sweep_json(runs, jobs),
+    };
+    in_unit(fields, unit_of(&status.runs()))
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    match (Status::of(&arguments.directory, &all_kinds().entries)?, arguments.json) {
-        (Status::Run(run), true) => print(&format!("{:#}", in_unit(json!(run), run.unit))),
-        (Status::Sweep(runs, jobs), true) => {
-            print(&format!("{:#}", in_unit(sweep_json(&runs, &jobs), unit_of(&runs))))
-        }
-        (Status::Run(run), false) => {
-            run.warnings.iter().for_each(|warning| warn(warning));
-            print(&run_text(&run))
-        }
-        (Status::Sweep(runs, jobs), false) => {
-            for (point, run) in &runs {
-                run.warnings.iter().for_each(|warning| warn(&format!("{}: {warning}", point.name)));
-            }
-            print(&(sweep_text(&runs) + &jobs_text(&jobs, unit_of(&runs))))
+pub fn text_of(status: &Status) -> String {
+    match status {
+        Status::Run(run) => run_text(run),
+        Status::Sweep(_, jobs) => {
+            format!(
+                "a sweep of {}{}",
+                list_text(&named_runs("", status)),
+                jobs_text(jobs, unit_of(&status.runs()))
+            )
         }
     }
 }
 
+/// The names of a sweep's runs begin with its own `name`, unless that is empty.
+pub fn named_runs<'a>(name: &str, status: &'a Status) -> Vec<(String, &'a RunStatus)> {
+    match status {
+        Status::Run(run) => vec![(name.into(), run)],
+        Status::Sweep(runs, _) => runs
+            .iter()
+            .map(|(point, run)| (Path::new(name).join(&point.name).display().to_string(), run))
+            .collect(),
+    }
+}
+
 /// A run that has not begun does not know.
-fn unit_of(runs: &[(Point, RunStatus)]) -> Unit {
-    runs.iter().find(|(_, run)| run.kind.is_some()).map(|(_, run)| run.unit).unwrap_or_default()
+fn unit_of(runs: &[&RunStatus]) -> Unit {
+    runs.iter().find(|run| run.kind.is_some()).map(|run| run.unit).unwrap_or_default()
 }
 
 /// Names each field that counts games for what the run counts. A sweep's `values` have the user's own keys.
@@ -82,12 +83,17 @@ fn sweep_json(runs: &[(Point, RunStatus)], jobs: &JobLists) -> Value {
     })
 }
 
-fn sweep_text(runs: &[(Point, RunStatus)]) -> String {
-    let rows = runs.iter().map(|(point, run)| {
+pub fn list_text(runs: &[(String, &RunStatus)]) -> String {
+    let unit = unit_of(&Vec::from_iter(runs.iter().map(|(_, run)| *run)));
+    let rows = runs.iter().map(|(name, run)| {
         [
-            point.name.clone(),
+            name.clone(),
             run.state.to_owned(),
-            games(run),
+            if run.unit == unit || run.kind.is_none() {
+                games(run)
+            } else {
+                format!("{} {}", games(run), run.unit.many)
+            },
             rough(run.games_per_second),
             run.restarts.to_string(),
             unused(run),
@@ -95,10 +101,10 @@ fn sweep_text(runs: &[(Point, RunStatus)]) -> String {
             run.progress.clone(),
         ]
     });
-    let many = unit_of(runs).many;
+    let many = unit.many;
     let count = |state| runs.iter().filter(|(_, run)| run.state == state).count();
     format!(
-        "a sweep of {} runs: {} finished, {} running; {} core-hours\n\n{}",
+        "{} runs: {} finished, {} running; {} core-hours\n\n{}",
         runs.len(),
         count("finished"),
         count("running"),
@@ -144,6 +150,9 @@ fn run_text(run: &RunStatus) -> String {
         unused(run),
         run.lost_tasks,
     );
+    if run.stop_requested && !run.finished {
+        text += "stopped   no job may work on it until `gridrace stop --undo`\n";
+    }
     if !run.bounds.is_empty() {
         let rows = run.bounds.iter().take(MOST_BOUNDS_SHOWN);
         let rows = rows.map(|row| {
