@@ -1,4 +1,4 @@
-.PHONY: demo test test-wheel test-mpich test-slurm test-oar test-slurm-mpich test-oar-mpich test-long bench-network scaling lint format
+.PHONY: demo test test-wheel test-mpich test-slurm test-oar test-slurm-mpich test-oar-mpich test-long bench-network bench-python scaling lint format
 
 # The main job: under mpirun where MPI can be built against, and in one process otherwise.
 demo:
@@ -39,6 +39,11 @@ test-long:
 
 bench-network:
 	cargo test --locked --test cli -- --ignored --nocapture network::
+
+bench-python:
+	cargo build --release --locked
+	scripts/python-tools
+	GRIDRACE=target/release/gridrace PYTHONPATH=python target/python/bin/python tests/benchmark.py target/benchmark
 
 scaling:
 	cargo test --locked --lib -- --ignored --nocapture --test-threads 1 efficiency

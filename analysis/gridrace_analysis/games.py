@@ -1,9 +1,10 @@
 """Boards, and games to step through. The gridrace program knows the rules, and draws them."""
 
 import json
+import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +21,7 @@ class Board:
     moves: list[str]
     #: `black` or `white`.
     to_move: str
-    #: As SGF writes it, such as `B+3.5`, once the game is over on the board.
+    #: As SGF writes it, such as `B+3.5`, once the game is over.
     result: str | None
     text: str
     svg: str
@@ -79,6 +80,9 @@ def read_game(directory: Path, rules: Fields, number: int, series: str | None) -
         plies = range(len(moves) - len(_boards(rules, folder, [f"loadsgf {name} 1"])[0].moves) + 1)
         boards = _boards(rules, folder, [f"loadsgf {name} {ply + 1}" for ply in plies])
         sgf = Path(folder, name).read_text(encoding="utf-8")
+    # A run has its own way to count a game of Go.
+    ending = dict(re.findall(r"([A-Z]+)\[((?:\\.|[^]\\])*)]", sgf, re.DOTALL)).get("RE")
+    boards[-1] = replace(boards[-1], result=ending)
     return Game(row["black"], row["white"], row["winner"], moves[len(boards[0].moves) :], sgf, boards)
 
 

@@ -12,7 +12,7 @@ class GridraceError(Exception):
 
     def __init__(self, message: str, exit_code: int = 2) -> None:
         super().__init__(message)
-        #: 2 for bad input, and 1 for a failure.
+        #: 2 for bad input, 1 for a failure, and 98 for a run that is stopped.
         self.exit_code = exit_code
 
     @classmethod

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import gridrace_analysis as ga
+from gridrace_analysis.program import call
 
 
 def test_the_games_of_a_match_give_its_score(fixtures):
@@ -103,3 +104,11 @@ def test_the_games_of_new_players_take_the_place_of_the_old(tmp_path):
     (tmp_path / "events/0001.jsonl").write_text("".join(lines))
     games = ga.load(tmp_path).games()
     assert dict(zip(games["game"], games["score"], strict=True)) == {0: 0, 1: 1, 2: 0.5, 4: 1, 5: 1}
+
+
+def test_a_game_of_go_begins_with_its_handicap_and_ends_with_the_runs_own_count(tmp_path):
+    job = "kind = 'match'\ngame = { name = 'go', size = 7, handicap = 2 }\nmatch.games = 4\n"
+    call("run", "-", f"--out={tmp_path}", stdin=job + "players = [{ playouts = 5 }, { playouts = 5 }]")
+    run = ga.load(tmp_path)
+    for game, ending in zip(map(run.game, range(4)), run.events("result").sort_values("first")["endings"].sum(), strict=True):
+        assert (len(game[0].moves), game[0].to_move, game[-1].result) == (2, "white", ending)

@@ -121,7 +121,7 @@ class Engine:
 
     def _advance(self, move: str) -> str:
         """Plays the move, or with none the agent's."""
-        if self._has_resigned:
+        if self._has_resigned or (move.lower() == "resign" and self.result):
             raise GridraceError("the game is over")
         if move.lower() != "resign":
             move = self._ask(f"gridrace-play {move}")

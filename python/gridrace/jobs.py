@@ -19,8 +19,9 @@ from gridrace_analysis.program import call, program
 from .progress import Display
 from .values import Time, flags, plain, time_text
 
-#: The exit codes of a job that ended cleanly, at its end or before.
-CLEAN = (0, 98, 99)
+#: The exit codes of a job that has come to its end or its walltime.
+CLEAN = (0, 99)
+STOPPED = 98
 
 
 def example(name: str) -> dict[str, Any]:
@@ -46,7 +47,7 @@ def run(
     `set` changes keys, as in `{"match.games": 4000}`. `progress=False` prints nothing.
 
     Ctrl-C stops the job cleanly and raises KeyboardInterrupt, and the same call then resumes it.
-    A job that is refused or fails raises `GridraceError`.
+    A job that is refused, fails, or is ended by `gridrace stop` raises `GridraceError`.
     """
     text, path = (tomli_w.dumps(plain(job)), "-") if isinstance(job, Mapping) else ("", os.fspath(job))
     name = str(job.get("kind", "job")) if isinstance(job, Mapping) else Path(path).stem
@@ -98,5 +99,7 @@ def _attend(command: list[str], stdin: str, display: Display | None) -> None:
         finally:
             if display:
                 display.clear()
+    if process.returncode == STOPPED:
+        raise GridraceError("the run is stopped, until `gridrace stop --undo`", STOPPED)
     if process.returncode not in CLEAN:
         raise GridraceError.of("".join(error), process.returncode)

@@ -19,8 +19,9 @@ def test_a_game_is_played_to_its_end_and_taken_back(game, size):
     with Engine(game, size, playouts=np.int64(30), seed=1) as engine:
         empty, moves = engine.board, play(engine)
         assert engine.result[0] in "BW0" and engine.legal_moves() == []
-        with pytest.raises(GridraceError, match="the game is over"):
-            engine.genmove()
+        for late in [engine.genmove, lambda: engine.play("resign")]:
+            with pytest.raises(GridraceError, match="the game is over"):
+                late()
         while engine.board.moves:
             engine.undo()
         assert engine.board == empty and engine._repr_svg_().startswith("<svg")

@@ -57,6 +57,13 @@ def test_a_bad_job_raises_with_the_commands_own_message():
     assert (f"error: {error.value}\n", error.value.exit_code) == (said.stderr, 2)
 
 
+def test_a_stopped_run_is_not_taken_for_a_finished_one(match):
+    gridrace.run(match)
+    subprocess.run([sys.executable, "-m", "gridrace", "stop", "runs/match"], check=True)
+    with pytest.raises(gridrace.GridraceError, match="stop --undo"):
+        gridrace.run(match, set={"match.games": 64})
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_terminal_shows_progress_and_an_interrupt_or_a_kill_leaves_no_process(match, stop):
     match["match"]["games"] = 10**9

@@ -101,6 +101,15 @@ pub trait Experiment {
         Ok(())
     }
 
+    /// Those of its `players` that have no result yet, with their places. They may still be mended.
+    fn untried_players(&self) -> Vec<(usize, String)> {
+        Vec::new()
+    }
+    /// Fails if the player of this name is an outside engine that does not start on this machine.
+    fn try_player(&self, _name: &str) -> Result<()> {
+        Ok(())
+    }
+
     /// Questions whose answers show whether another machine plays as this one does.
     fn probes(&self) -> Result<Vec<Probe>>;
 

@@ -13,11 +13,12 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, Response, StatusCode, header};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{PreEscaped, html};
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 
 use crate::common::printable;
+use crate::reports::pages::document;
 
 const MOST_CONNECTIONS: usize = 256;
 const MOST_ANSWERS_AT_ONCE: usize = 16;
@@ -53,7 +54,7 @@ pub fn serve(listener: std::net::TcpListener, answer: Answer) -> io::Result<()> 
             Ok::<_, Infallible>(reply.into_response())
         };
         let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(TIME_TO_ASK).max_buf_size(MOST_BYTES);
+        http.timer(TokioTimer::new()).header_read_timeout(TIME_TO_ASK).max_header_size(MOST_BYTES);
         while let Ok(place) = places.clone().acquire_owned().await {
             let Ok((stream, _)) = listener.accept().await else {
                 tokio::time::sleep(Duration::from_millis(100)).await;
@@ -89,19 +90,8 @@ impl Reply {
 
     /// No other script can run on it, and it loads nothing from elsewhere.
     pub fn page(style: &str, script: &str) -> Self {
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    link rel="icon" href="data:,";
-                    title { "gridrace" }
-                    style { (PreEscaped(style)) }
-                }
-                body { noscript { "This page needs JavaScript." } script type="module" { (PreEscaped(script)) } }
-            }
-        };
+        let body = html! { noscript { "This page needs JavaScript." } script type="module" { (PreEscaped(script)) } };
+        let page = document("gridrace", html! { style { (PreEscaped(style)) } }, body);
         let hash = BASE64_STANDARD.encode(Sha256::digest(script));
         let policy = format!(
             "{NOTHING_RUNS}; script-src 'sha256-{hash}'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:"

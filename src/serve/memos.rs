@@ -59,6 +59,8 @@ impl<T: Send + Sync + 'static> Memos<T> {
         entry.last_wanted = now;
         let will_do = entry.value.is_some()
             && (entry.stamp == stamp || (may_rest && now < entry.rests_until));
+        // An old answer stands in only for a live run's next. Another run may have been replaced.
+        entry.value.take_if(|_| !will_do && !may_rest);
         if will_do || std::mem::replace(&mut entry.is_working, true) {
             return;
         }

@@ -28,7 +28,6 @@ use shelf::Shelf;
 
 use crate::common::{Error, Result};
 use crate::reports::Kinds;
-use crate::reports::pages::STYLE;
 
 const SCRIPT: &str = concat!(
     include_str!("page/common.js"),
@@ -80,10 +79,7 @@ impl Server {
         let shelf = &self.shelf;
         let fields = match path {
             "/" => {
-                return Ok(Reply::page(
-                    &format!("{STYLE}{}", include_str!("page/page.css")),
-                    SCRIPT,
-                ));
+                return Ok(Reply::page(include_str!("page/page.css"), SCRIPT));
             }
             "/file" => return runs::file(shelf, query),
             "/runs" => Some(runs::list(shelf)?),

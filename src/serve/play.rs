@@ -29,8 +29,10 @@ static SEARCHING: Mutex<()> = Mutex::new(());
 /// The rules of a request, and the agents that can play by them. An agent's name is never taken for a path.
 struct Setup {
     rules: Rules,
-    agents: Vec<(String, Box<dyn Fn() -> Result<Agent>>)>,
+    agents: Vec<(String, ReadAgent)>,
 }
+
+type ReadAgent = Box<dyn Fn() -> Result<Agent>>;
 
 impl Setup {
     fn of(shelf: &Shelf, query: &Query) -> Result<Option<Self>> {

@@ -118,17 +118,23 @@ impl Shelf {
         self.statuses.get(&run.name, deadline)
     }
 
-    /// By its latest status. Until there is one, it may be.
+    /// By its latest status.
     fn is_alive(&self, run: &Shelved) -> bool {
         run.runs().iter().any(|run| {
-            self.status(run, Instant::now()).is_ok_and(|own| own.is_none_or(|own| own.alive))
+            self.status(run, Instant::now()).is_ok_and(|own| own.is_some_and(|own| own.alive))
         })
     }
 
     /// There is none while its log is read for the first time.
     pub fn load(&self, run: &Shelved) -> Result<Option<Arc<Loaded>>> {
+        run.runs().iter().for_each(|run| self.refresh_status(run));
         let (directories, kinds, stamp) =
             ([run.directory.clone()], self.kinds.clone(), run.stamp());
+        // Without this wait, a live run's first readings would each be dropped for the next.
+        let patience = deadline();
+        if run.runs().iter().any(|run| matches!(self.status(run, patience), Ok(None))) {
+            return Ok(None);
+        }
         self.loaded.refresh(&run.name, stamp, self.is_alive(run), move || {
             let made = Instant::now();
             let (report, games) =

@@ -176,9 +176,14 @@ fn the_tasks_of_a_rank_that_stalls_or_dies_go_to_the_others() {
 #[test]
 fn workers_end_by_themselves_when_rank_0_dies() {
     let desk = Desk::new(SMALL_MATCH.replace("games = 64", "games = 100_000_000"));
-    let (mut mpirun, ranks) = start_forgiving_job(&desk);
+    let (_mpirun, ranks) = start_forgiving_job(&desk);
     signal(ranks[0], Signal::KILL);
-    wait_until(|| mpirun.try_wait().unwrap().is_some());
+    // Open MPI's launcher may itself hang after a kill, so this looks at the ranks.
+    let has_ended = |rank: &u32| {
+        let status = std::fs::read_to_string(format!("/proc/{rank}/status"));
+        status.ok().is_none_or(|status| status.contains("State:\tZ"))
+    };
+    wait_until(|| ranks.iter().all(has_ended));
     assert_eq!(desk.status("job")["state"], "killed");
 }
 

@@ -40,7 +40,7 @@ fn array(desk: &Desk, file: &str, name: &str) -> (Vec<u64>, Vec<f32>) {
 #[test]
 fn the_samples_of_a_training_run_have_a_policy_over_the_legal_moves_and_the_movers_value() {
     let desk = Desk::new(
-        "kind = 'train'\ngame = { name = 'connect4', size = '4x5' }\ntrain = { games = 64, max_generations = 2, validation_games = 2 }",
+        "kind = 'train'\ngame = { name = 'connect4', size = '4x5' }\ntrain = { games = 64, max_generations = 14, validation_games = 2 }",
     );
     desk.succeed("gridrace run job.toml");
     desk.succeed("gridrace export runs/job --out out --samples");

@@ -145,11 +145,13 @@ fn nothing_outside_the_folders_is_served_whatever_names_it() {
 
 #[test]
 fn an_engine_is_never_started_and_no_run_is_written_to() {
-    let desk = Desk::new(format!(
-        "{SMALL_MATCH}[[players]]\nname = 'out'\ncommand = ['sh', 'noting']\nenv.MOVE = 'A99'"
-    ));
-    desk.write("noting", format!("touch started; exec sh {SCRIPTED}"));
-    desk.succeed("gridrace run job.toml --set match.games=2 --set match.schedule=gauntlet");
+    let desk =
+        Desk::new(format!("{SMALL_MATCH}[[players]]\nname = 'out'\ncommand = ['sh', 'noting']"));
+    // It forfeits its first game, and resigns the others.
+    desk.write("noting", format!("[ -e started ] && export MOVE=resign || export CRASH=1; touch started; exec sh {SCRIPTED}"));
+    desk.succeed(
+        "gridrace run job.toml --threads 1 --set match.games=2 --set match.schedule=gauntlet",
+    );
     std::fs::remove_file(desk.path("started")).unwrap();
     desk.write("noting", "touch started # It has changed, which makes a run try it.");
     let files = || desk.succeed("ls -lR --full-time runs").stdout;
@@ -157,7 +159,7 @@ fn an_engine_is_never_started_and_no_run_is_written_to() {
 
     assert_has(&server.get("/runs?").1, "finished");
     let forfeits = server.json("/games?run=runs/job&result=forfeit");
-    assert_eq!(forfeits["games"].as_array().unwrap().len(), 2);
+    assert_eq!(forfeits["games"].as_array().unwrap().len(), 1);
     assert_has(&server.game("job", "player=out&result=lost").1, r#""forfeit":"out "#);
     assert_eq!(
         server.json("/agents?run=runs/job")["agents"],
@@ -180,6 +182,8 @@ fn a_game_is_the_one_that_export_writes_or_the_page_is_told_why_it_is_lost() {
             &server.game("job", &format!("from={number}")).1.parse::<Value>().unwrap()["file"];
         assert_eq!(file["text"], desk.read(&format!("games/game-{number:06}.sgf")));
     }
+    let log = "runs/rbgp/events/0001.jsonl";
+    desk.write(log, desk.read(log).replace(r#""signature":""#, r#""signature":"f"#));
     assert_has(&server.game("rbgp", "from=9").1, "a build that plays differently");
 
     let winners = rows(&desk, "games/games.csv");
@@ -218,4 +222,15 @@ fn a_pattern_fires_on_the_moves_that_it_matches_and_a_position_is_checked() {
         &server.get(&format!("/position?game=go&moves={}", "pass+".repeat(2001))).1,
         "2000 moves",
     );
+}
+
+#[test]
+fn a_run_that_was_replaced_is_read_anew() {
+    let desk = Desk::new(SMALL_MATCH);
+    desk.succeed("gridrace run job.toml");
+    let server = Server::start(&desk);
+    assert_eq!(server.json("/agents?run=runs/job")["rules"], "5x5 NoGo");
+    std::fs::remove_dir_all(desk.path("runs/job")).unwrap();
+    desk.succeed("gridrace run job.toml --set game.name=hex");
+    assert_eq!(server.json("/agents?run=runs/job")["rules"], "5x5 Hex");
 }

@@ -56,7 +56,10 @@ fn status_tells_a_live_run_from_a_killed_a_stopped_and_a_finished_one() {
     let text = desk.succeed("gridrace status runs/job").stdout;
     assert_has(&text, "rbgp run, finished (max_games)");
     assert_has(&text, "validation  400");
-    assert_has(&desk.expect(2, "gridrace status runs").stderr, "runs is not a run directory");
+    assert_has(
+        &desk.expect(2, "gridrace status runs/job/events").stderr,
+        "events is not a run directory",
+    );
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn a_live_race_goes_on_to_the_budget_that_was_set_and_no_job_undoes_that() {
         &desk.succeed(&format!("gridrace set runs/job rbgp.max_games={games}")).stdout,
         "submit one",
     );
-    assert_eq!(desk.status("job")["finished"], false);
+    assert_eq!([&desk.status("job")["finished"], &desk.summary("job")["finished"]], [false; 2]);
     assert_has(&desk.succeed(RUN).stderr, &format!("keeps its rbgp.max_games of {games}"));
     desk.assert_as_if_alone(
         &format!("{RUN} --set rbgp.max_games={games} --set rbgp.validation_games=2"),
@@ -126,6 +126,43 @@ fn a_resubmitted_job_does_not_lower_a_budget_that_another_has_raised() {
         desk.succeed(&format!("{RUN} {flags}"));
     }
     assert_eq!(desk.summary("job")["games"], 128);
+
+    let desk = Desk::new(
+        "kind = 'fictitious-play'\nmatrix = { generator = 'random', rows = 6 }\nfictitious_play.gap = 0.1",
+    );
+    for line in [RUN, &format!("{RUN} --set fictitious_play.gap=0.05"), RUN, ELASTIC] {
+        desk.succeed(line);
+    }
+    assert_has(&desk.read("runs/job/job.toml"), "gap = 0.05");
+}
+
+#[test]
+fn an_added_player_can_be_mended_until_it_has_played() {
+    for mend in [
+        "gridrace set runs/job players.2={name='new',command=['sh','good'],env.MOVE='resign'}",
+        "gridrace run good.toml --out runs/job",
+    ] {
+        let desk = Desk::new(SMALL_MATCH.replace("games = 64", "games = 4"));
+        desk.succeed(RUN);
+        desk.copy_in(SCRIPTED.as_ref(), "good");
+        for (name, command) in
+            [("bad", "['false']"), ("good", "['sh', 'good']\nenv.MOVE = 'resign'")]
+        {
+            desk.write(
+                &format!("{name}.toml"),
+                format!("{}[[players]]\nname = 'new'\ncommand = {command}", desk.read("job.toml")),
+            );
+        }
+        desk.expect(1, "gridrace run bad.toml --out runs/job");
+        desk.succeed(mend);
+        desk.succeed(RUN);
+        assert_eq!(
+            json!([desk.summary("job")["games"], desk.summary("job")["mixed_builds"]]),
+            json!([12, false])
+        );
+        desk.expect(2, "gridrace run bad.toml --out runs/job");
+        desk.expect(2, "gridrace set runs/job players.2={name='new',playouts=3}");
+    }
 }
 
 #[test]
@@ -136,7 +173,8 @@ fn set_refuses_what_would_spoil_the_results_and_changes_nothing() {
     for (arguments, cause) in [
         ("job match.games=128 players.0.playouts=9", "players.0.playouts is not a budget"),
         ("job seed=2", "budgets of this one are match.games, match.anchor"),
-        ("job players.1={playouts=9}", "would mix two experiments"),
+        ("job players.1={playouts=9}", "players.1.playouts: was 5, is now 9"),
+        ("job players.2={command=['false']}", "does not work here"),
         ("job players.2={name='weak'}", "two players have this name"),
         ("job match.games=7", "error: match.games=7: match.games"),
         ("job match.games", "write KEY=VALUE"),
@@ -183,15 +221,17 @@ fn status_lists_a_folder_and_names_a_damaged_run_beside_the_others() {
     let all = desk.status("");
     assert_eq!(
         (all["runs"].as_array().unwrap().len(), &all["finished"]),
-        (KINDS.len() + 1, &json!(true))
+        (KINDS.len() + 1, &json!(false))
     );
-    let both = desk.succeed("gridrace status --wait runs/match runs/sweep").stdout;
-    ["runs/match ", "runs/sweep/"].iter().for_each(|name| assert_has(&both, name));
+    assert_has(
+        &desk.succeed("gridrace status --wait runs/match runs/book").stdout,
+        "2 runs: 2 finished",
+    );
 
     desk.write("runs/tune/events/0001.jsonl", "nonsense\n");
     let output = desk.expect(2, "gridrace status runs");
     assert_has(&output.stderr, "runs/tune/events/0001.jsonl:1");
-    assert_has(&output.stdout, "runs/rbgp ");
+    ["runs/rbgp ", "runs/sweep/seed=1 "].iter().for_each(|name| assert_has(&output.stdout, name));
 }
 
 #[test]

@@ -47,8 +47,8 @@ fn training_gains_and_gives_the_same_model_alone_and_on_three_ranks_through_kill
     assert!(desk.path(&format!("runs/job/models/{accepted:04}.json")).exists());
     desk.succeed("gridrace report runs/job");
     assert_has(&desk.read("report/index.html"), "figures/strength-by-core-hours.pdf");
-    desk.succeed("gridrace export runs/job --out games --games 700");
-    assert_has(&desk.read("games/game-000700.sgf"), "[model ");
+    desk.succeed("gridrace export runs/job --out games --games 4000");
+    assert_has(&desk.read("games/game-004000.sgf"), "[model ");
 }
 
 #[test]

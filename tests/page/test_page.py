@@ -52,7 +52,7 @@ class Desk:
         assert self.start(*arguments, job=job).wait(120) == 0
 
     def click(self, role, name):
-        self.page.get_by_role(role, name=name, exact=True).last.click()
+        self.page.get_by_role(role, name=name, exact=True).first.click()
 
     def shows(self, text):
         expect(self.page.locator("body")).to_contain_text(text)

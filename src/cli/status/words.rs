@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::cli::text::{rough, table, time};
 use crate::common::Unit;
 use crate::common::config::Point;
+use crate::reports::pages::counted;
 use crate::runner::{JobLists, JobStatus, RunStatus, Status};
 
 const MOST_BOUNDS_SHOWN: usize = 12;
@@ -104,8 +105,8 @@ pub fn list_text(runs: &[(String, &RunStatus)]) -> String {
     let many = unit.many;
     let count = |state| runs.iter().filter(|(_, run)| run.state == state).count();
     format!(
-        "{} runs: {} finished, {} running; {} core-hours\n\n{}",
-        runs.len(),
+        "{}: {} finished, {} running; {} core-hours\n\n{}",
+        counted(runs.len() as f64, "run"),
         count("finished"),
         count("running"),
         rough(runs.iter().map(|(_, run)| run.core_hours).sum()),

@@ -79,12 +79,10 @@ impl Document {
         self.flags.iter().map(|(path, _)| path)
     }
 
-    /// With these values at their paths. A table may be the next of a list, and one that the list has already stays as it is.
+    /// With these values at their paths. A table may be the next of a list.
     pub fn with_keys(mut self, keys: Table) -> Result<Self> {
         for (path, value) in keys {
-            if !(value.is_table() && self.has(&path)) {
-                self.assign(&path, value).map_err(|cause| self.error(&path, cause))?;
-            }
+            self.assign(&path, value).map_err(|cause| self.error(&path, cause))?;
         }
         Ok(self)
     }

@@ -121,7 +121,10 @@ impl Reader {
 
     /// The hashes that the run noted for `key` when it began, or for a new run those that `find` gives. They are kept among the inputs.
     pub fn recorded(&mut self, key: &str, find: impl FnOnce() -> Hashes) -> Result<Hashes> {
-        let (copy, run) = (format!("inputs/{key}.json"), self.run().filter(|_| self.keeps_records));
+        let (copy, run) = (
+            format!("inputs/{key}.json"),
+            self.run().filter(|run| self.keeps_records && run.has(key)),
+        );
         let input = match run.map(|run| run.beside(&copy)).filter(|path| path.exists()) {
             Some(path) => Input::read(&path)?,
             None if self.is_stored => return Ok(Hashes::new()),

@@ -60,6 +60,7 @@ struct Pairing {
     players: [usize; 2],
     series: String,
     results: Series,
+    has_results: bool,
     effort: [Effort; 2],
     /// The game and the side of each forfeit.
     forfeits: Vec<(u64, usize)>,
@@ -215,6 +216,12 @@ impl Kind for Match {
         self.state = State { pairings, sprt, ..State::default() };
     }
 
+    fn untried_players(&self) -> Vec<(usize, String)> {
+        let played = self.state.pairings.iter().filter(|pairing| pairing.has_results);
+        let tried = HashSet::<_>::from_iter(played.flat_map(|pairing| pairing.players));
+        self.names.iter().cloned().enumerate().filter(|(place, _)| !tried.contains(place)).collect()
+    }
+
     fn record(&mut self, played: Played) -> Result<(), String> {
         let pairing =
             self.state.pairings.iter_mut().find(|pairing| pairing.series == played.series);
@@ -222,6 +229,7 @@ impl Kind for Match {
         if !pairing.results.record(&played)? {
             return Ok(());
         }
+        pairing.has_results = true;
         pairing.effort.iter_mut().zip(played.effort).for_each(|(total, more)| *total += more);
         for forfeit @ Forfeit { game, player, .. } in &played.forfeits {
             pairing.forfeits.push((*game, player % 2));

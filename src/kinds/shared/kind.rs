@@ -78,6 +78,11 @@ pub trait Kind: Sized + 'static {
     /// As for [`Experiment`].
     fn forget_games(&mut self) {}
 
+    /// As for [`Experiment`].
+    fn untried_players(&self) -> Vec<(usize, String)> {
+        Vec::new()
+    }
+
     /// The next decision, if the results at hand allow one. Slow work should end once `halt` is raised:
     /// whatever is returned then is thrown away.
     fn decide(&self, _halt: &Halt) -> Result<Option<Self::Event>> {

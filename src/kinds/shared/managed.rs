@@ -141,6 +141,18 @@ impl<K: Summarize> Experiment for Managed<K> {
         self.kind.programs().iter().try_for_each(|program| program.check_files_at_hand(halt))
     }
 
+    fn untried_players(&self) -> Vec<(usize, String)> {
+        self.kind.untried_players()
+    }
+
+    fn try_player(&self, name: &str) -> Result<()> {
+        self.kind
+            .programs()
+            .iter()
+            .filter(|program| program.name == name)
+            .try_for_each(Program::try_out)
+    }
+
     fn probes(&self) -> Result<Vec<Probe>> {
         probes(self.kind.game(), self.kind.programs())
     }

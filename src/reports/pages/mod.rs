@@ -30,7 +30,7 @@ pub use figure::{Axis, Bars, Curve, Figure, Heat, Lines, Plot, Scale, Shape};
 pub use numbers::{counted, figures, listed, percent, plain, score};
 pub use order::{each_once, grouped};
 pub use output::Output;
-pub use page::{Live, Page, Printed, STYLE, name_of};
+pub use page::{Live, Page, Printed, document, name_of};
 pub use ratings::{RatedPlayer, Ratings};
 pub use spread::Spread;
 pub use table::{Table, csv_file};

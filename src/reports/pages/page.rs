@@ -18,7 +18,6 @@ use super::typeset::{latex, markdown};
 use crate::common::{Process, Result, printable};
 
 const MOST_RUNS_LISTED: usize = 40;
-pub const STYLE: &str = include_str!("page.css");
 const INDEX: &str = "index.html";
 
 pub struct Page<'a> {
@@ -48,25 +47,14 @@ impl Page<'_> {
     /// Returns the page's path.
     pub fn write(&self, out: &Path) -> Result<PathBuf> {
         let (Printed { body, files }, title) = (self.print(), self.title());
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    @if let Some(live) = &self.live { meta http-equiv="refresh" content=(live.period.as_secs()); }
-                    link rel="icon" href="data:,";
-                    title { (title) }
-                    style { (PreEscaped(STYLE)) }
-                }
-                body {
-                    h1 { (title) }
-                    @if let Some(live) = &self.live { p.live { (live.text()) } }
-                    (body)
-                    footer { "Made by gridrace " (env!("CARGO_PKG_VERSION")) ", build " (Process::build()) "." }
-                }
-            }
+        let body = html! {
+            h1 { (title) }
+            @if let Some(live) = &self.live { p.live { (live.text()) } }
+            (body)
+            footer { "Made by gridrace " (env!("CARGO_PKG_VERSION")) ", build " (Process::build()) "." }
         };
+        let refresh = html! { @if let Some(live) = &self.live { meta http-equiv="refresh" content=(live.period.as_secs()); } };
+        let page = document(&title, refresh, body);
         // A browser that found no page would stop loading it again.
         let output = Output::open(out, "report", &[INDEX])?;
         files.iter().try_for_each(|(name, bytes)| output.write(name, bytes))?;
@@ -174,6 +162,24 @@ impl Page<'_> {
             @if warned > 0 { p.warning { "Runs with warnings, given below: " (warned) "." } }
         };
         (lead, parts)
+    }
+}
+
+/// A whole page in the style of a report, with more for its `head`.
+pub fn document(title: &str, head: Markup, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                link rel="icon" href="data:,";
+                title { (title) }
+                style { (PreEscaped(include_str!("page.css"))) }
+                (head)
+            }
+            body { (body) }
+        }
     }
 }
 

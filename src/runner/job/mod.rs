@@ -33,8 +33,14 @@ pub fn adds_a_player(change: &Difference) -> bool {
     change.old.is_none() && is_a_player(&change.path)
 }
 
+/// Whether a path is that of a whole player.
 fn is_a_player(path: &str) -> bool {
-    path.strip_prefix("players.").is_some_and(|place| place.parse::<usize>().is_ok())
+    player_at(path).is_some_and(|place| path == format!("players.{place}"))
+}
+
+/// The place of the player that a path leads to, or into.
+fn player_at(path: &str) -> Option<usize> {
+    path.strip_prefix("players.")?.split('.').next()?.parse().ok()
 }
 
 impl<E: ?Sized> Job<E> {

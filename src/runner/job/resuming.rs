@@ -5,7 +5,7 @@ use std::path::Path;
 
 use toml::Value;
 
-use super::{Job, adds_a_player, is_a_player};
+use super::{Job, adds_a_player, is_a_player, player_at};
 use crate::common::config::values::Time;
 use crate::common::config::{Difference, Document, Reader, differences, get, hide_env, remove};
 use crate::common::{Error, Halt, Result};
@@ -53,7 +53,23 @@ impl Job {
                 Self::read(Reader::new(document.with_root(root.clone())), kinds).or(Err(fault))
             })
         };
+        let logged = LazyCell::new(|| Vec::from_iter(logged_jobs(directory)));
+        let was_added = |path: &str| logged.first().is_some_and(|first| get(first, path).is_none());
         let mut job = read(&root, earlier.clone())?;
+        // The last player that was added may be replaced until it has a result, and is then read as a new one.
+        if let Some(last) = last_player(earlier.root())
+            && let path = format!("players.{last}")
+            && get(&root, &path).is_some()
+            && was_added(&path)
+            && (sender == Sender::Set || !set.contains_key(&path))
+            && (sender != Sender::Set || document.is_set_by_flag(&path))
+            && Self::is_untried(last, directory, kinds, halt)?
+        {
+            let mut without = earlier.root().clone();
+            without.get_mut("players").and_then(Value::as_array_mut).map(Vec::pop);
+            earlier = earlier.with_root(without);
+            job = read(&root, earlier.clone())?;
+        }
         if job.changes_from(&earlier).next().is_some() {
             // A stored job may lack keys that are newer than it is.
             earlier = earlier
@@ -65,19 +81,17 @@ impl Job {
         deleted.retain(|key| {
             !job.filled.given.contains(key) && !job.budgets.contains(key) && earlier.has(key)
         });
-        let logged = LazyCell::new(|| Vec::from_iter(logged_jobs(directory)));
         let mut overruled = differences("", Some(earlier.root()), Some(&job.filled.root));
-        overruled.retain(|change @ Difference { path, new, .. }| match sender {
-            _ if is_a_player(path) => {
-                new.is_none() && logged.first().is_some_and(|first| get(first, path).is_none())
+        overruled.retain(|change @ Difference { path, new, .. }| {
+            let is_an_old_value = || logged.iter().any(|job| get(job, path) == new.as_ref());
+            match (sender, is_lowered(change)) {
+                _ if is_a_player(path) => new.is_none() && was_added(path),
+                _ if sender == Sender::Set || !job.budgets.contains(path) => false,
+                _ if set.contains_key(path) => true,
+                (_, Some(false)) => false,
+                (Sender::ElasticJob, Some(true)) => true,
+                _ => is_an_old_value(),
             }
-            _ if !job.budgets.contains(path) => false,
-            Sender::Set => false,
-            _ if set.contains_key(path) => true,
-            Sender::LoneJob => {
-                is_lowered(change) && logged.iter().any(|job| get(job, path) == new.as_ref())
-            }
-            Sender::ElasticJob => is_lowered(change),
         });
         if !deleted.is_empty() || !overruled.is_empty() {
             let mut defaults = earlier.root().clone();
@@ -99,6 +113,16 @@ impl Job {
         job.experiment.check_programs(halt).map(|()| job)
     }
 
+    fn is_untried(
+        player: usize,
+        directory: &Path,
+        kinds: &[KindEntry],
+        halt: &Halt,
+    ) -> Result<bool> {
+        let state = RunState::load(directory, Self::stored(directory, kinds)?, halt)?;
+        Ok(state.experiment.untried_players().iter().any(|&(place, _)| place == player))
+    }
+
     /// Those that are not allowed.
     fn changes_from(&self, earlier: &Document) -> impl Iterator<Item = Difference> {
         let all = differences("", Some(earlier.root()), Some(&self.filled.root));
@@ -117,7 +141,9 @@ impl Job {
         let files = self.filled.inputs.iter().filter(|(name, new)| {
             let is_an_agent = name.ends_with(".file.toml") || name.ends_with(".agent.toml");
             let differs = || std::fs::read(directory.join(name)).is_ok_and(|old| old != new.bytes);
-            !is_an_agent && !self.filled.is_a_record(name) && differs()
+            let player = player_at(name.trim_start_matches("inputs/"));
+            let is_new = player.is_some_and(|place| !earlier.has(&format!("players.{place}")));
+            !is_an_agent && !is_new && !self.filled.is_a_record(name) && differs()
         });
         let files = files.map(|(name, new)| {
             format!("{} has changed; the run's copy is {name}", new.path.display())
@@ -137,14 +163,26 @@ pub fn refuse_other_players(state: &RunState, directory: &Path) -> Result<()> {
     let is_old = history.job.as_ref().and_then(revision_of).is_some();
     let is_a_newer_key =
         |key: &Difference| is_old && key.old.is_none() && !key.path.ends_with(char::is_numeric);
+    let untried = state.experiment.untried_players();
     keys.retain(|change| {
-        !is_a_newer_key(change) && !adds_a_player(change) && !state.budgets.contains(&change.path)
+        let is_untried = untried.iter().any(|&(place, _)| player_at(&change.path) == Some(place));
+        !is_a_newer_key(change) && !is_untried && !state.budgets.contains(&change.path)
     });
     let engines = state.experiment.programs().into_iter().filter(|(name, hash)| {
         history.programs.get(name).is_some_and(|logged| !logged.contains(hash))
+            && untried.iter().all(|(_, own)| own != name)
     });
     let engines = engines.map(|(name, _)| format!("the program of {name} has changed"));
     refuse(keys.iter().map(ToString::to_string).chain(engines), directory)
+}
+
+/// Whether a player that was added to a run has been replaced since its last start.
+pub fn has_mended_a_player(state: &RunState, directory: &Path) -> bool {
+    let mut changes = differences("", state.history.job.as_ref(), Some(&state.job.public_root()));
+    changes.retain(|change| !adds_a_player(change));
+    let last_of_the_first_job = || last_player(&logged_jobs(directory).next()?);
+    let latest = changes.iter().filter_map(|change| player_at(&change.path)).max();
+    latest.is_some() && latest > last_of_the_first_job()
 }
 
 fn refuse(changes: impl Iterator<Item = String>, directory: &Path) -> Result<()> {
@@ -158,12 +196,21 @@ fn refuse(changes: impl Iterator<Item = String>, directory: &Path) -> Result<()>
     )))
 }
 
-fn is_lowered(Difference { old, new, .. }: &Difference) -> bool {
+fn last_player(job: &Value) -> Option<usize> {
+    job.get("players")?.as_array()?.len().checked_sub(1)
+}
+
+/// `None` where that cannot be told, as for a tolerance, or for another list of the same length.
+fn is_lowered(Difference { old, new, .. }: &Difference) -> Option<bool> {
     let size = |budget: &Option<Value>| match budget.as_ref()? {
         Value::Integer(count) => Some(*count as f64),
         Value::Array(list) => Some(list.len() as f64),
         Value::String(word) if word == "none" => Some(f64::INFINITY),
         other => Some(other.as_str()?.parse::<Time>().ok()?.0.as_secs_f64()),
     };
-    size(old).zip(size(new)).is_some_and(|(old, new)| new < old)
+    match (size(old), size(new)) {
+        (Some(old), Some(new)) if new != old => Some(new < old),
+        // A name, such as the anchor's, changes no result.
+        _ => new.as_ref().is_none_or(Value::is_str).then_some(false),
+    }
 }

@@ -1,14 +1,16 @@
 //! `gridrace set`: changes the budgets of a run or a sweep, whether or not jobs are working on it.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
-use toml::Table;
+use toml::{Table, Value};
 
 use super::resuming::Sender;
-use super::{Job, adds_a_player, is_a_player};
+use super::{Job, is_a_player, player_at};
 use crate::common::config::{Difference, Input, differences, get};
 use crate::common::{Error, Halt, Result};
 use crate::runner::experiment::{KindEntry, Needs};
+use crate::runner::state::open_run::write_anew;
 use crate::runner::store::steering::add_set;
 use crate::runner::store::{SweepIndex, add_input, holder, is_a_run, stored_job};
 
@@ -59,6 +61,10 @@ pub fn set_budgets(
     }
     // For the runs that have not begun.
     sweep.map_or(Ok(()), |_| add_set(directory, first.keys.clone()))?;
+    for Setting { directory, .. } in &settings {
+        let _a_job_that_starts_meanwhile_does_the_same =
+            write_anew(directory, Job::stored(directory, kinds)?);
+    }
     let words = |change: &Difference| match change.new.as_ref().and_then(|new| new.get("name")) {
         Some(name) => format!("{}: added {name}", change.path),
         None => change.to_string(),
@@ -73,9 +79,10 @@ impl Setting {
         let mut document = stored.clone().moved_here();
         assignments.iter().try_for_each(|assignment| document.set(assignment))?;
         let paths = Vec::from_iter(document.flagged().cloned());
-        let is_new_player = |path: &str| is_a_player(path) && !stored.has(path);
+        let is_idle = LazyCell::new(|| holder(&directory).is_none());
+        let is_a_whole_player = |path: &str| is_a_player(path) && (!stored.has(path) || *is_idle);
         if let Some(path) =
-            paths.iter().find(|path| !old.budgets.contains(path) && !is_new_player(path))
+            paths.iter().find(|path| !old.budgets.contains(path) && !is_a_whole_player(path))
         {
             return Err(Error::Input(format!(
                 "{path} is not a budget, and a change of anything else would mix two experiments in one run. Start another \
@@ -86,13 +93,22 @@ impl Setting {
 
         let new = Job::open(document, &directory, kinds, Sender::Set, &Halt::default())?;
         let cores = |Needs { ranks, threads, all_threads, .. }| (ranks, threads, all_threads);
-        if cores(new.experiment.needs()) != cores(old.experiment.needs())
-            && holder(&directory).is_some()
-        {
+        if cores(new.experiment.needs()) != cores(old.experiment.needs()) && !*is_idle {
             return Err(Error::Input("that takes other ranks or threads for each task than the run's jobs have laid out; stop the run first".into()));
         }
         let mut changes = differences("", Some(&old.filled.root), Some(&new.filled.root));
-        changes.retain(|change| paths.contains(&change.path) || adds_a_player(change));
+        changes.retain(|change| !is_a_player(&change.path) && paths.contains(&change.path));
+        let first_new = paths.iter().filter_map(|path| player_at(path)).min();
+        for path in
+            first_new.into_iter().flat_map(|first| first..).map(|place| format!("players.{place}"))
+        {
+            let Some(player) = get(&new.filled.root, &path) else { break };
+            player
+                .get("name")
+                .and_then(Value::as_str)
+                .map_or(Ok(()), |name| new.experiment.try_player(name))?;
+            changes.push(Difference { path, old: None, new: Some(player.clone()) });
+        }
         let paths = paths.iter().chain(changes.iter().map(|change| &change.path));
         let keys = paths
             .filter_map(|path| Some((path.clone(), get(&new.filled.root, path)?.clone())))
@@ -101,6 +117,6 @@ impl Setting {
         let is_a_new_players =
             |name: &str, change: &Difference| name.starts_with(&format!("inputs/{}.", change.path));
         inputs.retain(|(name, _)| changes.iter().any(|change| is_a_new_players(name, change)));
-        Ok(Self { directory, keys, inputs, changes })
+        Ok(Self { directory: directory.clone(), keys, inputs, changes })
     }
 }

@@ -104,9 +104,9 @@ impl<E: Experiment + ?Sized> RunState<E> {
         if let Ok(cache) = serde_json::from_slice::<Cache<History>>(bytes)
             && cache.build == Process::build()
             && log.contains(cache.end)
-            && !differences("", cache.history.job.as_ref(), Some(&self.job.root))
+            && !differences("", cache.history.job.as_ref(), Some(&self.job.public_root()))
                 .iter()
-                .any(adds_a_player)
+                .any(|change| change.path.starts_with("players."))
             && self.experiment.restore(cache.state)
         {
             (self.history, self.end, self.cache_bytes) = (cache.history, cache.end, bytes.len());
@@ -121,6 +121,9 @@ impl<E: Experiment + ?Sized> RunState<E> {
                 let start: Start = line.parse()?;
                 if start.has_new_players {
                     self.experiment.forget_games();
+                }
+                for (_, name) in self.experiment.untried_players() {
+                    self.history.programs.remove(&name);
                 }
                 self.history.start(start, self.experiment.progress().games)
             }

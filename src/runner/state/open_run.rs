@@ -1,6 +1,7 @@
 //! A run that this process holds and writes to.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
@@ -15,10 +16,10 @@ use crate::runner::cluster::Rank;
 use crate::runner::ending::Ending;
 use crate::runner::experiment::TaskId;
 use crate::runner::job::Job;
-use crate::runner::job::resuming::refuse_other_players;
+use crate::runner::job::resuming::{has_mended_a_player, refuse_other_players};
 use crate::runner::stopper::STOP;
 use crate::runner::store::{
-    ELASTIC_FORMAT, FORMAT, Log, LogOffset, Reader, RunDirectory, read_log,
+    ELASTIC_FORMAT, FORMAT, Log, LogOffset, Reader, RunDirectory, holder, read_log,
 };
 
 /// How often the log is synced and the other files are rewritten.
@@ -65,7 +66,8 @@ impl OpenRun {
         refuse_other_players(&state, directory.path())?;
         let has_new_players = state.history.would_have_new_players(&signature);
         let mut checkpoints = Checkpoints::read(&directory, &signature)?;
-        checkpoints.tasks.retain(|_, _| !has_new_players);
+        let is_mended = has_mended_a_player(&state, directory.path());
+        checkpoints.tasks.retain(|_, _| !has_new_players && !is_mended);
         state.notes = directory.save_job(&state.job)?;
         if let Some(reason) = state.finish_reason() {
             return conclude(&mut state, &directory, &reason, true)
@@ -206,6 +208,29 @@ impl OpenRun {
         self.sync()?;
         conclude(&mut self.state, &self.directory, reason, finished)
     }
+}
+
+/// Brings the job.toml and the summary of a run that stopped cleanly up to its `job`, unless it has been started since.
+pub fn write_anew(path: &Path, job: Job) -> Result<()> {
+    // The slow part comes before the lock, for which a job may be waiting.
+    let (halt, mut state) = (Halt::default(), RunState::load(path, job, &Halt::default())?);
+    let Some(last) = state.history.latest.stop_reason.clone().filter(|_| holder(path).is_none())
+    else {
+        return Ok(());
+    };
+    let directory = RunDirectory::open(path, &|_| {}, &halt)?;
+    if read_log(path)?.replay(state.end, |_| Ok(()))? == state.end {
+        directory.save_job(&state.job)?;
+        let finish_reason = state.finish_reason();
+        let unfinished = if state.history.latest.has_finished { "set" } else { &last };
+        write_findings(
+            &mut state,
+            &directory,
+            Some(finish_reason.as_deref().unwrap_or(unfinished)),
+            finish_reason.is_some(),
+        )?;
+    }
+    Ok(())
 }
 
 fn conclude(

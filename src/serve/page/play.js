@@ -48,6 +48,7 @@ async function playView(main) {
 
   // Each change begins a new turn, and the answers to older ones are dropped.
   let turn = 0;
+  let studied = {};
   async function update(fields) {
     remember(fields);
     const own = ++turn;
@@ -88,7 +89,9 @@ async function playView(main) {
     show(status, `${last}Your move.`);
     if (query.show) {
       show(panel, element("p", {}, element("progress"), " Searching"));
-      const analysis = await askNow("/analysis");
+      const subject = JSON.stringify([moves, query.agent, query.seconds, query.seed]);
+      if (studied.subject !== subject) studied = { subject, analysis: await askNow("/analysis") };
+      const { analysis } = studied;
       draw(marksOf(analysis, query.show));
       show(panel, analysisPanel(analysis, query.show, draw));
     }

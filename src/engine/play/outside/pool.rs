@@ -61,6 +61,23 @@ impl Engines {
     }
 }
 
+impl Program {
+    /// Fails unless it starts here, and answers a command.
+    pub fn try_out(&self) -> Result<()> {
+        let fault = |cause: String| {
+            Error::Input(format!("{} does not work here: {:?} {cause}", self.title(), self.command))
+        };
+        let mut engine = Engine::start(self, &Halt::default())
+            .map_err(|cause| fault(format!("failed: {cause}")))?;
+        match engine.greet() {
+            Err(EngineFault::Timeout(cause) | EngineFault::Other(cause)) => {
+                Err(fault(format!("{cause}\n{}", engine.post_mortem().1).trim_end().into()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 impl Drop for Engines {
     /// All are told before any is waited for.
     fn drop(&mut self) {

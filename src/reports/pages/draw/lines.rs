@@ -153,29 +153,32 @@ impl Frame<'_> {
 
     fn intervals(&self, curve: &Curve, style: usize) -> Picture {
         let (mut picture, colour) = (Picture::default(), COLOURS[style % COLOURS.len()]);
-        if has_whiskers(self.plot, curve) {
-            for &(at, spread) in
-                self.marked(curve, style).filter(|(_, spread)| spread.has_interval())
-            {
-                let (x, low, high) =
-                    (self.x.pixel(at), self.y.pixel(spread.low), self.y.pixel(spread.high));
-                let whisker = [
-                    (x - 3.0, low),
-                    (x + 3.0, low),
-                    (x, low),
-                    (x, high),
-                    (x - 3.0, high),
-                    (x + 3.0, high),
-                ];
-                picture.path(whisker, Paint::stroked(colour));
-                for end in [spread.low, spread.high].into_iter().filter(|end| end.is_infinite()) {
-                    picture.arrowhead((x, self.y.pixel(end)), (0.0, -end.signum()), colour);
-                }
+        let whiskered: Vec<_> = if has_whiskers(self.plot, curve) {
+            self.marked(curve, style).collect()
+        } else {
+            if has_intervals(curve) {
+                let mut outline = self.trace(curve, |spread| spread.low);
+                outline.extend(self.trace(curve, |spread| spread.high).into_iter().rev());
+                picture.path(outline, Paint { is_translucent: true, ..Paint::filled(colour) });
             }
-        } else if has_intervals(curve) {
-            let mut outline = self.trace(curve, |spread| spread.low);
-            outline.extend(self.trace(curve, |spread| spread.high).into_iter().rev());
-            picture.path(outline, Paint { is_translucent: true, ..Paint::filled(colour) });
+            // The band of a last step may have no width.
+            curve.points.last().into_iter().collect()
+        };
+        for &(at, spread) in whiskered.into_iter().filter(|(_, spread)| spread.has_interval()) {
+            let (x, low, high) =
+                (self.x.pixel(at), self.y.pixel(spread.low), self.y.pixel(spread.high));
+            let whisker = [
+                (x - 3.0, low),
+                (x + 3.0, low),
+                (x, low),
+                (x, high),
+                (x - 3.0, high),
+                (x + 3.0, high),
+            ];
+            picture.path(whisker, Paint::stroked(colour));
+            for end in [spread.low, spread.high].into_iter().filter(|end| end.is_infinite()) {
+                picture.arrowhead((x, self.y.pixel(end)), (0.0, -end.signum()), colour);
+            }
         }
         picture
     }
