@@ -66,7 +66,8 @@ def test_the_example_draws(runs, tmp_path, monkeypatch):
 def test_every_figure_of_every_kind_is_a_table(fixtures):
     for run in ga.load_all(*fixtures.iterdir(), *(fixtures.parent / "job-format-2").iterdir()):
         figures, curves = run.figures(), run.curves()
-        assert figures and not any(table.empty for table in figures.values()), run.directory
+        assert figures or run.games().empty, run.directory
+        assert not any(table.empty for table in figures.values()), run.directory
         assert len(curves) == sum(len(figures[name]) for name in set(curves["figure"]))
         assert list(run.races().columns[:4]) == ["generation", "candidate", "look", "score"]
         assert len(run.patterns()) == len(run.summary.get("patterns") or [])
@@ -78,7 +79,8 @@ def test_races_ratings_parameters_and_curves_agree_with_the_summary(runs, fixtur
     assert (races["verdict"] == "accepted").sum() == run.summary["accepted"] == len(run.patterns()) > 0
     assert ((races["low"] <= races["score"]) & (races["score"] <= races["high"])).all()
     strength = run.curves().query("figure == 'strength-by-games'")
-    assert strength["y"].iloc[-1] == pytest.approx(100 * run.summary["validation"]["score"])
+    # A milestone has more games than this run's validation, so the curve shows it.
+    assert strength["y"].iloc[-1] == pytest.approx(100 * run.events("milestone")["score"].iloc[-1])
     match = ga.load(fixtures / "match")
     assert list(match.ratings()["name"]) == [player["name"] for player in match.summary["players"]]
     assert ga.load(tuned_program).parameters().loc[0, ["name", "value", "start"]].tolist() == ["x", 1, 5]
@@ -110,5 +112,6 @@ def test_a_game_of_go_begins_with_its_handicap_and_ends_with_the_runs_own_count(
     job = "kind = 'match'\ngame = { name = 'go', size = 7, handicap = 2 }\nmatch.games = 4\n"
     call("run", "-", f"--out={tmp_path}", stdin=job + "players = [{ playouts = 5 }, { playouts = 5 }]")
     run = ga.load(tmp_path)
-    for game, ending in zip(map(run.game, range(4)), run.events("result").sort_values("first")["endings"].sum(), strict=True):
+    endings = run.events("result").sort_values("first")["endings"].sum()
+    for game, ending in zip(map(run.game, range(4)), endings, strict=True):
         assert (len(game[0].moves), game[0].to_move, game[-1].result) == (2, "white", ending)
