@@ -23,7 +23,7 @@ pub fn run(Arguments { directory, assignments }: &Arguments) -> Result<()> {
     let status = Status::of(directory, &kinds)?;
     let next = match (status.is_alive(), status.is_finished()) {
         (true, _) => "its jobs take that within seconds",
-        (_, true) => "it is finished",
+        (_, true) => "it is finished; its budgets have no room for another step",
         _ => "no job is working on it; start or submit one as before",
     };
     lines.push(next.into());

@@ -105,7 +105,8 @@ fn a_live_race_goes_on_to_the_budget_that_was_set_and_no_job_undoes_that() {
     finish_all(0, jobs);
     assert_eq!(finish_all(0, [waiting])[0].stdout.parse::<Value>().unwrap()["finished"], true);
 
-    let games = desk.summary("job")["search_games"].as_u64().unwrap() + 1000;
+    // Wherever the race has stopped, that has room for its next look.
+    let games = 2 * desk.summary("job")["search_games"].as_u64().unwrap() + 1000;
     assert_has(
         &desk.succeed(&format!("gridrace set runs/job rbgp.max_games={games}")).stdout,
         "submit one",
