@@ -18,7 +18,7 @@ import gridrace
 from gridrace_analysis.program import program
 
 MATCH = {"kind": "match", "game": {"size": 3}, "players": [{"playouts": 1}, {"playouts": 1}]}
-RACE = {"kind": "rbgp", "game": {"size": 3}, "agent": {"playouts": 1}}
+RACE = {"kind": "rbgp", "game": {"size": 5}, "agent": {"playouts": 1}}
 
 
 def say(what, numbers):
@@ -70,13 +70,12 @@ def long_runs(desk):
         run = str(gridrace.run(job, desk / job["kind"], progress=False).directory)
         with serving(run) as (ask, pid):
             load = timed(partial(ask, "/games", run=run))
-            say(f"seconds to load a {job['kind']} of ten million games", [load])
+            count = ask("/games", run=run)["count"]
+            say(f"seconds to load {count} games of kind {job['kind']}", [load])
 
-            def open_a_game(run=run, ask=ask):
-                game = ask("/games", run=run, result="stored", **{"from": random.randrange(10**7)})["games"][
-                    0
-                ]
-                moves = ask("/game", run=run, **game | {"game": ""})["moves"]
+            def open_a_game(run=run, ask=ask, count=count):
+                found = ask("/games", run=run, result="stored", **{"from": random.randrange(count - 10**5)})
+                moves = ask("/game", run=run, **found["games"][0] | {"game": ""})["moves"]
                 ask("/position", run=run, moves=" ".join(moves))
 
             say("seconds to find and open a stored game", [timed(open_a_game) for _ in range(200)])

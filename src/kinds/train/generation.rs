@@ -18,8 +18,8 @@ const LEAST_SHARE: f64 = 1.0 / 32.0;
 const GENERATIONS_FOR_A_RACE: u64 = 4;
 /// A candidate is given up once its promise is below this.
 const BAR: f64 = 0.53;
-/// The delay grows by one in so many generations. The first are short of what the next ones know.
-const GENERATIONS_FOR_A_DELAY: u64 = 3;
+/// The delay grows by one in so many generations, which is as fast as the running mean falls behind.
+const GENERATIONS_FOR_A_DELAY: u64 = 12;
 /// Every so many generations, the newest model gets a file.
 const CHECKPOINT_PERIOD: u64 = 8;
 
@@ -106,7 +106,7 @@ impl Training {
             .min(state.search_games / self.settings.games / GENERATIONS_FOR_A_DELAY);
         state.lineups.pop_front();
         while state.lineups.len() as u64 <= delay {
-            state.lineups.push_back(state.lineup());
+            state.lineups.push_back(state.lineup(self.settings.delay > 0));
         }
         Ok(news)
     }

@@ -16,8 +16,8 @@ const MOST_GAMES: u64 = 1 << 20;
 const USUAL_WIDTH: u64 = 8;
 /// More would need a larger batch.
 const MOST_USUAL_LEARNERS: u64 = 16;
-/// The longest game of a generation takes a few times as long as most, and no core should wait for it.
-const GAMES_AHEAD_A_CORE: u64 = 3;
+/// The longest game of a generation takes about twice as long as most, and no core should wait for it.
+const GAMES_AHEAD_A_CORE: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -108,9 +108,11 @@ impl State {
         self.learning.with_weights(Weights::mean(&all)?)
     }
 
-    /// The players that a generation gets, if they are chosen now.
-    pub fn lineup(&self) -> Lineup {
+    /// The players that a generation gets, if they are chosen now. Training is only as fast as what it learns comes
+    /// back in games, so a run with a delay makes up for that by playing the weights ahead of their running mean.
+    pub fn lineup(&self, has_a_delay: bool) -> Lineup {
         let contest = self.candidate.as_ref().map(|own| (own.made.clone(), self.best.clone()));
-        Lineup { newest: self.newest.clone(), contest }
+        let model = if has_a_delay { &self.learning } else { &self.newest.model };
+        Lineup { newest: Made { model: model.clone(), ..self.newest }, contest }
     }
 }
