@@ -37,6 +37,7 @@ impl<'a> Checkpoint<'a> {
         Self::new(None, &drop, Halt::default())
     }
 
+    /// One that saves at every offer, however busy the machine is.
     #[cfg(test)]
     pub fn with_no_period(self) -> Self {
         Self { period: Duration::ZERO, due: Instant::now(), ..self }
@@ -52,7 +53,8 @@ impl<'a> Checkpoint<'a> {
         if now >= self.due {
             (self.send)(serde_json::to_string(&state()).expect("a state is plain data"));
             // A large state is saved less often, so that saving takes a twentieth of the time at most.
-            self.due = now + self.period.max(20 * now.elapsed());
+            let rest = if self.period.is_zero() { Duration::ZERO } else { 20 * now.elapsed() };
+            self.due = now + self.period.max(rest);
         }
     }
 
