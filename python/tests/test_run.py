@@ -68,7 +68,9 @@ def test_a_stopped_run_is_not_taken_for_a_finished_one(match):
 def test_a_terminal_shows_progress_and_an_interrupt_or_a_kill_leaves_no_process(match, stop):
     match["match"]["games"] = 10**9
     reader, terminal = pty.openpty()
-    script = f"import gridrace; gridrace.run({match}, threads=1)"
+    # A shell's background job ignores SIGINT, and so would its children.
+    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script += f"import gridrace; gridrace.run({match}, threads=1)"
     python = subprocess.Popen([sys.executable, "-c", script], stderr=terminal)
     try:
         shown = b""
