@@ -8,6 +8,8 @@ use serde::de::DeserializeOwned;
 use super::halt::Halt;
 
 const PERIOD: Duration = Duration::from_secs(1);
+/// A large state is saved less often, so that saving takes a twentieth of the time at most.
+const REST_FACTOR: u32 = 20;
 
 pub struct Checkpoint<'a> {
     /// What an earlier attempt saved, as JSON.
@@ -15,6 +17,7 @@ pub struct Checkpoint<'a> {
     send: &'a dyn Fn(String),
     cancellation: Halt,
     period: Duration,
+    rest_factor: u32,
     due: Instant,
     /// Roughly how much of the task is done, from 0 to 1.
     pub share_done: f64,
@@ -27,6 +30,7 @@ impl<'a> Checkpoint<'a> {
             send,
             cancellation,
             period: PERIOD,
+            rest_factor: REST_FACTOR,
             due: Instant::now() + PERIOD,
             share_done: 0.0,
         }
@@ -40,7 +44,7 @@ impl<'a> Checkpoint<'a> {
     /// One that saves at every offer, however busy the machine is.
     #[cfg(test)]
     pub fn with_no_period(self) -> Self {
-        Self { period: Duration::ZERO, due: Instant::now(), ..self }
+        Self { period: Duration::ZERO, rest_factor: 0, due: Instant::now(), ..self }
     }
 
     pub fn earlier<T: DeserializeOwned>(&self) -> Option<T> {
@@ -52,9 +56,7 @@ impl<'a> Checkpoint<'a> {
         let now = Instant::now();
         if now >= self.due {
             (self.send)(serde_json::to_string(&state()).expect("a state is plain data"));
-            // A large state is saved less often, so that saving takes a twentieth of the time at most.
-            let rest = if self.period.is_zero() { Duration::ZERO } else { 20 * now.elapsed() };
-            self.due = now + self.period.max(rest);
+            self.due = now + self.period.max(self.rest_factor * now.elapsed());
         }
     }
 

@@ -7,12 +7,14 @@
 //! | `scorer`, `instances` | The `[program]` table, and the trials |
 //! | `call`, `score` | The task that runs a program or a mutator, and reads what it prints |
 //! | `batch`, `ledger` | The evaluations that a step needs, and those that have come |
-//! | `scored`, `validation` | The state machine around a method, and the test of its result |
+//! | `method`, `scored` | What a method gives, and the state machine around it |
+//! | `validation` | The test of its result |
 
 mod batch;
 mod call;
 mod instances;
 mod ledger;
+mod method;
 mod score;
 mod scored;
 mod scorer;
@@ -21,5 +23,6 @@ mod validation;
 pub use batch::Batch;
 pub use call::{Call, CallResult};
 pub use instances::{Order, files_in};
-pub use scored::{ProgramMethod, ProgramSummary, Scored, Scores};
+pub use method::{ProgramMethod, Scores};
+pub use scored::{ProgramSummary, Scored};
 pub use scorer::{Entrant, Scorer};

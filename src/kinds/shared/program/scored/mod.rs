@@ -1,16 +1,19 @@
 //! The state machine around a method that improves a program: its budgets, its evaluations and its validation.
 
-use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+mod summary;
 
-use serde::de::DeserializeOwned;
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
+pub use summary::ProgramSummary;
 
 use super::batch::Batch;
 use super::call::{Call, CallResult, Purpose, Start};
 use super::instances::Order;
 use super::ledger::Ledger;
-use super::scorer::{Entrant, Goal, Scorer};
+use super::method::{ProgramMethod, Scores};
+use super::scorer::{Entrant, Scorer};
 use super::validation::{Logged, Validation, Verdict};
 use crate::common::config::values::none;
 use crate::common::config::{Reader, in_range};
@@ -21,8 +24,7 @@ use crate::kinds::shared::budgets::{Budgets, UsualLimit};
 use crate::kinds::shared::kind::Kind;
 use crate::kinds::shared::lifecycle::Optimizer;
 use crate::kinds::shared::series::Series;
-use crate::reports::pages::{Axis, Bars, Figure, Section, Spread, percent};
-use crate::runner::{Needs, Progress, TaskId};
+use crate::runner::{Needs, TaskId};
 
 const MOST_FREE_STEPS: u64 = 100;
 const USUAL_EVALUATIONS: u64 = 1000;
@@ -31,77 +33,6 @@ const EVALUATIONS_A_CORE: u64 = 256;
 const USUAL_FRESH_TRIALS: u64 = 200;
 /// Up to this many, each instance gets the same number of those.
 const MOST_USUAL_FRESH_TRIALS: u64 = 1000;
-
-/// A method that holds the job, and is given the state.
-pub trait ProgramMethod: Sized + 'static {
-    /// A step. It serialises as an object with an `event` field.
-    type Event: Serialize + DeserializeOwned;
-    type State: Serialize + DeserializeOwned;
-
-    /// As for [`Kind`].
-    const NAME: &str;
-    const TABLES: &[&str];
-    const CHOSEN_BY: &[&str];
-    /// What it makes, as in "the tuned settings".
-    const RESULT: &str;
-
-    /// Fills in the keys that others stand for, before any is read.
-    fn prepare(_job: &mut Reader) -> Result<()> {
-        Ok(())
-    }
-
-    /// It leaves alone the [`Scored::KEYS`] of its table.
-    fn read(
-        job: &mut Reader,
-        seed: u64,
-        scorer: &Scorer,
-        budgets: &Budgets,
-    ) -> Result<(Self, Self::State)>;
-    fn start(&self) -> Entrant;
-    /// `None` if it is the start.
-    fn result(&self, state: &Self::State) -> Option<Entrant>;
-    /// As for [`Optimizer`].
-    fn iterations(&self, state: &Self::State) -> Option<u64>;
-
-    /// The evaluations that the next step rests on.
-    fn batch(&self, state: &Self::State, scorer: &Scorer) -> Batch;
-    /// Those that the budget must have room for, if that is more than the batch has.
-    fn least_room(&self, state: &Self::State) -> u64;
-    /// Once the batch is complete. `None` if it still waits for a mutator.
-    fn step(&self, state: &Self::State, scores: Scores) -> Option<Self::Event>;
-    /// Returns any news for the user.
-    fn apply(&self, state: &mut Self::State, step: Self::Event) -> Result<Option<String>, String>;
-    /// The series that later steps may read, each with its first trial that they may.
-    fn kept(&self, state: &Self::State, scorer: &Scorer) -> HashMap<String, u64>;
-
-    /// Batches that later steps are likely to need, for workers that would be idle. `room` is the budget that is left.
-    fn later(&self, _state: &Self::State, _scores: Scores, _room: u64) -> Vec<Batch> {
-        Vec::new()
-    }
-
-    /// The calls of a mutator that have no result yet.
-    fn mutations(&self, _state: &Self::State, _room: u64) -> Vec<TaskId> {
-        Vec::new()
-    }
-
-    fn mutation(&self, _state: &Self::State, _task: TaskId) -> Option<Call> {
-        None
-    }
-
-    /// As for [`Kind`], of a mutator's result.
-    fn objection(&self, _state: &Self::State, _result: &CallResult) -> Option<String> {
-        None
-    }
-
-    fn record_variant(&self, _state: &mut Self::State, _result: CallResult) {}
-}
-
-/// What a method sees of the evaluations.
-#[derive(Clone, Copy)]
-pub struct Scores<'a> {
-    pub scorer: &'a Scorer,
-    pub ledger: &'a Ledger,
-}
 
 pub struct Scored<M: ProgramMethod> {
     pub method: M,
@@ -141,19 +72,6 @@ pub enum Decision<E> {
         batch_evaluations: u64,
     },
     Validation(Logged),
-}
-
-/// The fields with which the summary of every such kind begins.
-#[derive(Serialize)]
-pub struct ProgramSummary {
-    goal: Goal,
-    pub search_evaluations: u64,
-    failures: u64,
-    capped: u64,
-    failed_instances: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reported_time: Option<f64>,
-    validation: Option<Validation>,
 }
 
 impl<M: ProgramMethod> Scored<M> {
@@ -252,84 +170,6 @@ impl<M: ProgramMethod> Scored<M> {
     /// Whether the search only repeats evaluations that it has, as it may with a deterministic program.
     pub fn is_exhausted(&self) -> bool {
         self.state.free_steps >= MOST_FREE_STEPS
-    }
-
-    /// With the method's own `state`, in words.
-    pub fn search_progress(&self, state: String) -> Progress {
-        Progress { games: self.state.search_evaluations, state, ..Progress::default() }
-    }
-
-    pub fn program_summary(&self) -> ProgramSummary {
-        let State { ledger, search_evaluations, validation, .. } = &self.state;
-        ProgramSummary {
-            goal: self.scorer.goal,
-            search_evaluations: *search_evaluations,
-            failures: ledger.failures,
-            capped: ledger.capped,
-            failed_instances: ledger.failed_instances(),
-            reported_time: self.max_reported_time.map(|_| ledger.reported_time),
-            validation: validation.clone(),
-        }
-    }
-
-    pub fn program_warnings(&self) -> Vec<String> {
-        self.state.ledger.warnings().collect()
-    }
-
-    /// `search` says what that did, and the validation follows it on a line of its own.
-    pub fn conclusion_after(&self, search: String) -> String {
-        let validation =
-            self.state.validation.iter().map(|own| own.sentence(M::RESULT, self.scorer.goal));
-        validation.fold(search, |search, validation| format!("{search}\n{validation}"))
-    }
-
-    /// The same for a report, with the validation's figure before the method's.
-    pub fn section_after(&self, search: String, mut figures: Vec<Figure>) -> Section {
-        let Some(validation) = &self.state.validation else {
-            return Section {
-                sentence: search + ", and nothing is validated yet",
-                headline: None,
-                figures,
-            };
-        };
-        let Validation { trials, wins, losses, gain, low, high, .. } = *validation;
-        let rows = [("better", wins), ("the same", trials - wins - losses), ("worse", losses)];
-        let bars = Bars::new(
-            Axis::from_zero("Trials of the validation"),
-            0.0,
-            rows.map(|(name, count)| (name.into(), Spread::exact(count as f64))),
-        );
-        let caption = format!("How {} did against the start, trial by trial.", M::RESULT);
-        figures.splice(
-            0..0,
-            (validation.verdict != Verdict::Unchanged)
-                .then(|| Figure::new("validation", caption, bars)),
-        );
-        Section {
-            sentence: format!("{search}; {}", validation.sentence(M::RESULT, self.scorer.goal)),
-            headline: gain.map(|gain| {
-                ("Validated gain in the mean score".into(), Spread::between(gain, low, high))
-            }),
-            figures,
-        }
-    }
-
-    /// The sentences that a paragraph of method ends with, after a space.
-    pub fn method_of_validation(&self) -> String {
-        let text = |validation @ Validation { confidence, .. }: &Validation| {
-            format!(
-                " The result and the start were then evaluated on the same {}. The mean gain has a {} interval, \
-             whose ends are the wider of Student's and of the Bayesian bootstrap's (Rubin, 1981) with the most extreme difference counted twice.",
-                validation.trials_text(),
-                percent(*confidence)
-            )
-        };
-        self.state
-            .validation
-            .iter()
-            .filter(|own| own.verdict != Verdict::Unchanged)
-            .map(text)
-            .collect()
     }
 }
 
