@@ -41,7 +41,7 @@ mod safetensors;
 mod shape;
 mod targets;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod weights;
 
 pub use any::{AnyModel, MAX_MODEL_BYTES};

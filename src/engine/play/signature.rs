@@ -225,7 +225,7 @@ fn with_a_model(game: GameName) -> Result<String> {
             Settings { leaves: Some(1), prove: true, reuse_tree: !explores, ..uct(game) };
         let model = Some(AnyModel::Own(model.clone()));
         let agent = agent(game, settings, patterns(&[("O*", 7, 0)]));
-        Agent { model, explores, budget: Budget::Playouts(10), ..agent }
+        Agent { model, explores, budget: Budget::Playouts(if explores { 10 } else { 60 }), ..agent }
     };
     let mut alone = Player::new(player(false), 1);
     let choice = alone.choose(&half_played(rules)?)?;

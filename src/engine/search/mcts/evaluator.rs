@@ -12,6 +12,10 @@ use crate::engine::games::Position;
 
 pub trait Evaluator<G: Position>: Send + Sync {
     fn formula(&self) -> Formula;
+    /// The z with which a search [plays its surest move](super::tree::ranking), if not its most visited one.
+    fn caution(&self) -> Option<f64> {
+        None
+    }
     /// A new node with its hints, below a step that it does not link, unless the tree is full.
     fn new_node(&self, walker: &Walker<G>, position: G, parent: Edge) -> Option<NodeId>;
     /// For the thread that descends `roots`, each at most `budget` times.

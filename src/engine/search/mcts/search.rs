@@ -22,6 +22,9 @@ use super::walker::{Root, Walker};
 use crate::common::{Result, Seed};
 use crate::engine::games::{Position, Slot};
 
+/// The visits of a split tree follow its scores a merge or two late, so it plays its surest move, with this z.
+const CAUTION_AT_A_TOP: f64 = 2.0;
+
 /// A search of one position in each of some games.
 pub struct Search<'a, G: Position> {
     policy: &'a Policy<G>,
@@ -95,6 +98,7 @@ impl<'a, G: Position> Search<'a, G> {
             tree.avoid.clone_from(&policy.avoid);
             tree.formula = evaluator.formula();
             tree.is_top = place < self.first_searched();
+            tree.caution = if tree.is_top { Some(CAUTION_AT_A_TOP) } else { evaluator.caution() };
             let visits = tree.begin_search();
             if resources.merges() {
                 playouts.start_from(visits);

@@ -14,6 +14,8 @@ use crate::engine::games::hex::Hex;
 use crate::engine::games::nogo::NoGo;
 use crate::engine::games::{GameName, PlayoutPolicy, PointSet, Position, Rules, Slot};
 use crate::engine::lanes::Simd;
+use crate::engine::model::AnyModel;
+use crate::engine::model::tests::random_model;
 use crate::engine::patterns::Pattern;
 use crate::runner::cluster::{Local, Subgroup};
 use crate::testing::reference_lines;
@@ -213,17 +215,27 @@ fn a_bias_draws_the_search_and_gives_no_virtual_games() {
 
 #[test]
 fn a_tree_is_the_same_on_any_instruction_set_and_beside_any_others() {
-    let bench = nogo("7", Settings { leaves: Some(3), ..RAVE }, &[]);
-    let mut trees: Vec<_> = (0..7).map(|_| Vec::new()).collect();
-    let mut search = Search::new(&bench.policy, &PlayoutEvaluator, Budget::Playouts(1000), alone());
-    for (tree, seed) in trees.iter_mut().zip(0..) {
-        search.add(tree, bench.position, Seed::new(seed), &[]);
-    }
-    search.run().unwrap();
-    for (tree, seed) in trees.iter().zip(0..) {
-        let portable = bench.grow(1000, Resources { simd: Simd::Portable, ..alone() }, seed);
-        assert_eq!(tree[0].new_playouts(), 1000);
-        assert_eq!(root_counts(&tree[0]), root_counts(&portable));
+    let (bench, rules) =
+        (nogo("7", Settings { leaves: Some(3), ..RAVE }, &[]), rules(GameName::NoGo, "7"));
+    let network =
+        NetworkEvaluator::new(&AnyModel::Own(random_model(&rules, 1).into()), false, &rules);
+    for evaluator in [&PlayoutEvaluator as &dyn Evaluator<SmallNoGo>, &network] {
+        let grow = |seeds: std::ops::Range<u64>, simd| {
+            let mut trees = Vec::from_iter(seeds.clone().map(|_| Vec::new()));
+            let resources = Resources { simd, ..alone() };
+            let mut search =
+                Search::new(&bench.policy, evaluator, Budget::Playouts(1000), resources);
+            for (tree, seed) in trees.iter_mut().zip(seeds) {
+                search.add(tree, bench.position, Seed::new(seed), &[]);
+            }
+            search.run().unwrap();
+            trees
+        };
+        for (tree, seed) in grow(0..7, Simd::best()).iter().zip(0..) {
+            let portable = grow(seed..seed + 1, Simd::Portable);
+            assert_eq!(tree[0].new_playouts(), 1000);
+            assert_eq!(root_counts(&tree[0]), root_counts(&portable[0][0]));
+        }
     }
 }
 

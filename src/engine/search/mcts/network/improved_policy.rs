@@ -11,7 +11,6 @@
 use super::gumbel::VISIT_OFFSET;
 use crate::engine::games::{Position, Size};
 use crate::engine::model::{Target, point_of, softmax};
-use crate::engine::search::mcts::tree::edges::{Column, VALUE_UNIT};
 use crate::engine::search::mcts::tree::ranking::Found;
 use crate::engine::search::mcts::tree::{NodeId, Tree};
 
@@ -37,7 +36,7 @@ pub fn improved_policy<G: Position>(tree: &Tree<G>, size: Size) -> Target {
         priors += edges.prior(found.slot);
         sum += edges.prior(found.slot) * found.score as f32;
     }
-    let value = edges.get(Column::HintValue, best.slot) as f32 / VALUE_UNIT as f32;
+    let value = edges.value(best.slot);
     let unvisited = (value + visits * sum / priors) / (1.0 + visits);
     let score = |found: &Found| if found.visits > 0 { found.score as f32 } else { unvisited };
     let (low, high) =

@@ -7,11 +7,12 @@
 //! ```
 //!
 //! `puct` makes the descents and backs them up. In self-play, `gumbel` chooses at the root, and the model learns the
-//! `improved_policy`.
+//! `improved_policy`. In other play, a search learns the model's `value_bias`.
 
 mod gumbel;
 mod improved_policy;
 mod puct;
+mod value_bias;
 
 pub use improved_policy::improved_policy;
 
@@ -32,7 +33,9 @@ use puct::{Descents, settled_score};
 
 /// About the most by which chance moves the logit of a leaf's value. With none, an agent would play the same game
 /// from every seed, and a race would reward whatever wins that one game.
-const VALUE_NOISE: f32 = 0.5;
+const VALUE_NOISE: f32 = 0.1;
+/// See [`Evaluator::caution`]. It is one or two standard deviations of the values below a move.
+const CAUTION: f64 = 0.35;
 /// What divides the model's logits, except in self-play. They are learned from searches of a few visits,
 /// and are so sharp that a long search would never try a move that the model overlooks.
 pub const POLICY_TEMPERATURE: f32 = 2.0;
@@ -98,6 +101,11 @@ impl<G: Position> Evaluator<G> for NetworkEvaluator<G> {
         Formula::Puct
     }
 
+    /// In self-play, the move that is drawn has the most visits.
+    fn caution(&self) -> Option<f64> {
+        (!self.explores).then_some(CAUTION)
+    }
+
     fn new_node(&self, walker: &Walker<G>, position: G, parent: Edge) -> Option<NodeId> {
         let mut batch = self.start(Descents::default());
         let node = batch.open(walker, position, parent).node;
@@ -113,7 +121,7 @@ impl<G: Position> Evaluator<G> for NetworkEvaluator<G> {
         budget: u32,
     ) -> Box<dyn Batch<G> + 'a> {
         let explorers = self.explores.then(|| Descents::exploring(roots, budget));
-        self.start(explorers.unwrap_or_default())
+        self.start(explorers.unwrap_or_else(|| Descents::playing(roots.len())))
     }
 
     fn check(&self) -> Result<()> {
@@ -187,8 +195,12 @@ impl<G: Position> Batch<G> for NetworkBatch<'_, G> {
                 (_, Some(node)) => view.tree.position(node).clone(),
                 _ => view.tree.position(step.node).after(step.slot),
             };
-            if node.and_then(|node| view.tree.proof(view.link(step, node))).is_none() {
+            let proof = node.and_then(|node| view.tree.proof(view.link(step, node)));
+            if proof.is_none() && position.outcome().is_none() {
                 score = self.leaf_score(walker, &position, score, self.descents.made[place].seed);
+                if let Some(bias) = self.descents.biases.get(root) {
+                    score = bias.corrected(view.tree.position(step.node), step.slot, score);
+                }
             }
             self.descents.made[place].set_score(position.to_move(), score);
         }
@@ -258,9 +270,6 @@ impl<G: Position> NetworkBatch<'_, G> {
 
     /// What is backed up from a position that the model gives `score`. Self-play has noise of its own.
     fn leaf_score(&mut self, walker: &Walker<G>, position: &G, score: f32, seed: Seed) -> f32 {
-        if position.outcome().is_some() {
-            return score;
-        }
         let noise = f32::from(seed.named("noise").bits() as i16) / f32::from(i16::MAX);
         let noise = if self.evaluator.explores { 0.0 } else { noise };
         let score = score + VALUE_NOISE * noise * score * (1.0 - score);

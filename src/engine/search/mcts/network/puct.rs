@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use super::gumbel::{GumbelRoot, Standing};
+use super::value_bias::ValueBias;
 use crate::common::Seed;
 use crate::engine::games::{Color, PointSet, Position, Slot};
 use crate::engine::search::mcts::tree::edges::{Column, Edges, VALUE_UNIT};
@@ -37,6 +38,8 @@ impl Descent {
 pub struct Descents {
     /// By root, what chooses there in self-play.
     explorers: Vec<GumbelRoot>,
+    /// By root, in other play.
+    pub biases: Vec<ValueBias>,
     steps: Vec<Edge>,
     pub made: Vec<Descent>,
     /// Those that wait for a score: each one's place, and its last move, which has no node.
@@ -53,6 +56,11 @@ impl Descents {
             GumbelRoot::new(&priors, budget, seed.named("gumbel"))
         };
         Self { explorers: roots.iter().map(explorer).collect(), ..Self::default() }
+    }
+
+    /// For other play, with this many `roots`.
+    pub fn playing(roots: usize) -> Self {
+        Self { biases: (0..roots).map(|_| ValueBias::default()).collect(), ..Self::default() }
     }
 
     /// Goes down by PUCT until a move has no node or the result is known, leaving a virtual loss on each move.
@@ -85,11 +93,17 @@ impl Descents {
 
     pub fn back_up<G: Position>(&mut self, roots: &mut [Root<G>]) {
         for Descent { root, steps, for_black, .. } in self.made.drain(..) {
-            let walker = &roots[root].walker;
-            for &Edge { node, slot } in &self.steps[steps] {
+            let (walker, mut above) = (&roots[root].walker, None);
+            for &step @ Edge { node, slot } in &self.steps[steps] {
                 let counts = walker.view.counts(PathNode::in_tree(node));
                 let score = seen_by(counts.mover(), for_black);
                 counts.add_results(slot, (1, score), walker.virtual_loss());
+                let Some(bias) = self.biases.get_mut(root) else { continue };
+                let visits = counts.edges.get(Column::Visits, slot);
+                if let Some((above, visits)) = above.replace((step, visits)) {
+                    let error = score as f32 / VALUE_UNIT as f32 - counts.edges.value(slot);
+                    bias.learn(walker.view.tree.position(above.node), above.slot, visits, error);
+                }
             }
         }
         self.steps.clear();

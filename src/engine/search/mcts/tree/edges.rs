@@ -239,6 +239,11 @@ impl<'a, G: Position> Edges<'a, G> {
         self.get(Column::HintWeight, slot) as f32 / PRIOR_UNIT as f32
     }
 
+    /// The score that the model gave the node, under PUCT. Each of its moves has it.
+    pub fn value(self, slot: Slot) -> f32 {
+        (self.get(Column::HintValue, slot) & !BARRED) as f32 / VALUE_UNIT as f32
+    }
+
     /// Takes all but the children.
     #[inline(always)]
     pub fn copy_from<C: Counts>(self, other: Self) {

@@ -150,6 +150,8 @@ pub struct Tree<G> {
     pub(super) formula: Formula,
     /// Of a split tree.
     pub(super) is_top: bool,
+    /// The z with which its best move is the surest one. With none, that is the most visited.
+    pub(super) caution: Option<f64>,
     notes: Mutex<Notes>,
 }
 
@@ -166,6 +168,7 @@ impl<G> Default for Tree<G> {
             avoid: Vec::new(),
             formula: Formula::Uct,
             is_top: false,
+            caution: None,
             notes: Mutex::default(),
         }
     }

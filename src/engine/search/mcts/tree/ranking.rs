@@ -28,16 +28,16 @@ impl<G: Position> Tree<G> {
     pub fn root_moves(&self) -> Vec<Found> {
         let mut moves: Vec<_> = self.moves_at(NodeId::ROOT).collect();
         moves.sort_by(|a, b| by_merit(b, a));
-        if self.is_top {
-            put_surest_first(&mut moves);
+        if let Some(z) = self.caution {
+            put_surest_first(&mut moves, z);
         }
         moves
     }
 
     /// A proven win; or else the most visited move that is not a proven loss, and among those the best scoring.
-    /// In a split tree, it is the [surest](put_surest_first).
+    /// In a tree with `caution`, it is the [surest](put_surest_first).
     pub fn best_move(&self) -> Option<Found> {
-        if self.is_top {
+        if self.caution.is_some() {
             return self.root_moves().first().copied();
         }
         self.moves_at(NodeId::ROOT).min_by(|a, b| by_merit(b, a))
@@ -74,12 +74,12 @@ impl<G: Position> Tree<G> {
     }
 }
 
-/// The visits of a split tree follow its scores a merge or two late. So among the moves with many visits, the best
-/// is the one whose score is highest less 2 / sqrt(visits). `moves` are in order of merit.
-fn put_surest_first(moves: &mut [Found]) {
+/// Visits follow scores late, and follow priors too. So among the moves with many visits, the best is the one with the
+/// highest lower confidence bound, score - z / sqrt(visits), as in Leela Zero. `moves` are in order of merit.
+fn put_surest_first(moves: &mut [Found], z: f64) {
     let Some(&Found { visits: most @ 1.., wins: None, .. }) = moves.first() else { return };
     let rivals = moves.iter().take_while(|found| found.wins.is_none() && found.visits > most / 8);
-    let bounds = rivals.map(|found| found.score - 2.0 / f64::from(found.visits).sqrt());
+    let bounds = rivals.map(|found| found.score - z / f64::from(found.visits).sqrt());
     if let Some((place, _)) = bounds.enumerate().min_by(|(_, a), (_, b)| b.total_cmp(a)) {
         moves[..=place].rotate_right(1);
     }
@@ -89,4 +89,22 @@ fn put_surest_first(moves: &mut [Found]) {
 fn by_merit(a: &Found, b: &Found) -> std::cmp::Ordering {
     let rank = |found: &Found| (found.wins.map_or(1, |wins| 2 * u8::from(wins)), found.visits);
     rank(a).cmp(&rank(b)).then(a.score.total_cmp(&b.score))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_surest_move_needs_a_better_bound_and_an_eighth_of_the_most_visits() {
+        let first = |rival: (u32, f64, Option<bool>)| {
+            let found = |(slot, (visits, score, wins))| Found { slot, visits, score, wins };
+            let mut moves = [(Slot(0), (400, 0.5, None)), (Slot(1), rival)].map(found);
+            put_surest_first(&mut moves, 0.4);
+            moves[0].slot.index()
+        };
+        let rivals =
+            [(100, 0.53, None), (100, 0.51, None), (50, 0.9, None), (100, 0.9, Some(false))];
+        assert_eq!(rivals.map(first), [1, 0, 0, 0]);
+    }
 }
