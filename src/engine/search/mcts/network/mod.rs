@@ -197,10 +197,10 @@ impl<G: Position> Batch<G> for NetworkBatch<'_, G> {
             };
             let proof = node.and_then(|node| view.tree.proof(view.link(step, node)));
             if proof.is_none() && position.outcome().is_none() {
-                score = self.leaf_score(walker, &position, score, self.descents.made[place].seed);
                 if let Some(bias) = self.descents.biases.get(root) {
                     score = bias.corrected(view.tree.position(step.node), step.slot, score);
                 }
+                score = self.leaf_score(walker, &position, score, self.descents.made[place].seed);
             }
             self.descents.made[place].set_score(position.to_move(), score);
         }
