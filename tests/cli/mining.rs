@@ -188,6 +188,19 @@ fn a_run_that_began_with_the_earlier_go_agent_keeps_it() {
 }
 
 #[test]
+fn a_sweep_that_began_with_the_earlier_go_agent_gives_it_to_its_later_runs() {
+    let earlier = include_str!("../fixtures/go9-patterns-78efe61.toml");
+    let job = "kind = 'match'\ngame = { name = 'go', size = 5 }\nmatch.games = 2\nsweep.seed = [1, 2]\n\
+               players = [{ name = 'a', agent = 'AGENT', playouts = 5 }, { playouts = 5 }]";
+    let desk = Desk::new(job.replace("AGENT", "old.toml"));
+    desk.write("old.toml", earlier);
+    desk.succeed("gridrace run job.toml --element 0");
+    desk.write("job.toml", job.replace("AGENT", "go9-patterns"));
+    desk.succeed("gridrace run job.toml");
+    assert_eq!(desk.read("runs/job/seed=2/inputs/players.0.agent.toml"), earlier);
+}
+
+#[test]
 fn a_number_of_generations_bounds_the_games() {
     let said = Desk::new(MINE).succeed("gridrace check job.toml").stdout;
     assert_has(&said, "core-hours if the whole budget is used");

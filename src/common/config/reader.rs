@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -23,7 +23,9 @@ pub struct Reader {
     document: Document,
     /// The job of the run being resumed, which outranks the built-in defaults.
     earlier: Option<Document>,
-    /// Whether that job is the one being read.
+    /// For a new run of a sweep, the directory of one that has begun.
+    sibling: Option<PathBuf>,
+    /// Whether its job is the stored one of its run.
     is_stored: bool,
     /// Whether what that run has [recorded](Self::recorded) holds.
     keeps_records: bool,
@@ -67,10 +69,16 @@ impl Deref for Reader {
 
 impl Reader {
     pub fn new(document: Document) -> Self {
-        let (earlier, is_stored, keeps_records, given, inputs) = Default::default();
-        let mut reader = Self { document, earlier, is_stored, keeps_records, given, inputs };
+        let (earlier, sibling, is_stored, keeps_records, given, inputs) = Default::default();
+        let mut reader =
+            Self { document, earlier, sibling, is_stored, keeps_records, given, inputs };
         reader.note_given("");
         reader
+    }
+
+    /// For a new run. In a sweep, `sibling` is the directory of one that has begun.
+    pub fn beside_run(document: Document, sibling: Option<&Path>) -> Self {
+        Self { sibling: sibling.map(Path::to_owned), ..Self::new(document) }
     }
 
     /// For a run's own job.toml.
@@ -244,9 +252,10 @@ impl Reader {
         self.keep_input(path, copy, input).map(Some)
     }
 
-    /// What the run that is resumed has kept as `copy`.
+    /// What the run that is resumed has kept as `copy`, or for a new run what its sibling has.
     pub fn kept_input(&self, copy: &str) -> Option<Input> {
-        Input::read(&self.earlier.as_ref()?.beside(copy)).ok()
+        let own = self.earlier.as_ref().map(|earlier| earlier.beside(copy));
+        Input::read(&own.or_else(|| Some(self.sibling.as_ref()?.join(copy)))?).ok()
     }
 
     /// Has the run keep `input` as `copy`, which the key at `path` then names.

@@ -30,6 +30,8 @@ pub struct Plan<'a> {
     halt: Halt,
     /// That of a run of its sweep that an earlier release began. The others must be like it.
     old_job: Option<toml::Value>,
+    /// The first run of its sweep that had begun. A champion's name means to the others what it did to that one.
+    first_run: Option<PathBuf>,
     /// The job of its only run, as it was read; and what the run was like then.
     ready: Cell<Option<(Job, RunStamp)>>,
     /// An index in the registry.
@@ -77,6 +79,7 @@ impl<'a> Plan<'a> {
             .find(|job| revision_of(job).is_some());
         let mut plan = Self {
             old_job,
+            first_run: None,
             kinds,
             document,
             out,
@@ -91,6 +94,7 @@ impl<'a> Plan<'a> {
             probes: BTreeSet::new(),
         };
 
+        plan.first_run = plan.first_begun().map(|point| out.join(&point.name));
         for index in 0..plan.len() {
             halt.check()?;
             let (stamp, job) = (plan.stamp(), plan.job(index)?);
@@ -119,6 +123,7 @@ impl<'a> Plan<'a> {
             halt: self.halt.clone(),
             ready: Cell::default(),
             old_job: self.old_job.clone(),
+            first_run: self.first_run.clone(),
             ..*self
         }
     }
@@ -197,7 +202,14 @@ impl<'a> Plan<'a> {
     }
 
     fn open(&self, document: Document, directory: &Path) -> Result<Job> {
-        Job::open(document, directory, self.kinds, self.sender, &self.halt)
+        Job::open(
+            document,
+            directory,
+            self.first_run.as_deref(),
+            self.kinds,
+            self.sender,
+            &self.halt,
+        )
     }
 
     pub fn write_index(&self) -> Result<()> {

@@ -27,10 +27,11 @@ pub enum Sender {
 }
 
 impl Job {
-    /// The job as it would run in `directory`. It only reads.
+    /// The job as it would run in `directory`. It only reads. In a sweep, `sibling` is a run that has begun.
     pub fn open(
         document: Document,
         directory: &Path,
+        sibling: Option<&Path>,
         kinds: &[KindEntry],
         sender: Sender,
         halt: &Halt,
@@ -38,7 +39,7 @@ impl Job {
         refuse_foreign(directory)?;
         let set = set_keys(directory)?;
         let Some(mut earlier) = stored_job(directory)? else {
-            return Self::read(Reader::new(document.with_keys(set)?), kinds);
+            return Self::read(Reader::beside_run(document.with_keys(set)?, sibling), kinds);
         };
         // The run says which methods it has.
         let (mut root, has_played) = (document.root().clone(), has_played(directory)?);
