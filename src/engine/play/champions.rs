@@ -38,13 +38,17 @@ const CHAMPIONS: [Champion; 5] = [
     Champion { name: "go9-patterns", agent: agents!("go9-patterns.toml"), model: None },
 ];
 
-/// The SHA-256 of each file that a built-in name stood for in an earlier release.
+/// The SHA-256 of each agent file and model that a built-in name stood for in an earlier release.
 const EARLIER: &[(&str, &str)] = &[
+    ("nogo9-champion", "66a42ceb4374ce859f811d4b19ed7bbf227d5d6d0c86e0472aabf2b0222be56d"),
+    ("go9-champion", "3c3db48ba75c4038cf6bb34dd6cabee252404cc9ee707cd424befb0078e3ef99"),
+    ("go9-champion", "ded1f97bc1bedb6b71e5a798ffd8956597d3a1c54ac12a3475787a2d4397cf4c"),
     ("go9-patterns", "1cdbc667c7907e1b1301a5bd11161fd5ed7cdcc970b18995717e7cabda8f937c"),
     ("hex11-champion", "c17e3078c48299a12cdc4215f4bc04be0dc414d0fe3ae9497e00f18459ad1274"),
 ];
 
-/// Has a run keep a `built_in` file as `copy`. A run that began when its name stood for another file keeps that one.
+/// Has a run keep a `built_in` file as `copy`. A run or a sweep that began when its name stood for another file keeps
+/// that one.
 pub fn keep_built_in(job: &mut Reader, key: &str, copy: String, built_in: Input) -> Result<Input> {
     let is_an_earlier = |kept: &Input| {
         let hash = hex::encode(Sha256::digest(&kept.bytes));
