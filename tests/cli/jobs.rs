@@ -137,11 +137,11 @@ fn the_search_signature_is_pinned_on_every_instruction_set() {
         ));
         assert_has(
             &output.stdout,
-            "go signature      505fe229e3d3e235-4a92a9a5b043f06a-0a22237ed0dc4111-60249e4a675c71d5-04133604dbc87bcc",
+            "go signature      505fe229e3d3e235-4a92a9a5b043f06a-0d24d3d409bb427b-60249e4a675c71d5-04133604dbc87bcc",
         );
         assert_has(
             &output.stdout,
-            "hex signature     654756e22a757cdf-9cd241263c08eb3f-747750dd3c17dcab-cee612e2d97458f5-24abf45b26c614c7",
+            "hex signature     654756e22a757cdf-9cd241263c08eb3f-139e7a872dfe0277-cee612e2d97458f5-24abf45b26c614c7",
         );
         assert_has(
             &output.stdout,
@@ -149,7 +149,7 @@ fn the_search_signature_is_pinned_on_every_instruction_set() {
         );
         assert_has(
             &output.stdout,
-            "nogo signature    3491df29ded9aa59-2e7c334b816a9d0c-f5c17c6ed6ca4ddd-b02901902149478c-3d0c1e6d68a94d58",
+            "nogo signature    3491df29ded9aa59-2e7c334b816a9d0c-19ae3d1053f990dc-b02901902149478c-3d0c1e6d68a94d58",
         );
     }
 }

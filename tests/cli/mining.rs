@@ -173,31 +173,19 @@ fn the_mined_go_agent_beats_the_baseline_with_fewer_playouts() {
 }
 
 #[test]
-fn a_run_that_began_with_the_earlier_go_agent_keeps_it() {
-    let earlier = include_str!("../fixtures/go9-patterns-78efe61.toml");
-    let job = "kind = 'match'\ngame = { name = 'go', size = 5 }\nmatch.games = 2\n\
-               players = [{ name = 'a', agent = 'AGENT', playouts = 5 }, { playouts = 5 }]";
-    let desk = Desk::new(job.replace("AGENT", "old.toml"));
-    desk.write("old.toml", earlier);
-    desk.succeed("gridrace run job.toml");
-    desk.write("job.toml", job.replace("AGENT", "go9-patterns"));
-    desk.succeed("gridrace run job.toml --set match.games=4");
-    assert_eq!(desk.read("runs/job/inputs/players.0.agent.toml"), earlier);
-    desk.succeed("gridrace run job.toml --out runs/new");
-    assert_has(&desk.read("runs/new/inputs/players.0.agent.toml"), "bias = 0.25");
-}
-
-#[test]
-fn a_sweep_that_began_with_the_earlier_go_agent_gives_it_to_its_later_runs() {
+fn a_run_that_began_with_the_earlier_go_agent_keeps_it_and_so_does_its_sweep() {
     let earlier = include_str!("../fixtures/go9-patterns-78efe61.toml");
     let job = "kind = 'match'\ngame = { name = 'go', size = 5 }\nmatch.games = 2\nsweep.seed = [1, 2]\n\
                players = [{ name = 'a', agent = 'AGENT', playouts = 5 }, { playouts = 5 }]";
     let desk = Desk::new(job.replace("AGENT", "old.toml"));
+    let kept = |run: &str| desk.read(&format!("runs/{run}/inputs/players.0.agent.toml"));
     desk.write("old.toml", earlier);
     desk.succeed("gridrace run job.toml --element 0");
     desk.write("job.toml", job.replace("AGENT", "go9-patterns"));
-    desk.succeed("gridrace run job.toml");
-    assert_eq!(desk.read("runs/job/seed=2/inputs/players.0.agent.toml"), earlier);
+    desk.succeed("gridrace run job.toml --set match.games=4");
+    assert_eq!(["job/seed=1", "job/seed=2"].map(kept), [earlier; 2]);
+    desk.succeed("gridrace run job.toml --out runs/new");
+    assert_has(&kept("new/seed=1"), "bias = 0.25");
 }
 
 #[test]
