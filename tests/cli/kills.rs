@@ -11,22 +11,18 @@ use crate::support::*;
 
 /// The job's processes that are gridrace, by rank.
 fn ranks_of(mpirun: &Child) -> Vec<u32> {
-    let mut ranks = mpirun.descendants();
-    ranks.retain(|pid| {
-        std::fs::read_to_string(format!("/proc/{pid}/comm")).is_ok_and(|name| name == "gridrace\n")
-    });
-    ranks.sort_by_key(|pid| {
-        let variables = std::fs::read_to_string(format!("/proc/{pid}/environ")).unwrap_or_default();
-        let mut variables = variables.split('\0');
-        variables.find_map(|variable| {
-            variable
-                .strip_prefix("PMIX_RANK=")
-                .or(variable.strip_prefix("PMI_RANK="))?
-                .parse::<u32>()
-                .ok()
-        })
-    });
-    ranks
+    let with_its_rank = |pid: u32| {
+        let read = |file: &str| std::fs::read_to_string(format!("/proc/{pid}/{file}")).ok();
+        // A program that is starting has its name a moment before it has its variables.
+        let variables = read("comm").filter(|name| name == "gridrace\n").and(read("environ"))?;
+        let rank = variables.split('\0').find_map(|variable| {
+            variable.strip_prefix("PMIX_RANK=").or(variable.strip_prefix("PMI_RANK="))
+        })?;
+        Some((rank.parse::<u32>().ok()?, pid))
+    };
+    let mut ranks = Vec::from_iter(mpirun.descendants().into_iter().filter_map(with_its_rank));
+    ranks.sort_unstable();
+    ranks.into_iter().map(|(_, pid)| pid).collect()
 }
 
 /// The job's ranks, once at least `count` have started.
