@@ -37,6 +37,16 @@ impl ByteKernel {
         };
         Self { steps: Chunks::converted(weights, steps), step }
     }
+
+    /// Moves `weights` to those that are run, unless they would then get another step.
+    pub fn round(weights: &mut [Chunk<i16>]) {
+        let Self { steps, step } = Self::new(weights);
+        let part = i16::from(step) * (UNIT as f32 / KERNEL_UNIT) as i16;
+        let rounded = Chunks::converted(&steps, |steps| i16::from(steps) * part);
+        if Self::new(&rounded).step == step {
+            weights.copy_from_slice(&rounded);
+        }
+    }
 }
 
 pub struct Layer {

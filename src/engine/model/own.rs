@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::chunk::{CHUNK, Chunks};
 use super::features::{count_features, feature_counts};
+use super::layer::ByteKernel;
 use super::shape::{Head, Role, Shape};
 use super::weights::Weights;
 use crate::common::Seed;
@@ -81,6 +82,16 @@ impl Model {
             }
         }
         Self { home: self.home, shape, weights }
+    }
+
+    /// The same player, with its kernels rounded as they are run. It has learned to rely on that rounding, so
+    /// a program that computes in floats needs these weights.
+    pub(super) fn as_run(&self) -> Self {
+        let mut model = self.clone();
+        let chunks = model.weights.0.as_chunks_mut().0;
+        (0..self.shape.layers)
+            .for_each(|layer| ByteKernel::round(&mut chunks[self.shape.kernel(layer)]));
+        model
     }
 
     pub fn points(&self) -> usize {

@@ -47,7 +47,8 @@ impl Part {
 
 impl Model {
     pub fn safetensors(&self) -> Vec<u8> {
-        let (weights, Home { size, komi, hollow, .. }) = (self.weights.as_floats(), self.home);
+        let weights = self.as_run().weights.as_floats();
+        let Home { size, komi, hollow, .. } = self.home;
         let about = [FORMAT, size.rows().into(), size.columns().into(), komi as f32, hollow.into()];
         let mut tensors = vec![(ABOUT.to_owned(), vec![about.len()], about.to_vec())];
         for part in self.shape.parts() {

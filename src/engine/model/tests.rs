@@ -1,5 +1,9 @@
+use rand::RngExt;
+
 use super::any::AnyModel;
+use super::chunk::{CHUNK, Chunk, Chunks};
 use super::inference::Inference;
+use super::layer::ByteKernel;
 use super::network::Network;
 use super::own::Model;
 use super::shape::Head;
@@ -171,6 +175,24 @@ fn a_model_that_has_grown_says_what_it_did() {
 }
 
 #[test]
+fn a_rounded_kernel_is_run_as_before_and_nearly_always_holds_the_weights_that_are_run() {
+    let run = |weights: &[Chunk<i16>]| {
+        let ByteKernel { steps, step } = ByteKernel::new(weights);
+        Chunks::converted(&steps, |steps| 32 * i16::from(steps) * i16::from(step)).to_vec()
+    };
+    let mut rng = Seed::new(1).rng();
+    let is_rounded = |most: &i16| {
+        let mut weights = [(); 9].map(|()| [(); CHUNK].map(|()| rng.random_range(-most..=*most)));
+        let before = run(&weights);
+        ByteKernel::round(&mut weights);
+        assert_eq!(run(&weights), before);
+        weights[..] == before
+    };
+    let rounded = (1..=4000).filter(is_rounded).count();
+    assert!((3950..4000).contains(&rounded), "{rounded}");
+}
+
+#[test]
 fn safetensors_are_read_back_and_a_fault_names_its_tensor() {
     use safetensors::tensor::TensorView;
     use safetensors::{Dtype, SafeTensors, serialize};
@@ -181,7 +203,7 @@ fn safetensors_are_read_back_and_a_fault_names_its_tensor() {
     let read = |bytes: &[u8], game| {
         AnyModel::read(&Input { path: "m.SafeTensors".into(), bytes: bytes.into() }, game)
     };
-    assert_eq!(**read(&bytes, GameName::Go).unwrap().own().unwrap(), model);
+    assert_eq!(**read(&bytes, GameName::Go).unwrap().own().unwrap(), model.as_run());
 
     let with = |name: &str, dtype, shape: &[usize], value: f32| {
         let file = SafeTensors::deserialize(&bytes).unwrap();
