@@ -173,19 +173,21 @@ fn the_mined_go_agent_beats_the_baseline_with_fewer_playouts() {
 }
 
 #[test]
-fn a_run_that_began_with_the_earlier_go_agent_keeps_it_and_so_does_its_sweep() {
-    let earlier = include_str!("../fixtures/go9-patterns-78efe61.toml");
-    let job = "kind = 'match'\ngame = { name = 'go', size = 5 }\nmatch.games = 2\nsweep.seed = [1, 2]\n\
-               players = [{ name = 'a', agent = 'AGENT', playouts = 5 }, { playouts = 5 }]";
-    let desk = Desk::new(job.replace("AGENT", "old.toml"));
-    let kept = |run: &str| desk.read(&format!("runs/{run}/inputs/players.0.agent.toml"));
-    desk.write("old.toml", earlier);
+fn a_sweep_that_began_with_the_earlier_go_agent_keeps_it_in_its_old_runs_and_its_new_ones() {
+    let (desk, run) = (Desk::new(""), "players.0.agent=go9-patterns");
+    let kept = |run: String| desk.read(&format!("{run}/inputs/players.0.agent.toml"));
+    let fixture = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/sweep-of-agents-78efe61");
+    desk.copy_in(&fixture.join("."), ".");
+    let earlier = kept(format!("stored/{run},seed=1"));
+    desk.succeed("gridrace run job.toml --out stored --set match.games=4");
+    assert_eq!([1, 2].map(|seed| kept(format!("stored/{run},seed={seed}"))), [&*earlier; 2]);
+
+    // A sweep of today may compare a copy of that agent with today's.
+    desk.write("nothing.toml", earlier);
     desk.succeed("gridrace run job.toml --element 0");
-    desk.write("job.toml", job.replace("AGENT", "go9-patterns"));
-    desk.succeed("gridrace run job.toml --set match.games=4");
-    assert_eq!(["job/seed=1", "job/seed=2"].map(kept), [earlier; 2]);
-    desk.succeed("gridrace run job.toml --out runs/new");
-    assert_has(&kept("new/seed=1"), "bias = 0.25");
+    desk.succeed("gridrace run job.toml");
+    assert_has(&kept(format!("runs/job/{run},seed=1")), "bias = 0.25");
 }
 
 #[test]

@@ -23,8 +23,8 @@ pub struct Reader {
     document: Document,
     /// The job of the run being resumed, which outranks the built-in defaults.
     earlier: Option<Document>,
-    /// For a new run of a sweep, the directory of one that has begun.
-    sibling: Option<PathBuf>,
+    /// For a new run of a sweep, the directories of those that an earlier release began.
+    old_runs: Vec<PathBuf>,
     /// Whether its job is the stored one of its run.
     is_stored: bool,
     /// Whether what that run has [recorded](Self::recorded) holds.
@@ -69,16 +69,16 @@ impl Deref for Reader {
 
 impl Reader {
     pub fn new(document: Document) -> Self {
-        let (earlier, sibling, is_stored, keeps_records, given, inputs) = Default::default();
+        let (earlier, old_runs, is_stored, keeps_records, given, inputs) = Default::default();
         let mut reader =
-            Self { document, earlier, sibling, is_stored, keeps_records, given, inputs };
+            Self { document, earlier, old_runs, is_stored, keeps_records, given, inputs };
         reader.note_given("");
         reader
     }
 
-    /// For a new run. In a sweep, `sibling` is the directory of one that has begun.
-    pub fn beside_run(document: Document, sibling: Option<&Path>) -> Self {
-        Self { sibling: sibling.map(Path::to_owned), ..Self::new(document) }
+    /// For a new run.
+    pub fn beside_runs(document: Document, old_runs: &[PathBuf]) -> Self {
+        Self { old_runs: old_runs.into(), ..Self::new(document) }
     }
 
     /// For a run's own job.toml.
@@ -252,10 +252,11 @@ impl Reader {
         self.keep_input(path, copy, input).map(Some)
     }
 
-    /// What the run that is resumed has kept as `copy`, or for a new run what its sibling has.
-    pub fn kept_input(&self, copy: &str) -> Option<Input> {
+    /// What the run that is resumed has kept as `copy`, or for a new run what the old ones of its sweep have.
+    pub fn kept_inputs(&self, copy: &str) -> impl Iterator<Item = Input> {
         let own = self.earlier.as_ref().map(|earlier| earlier.beside(copy));
-        Input::read(&own.or_else(|| Some(self.sibling.as_ref()?.join(copy)))?).ok()
+        let others = self.old_runs.iter().map(move |run| run.join(copy));
+        own.into_iter().chain(others).filter_map(|path| Input::read(&path).ok())
     }
 
     /// Has the run keep `input` as `copy`, which the key at `path` then names.

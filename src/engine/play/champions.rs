@@ -54,7 +54,7 @@ pub fn keep_built_in(job: &mut Reader, key: &str, copy: String, built_in: Input)
         let hash = hex::encode(Sha256::digest(&kept.bytes));
         EARLIER.iter().any(|&(name, own)| built_in.path == Path::new(name) && own == hash)
     };
-    let earlier = job.kept_input(&copy).filter(is_an_earlier);
+    let earlier = job.kept_inputs(&copy).find(is_an_earlier);
     job.keep_input(key, copy, earlier.unwrap_or(built_in))
 }
 

@@ -30,8 +30,8 @@ pub struct Plan<'a> {
     halt: Halt,
     /// That of a run of its sweep that an earlier release began. The others must be like it.
     old_job: Option<toml::Value>,
-    /// The first run of its sweep that had begun. A champion's name means to the others what it did to that one.
-    first_run: Option<PathBuf>,
+    /// The directories of all such runs. A champion's name means to the others what it did to these.
+    old_runs: Vec<PathBuf>,
     /// The job of its only run, as it was read; and what the run was like then.
     ready: Cell<Option<(Job, RunStamp)>>,
     /// An index in the registry.
@@ -74,12 +74,14 @@ impl<'a> Plan<'a> {
             }
         };
         let runs = sweep.iter().flat_map(|(_, index)| &index.runs);
-        let old_job = runs
-            .filter_map(|run| logged_jobs(&out.join(&run.name)).next())
-            .find(|job| revision_of(job).is_some());
+        let (old_jobs, old_runs): (Vec<_>, _) = runs
+            .map(|run| out.join(&run.name))
+            .filter_map(|run| Some((logged_jobs(&run).next()?, run)))
+            .filter(|(job, _)| revision_of(job).is_some())
+            .unzip();
         let mut plan = Self {
-            old_job,
-            first_run: None,
+            old_job: old_jobs.into_iter().next(),
+            old_runs,
             kinds,
             document,
             out,
@@ -94,7 +96,6 @@ impl<'a> Plan<'a> {
             probes: BTreeSet::new(),
         };
 
-        plan.first_run = plan.first_begun().map(|point| out.join(&point.name));
         for index in 0..plan.len() {
             halt.check()?;
             let (stamp, job) = (plan.stamp(), plan.job(index)?);
@@ -123,7 +124,7 @@ impl<'a> Plan<'a> {
             halt: self.halt.clone(),
             ready: Cell::default(),
             old_job: self.old_job.clone(),
-            first_run: self.first_run.clone(),
+            old_runs: self.old_runs.clone(),
             ..*self
         }
     }
@@ -140,12 +141,9 @@ impl<'a> Plan<'a> {
 
     /// Fails if the job, or a file that it names, has changed since the sweep's first run began.
     pub fn refuse_mixing(&self) -> Result<()> {
-        self.first_begun().map_or(Ok(()), |point| self.job_at(point).map(drop))
-    }
-
-    fn first_begun(&self) -> Option<&Point> {
         let mut runs = self.sweep.iter().flat_map(|(_, index)| &index.runs);
-        runs.find(|point| self.out.join(&point.name).join(JOB).exists())
+        let begun = runs.find(|point| self.out.join(&point.name).join(JOB).exists());
+        begun.map_or(Ok(()), |point| self.job_at(point).map(drop))
     }
 
     fn stamp(&self) -> RunStamp {
@@ -202,14 +200,7 @@ impl<'a> Plan<'a> {
     }
 
     fn open(&self, document: Document, directory: &Path) -> Result<Job> {
-        Job::open(
-            document,
-            directory,
-            self.first_run.as_deref(),
-            self.kinds,
-            self.sender,
-            &self.halt,
-        )
+        Job::open(document, directory, &self.old_runs, self.kinds, self.sender, &self.halt)
     }
 
     pub fn write_index(&self) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Holds a job against the run that it would resume. Only its budgets may differ, and a match may have more players.
 
 use std::cell::LazyCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toml::Value;
 
@@ -27,11 +27,11 @@ pub enum Sender {
 }
 
 impl Job {
-    /// The job as it would run in `directory`. It only reads. In a sweep, `sibling` is a run that has begun.
+    /// The job as it would run in `directory`. It only reads. An earlier release began the `old_runs` of its sweep.
     pub fn open(
         document: Document,
         directory: &Path,
-        sibling: Option<&Path>,
+        old_runs: &[PathBuf],
         kinds: &[KindEntry],
         sender: Sender,
         halt: &Halt,
@@ -39,7 +39,7 @@ impl Job {
         refuse_foreign(directory)?;
         let set = set_keys(directory)?;
         let Some(mut earlier) = stored_job(directory)? else {
-            return Self::read(Reader::beside_run(document.with_keys(set)?, sibling), kinds);
+            return Self::read(Reader::beside_runs(document.with_keys(set)?, old_runs), kinds);
         };
         // The run says which methods it has.
         let (mut root, has_played) = (document.root().clone(), has_played(directory)?);

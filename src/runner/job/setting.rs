@@ -91,7 +91,7 @@ impl Setting {
             )));
         }
 
-        let new = Job::open(document, &directory, None, kinds, Sender::Set, &Halt::default())?;
+        let new = Job::open(document, &directory, &[], kinds, Sender::Set, &Halt::default())?;
         let cores = |Needs { ranks, threads, all_threads, .. }| (ranks, threads, all_threads);
         if cores(new.experiment.needs()) != cores(old.experiment.needs()) && !*is_idle {
             return Err(Error::Input("that takes other ranks or threads for each task than the run's jobs have laid out; stop the run first".into()));
