@@ -83,6 +83,19 @@ fn the_samples_of_a_match_have_the_moves_played_and_the_result() {
 }
 
 #[test]
+fn the_samples_of_a_match_leave_out_its_book_and_its_random_moves() {
+    let desk = Desk::new(
+        "kind = 'match'\ngame.size = 5\nplayers = [{ playouts = 4 }, { playouts = 4 }]\n\
+         match = { games = 6, openings = 'book.sgf', random_moves = 2 }",
+    );
+    desk.write("book.sgf", "(;SZ[5];B[cc];W[bb];B[dd])");
+    desk.succeed("gridrace run job.toml");
+    desk.succeed("gridrace export runs/job --out out --samples");
+    let all: usize = moves(&desk, "job").iter().map(|game| game.split(' ').count()).sum();
+    assert_eq!(array(&desk, "out/samples-0001.npz", "value").0, [all as u64 - 6 * 5]);
+}
+
+#[test]
 fn a_champion_as_safetensors_plays_the_same_games() {
     let desk = Desk::new(duel(["nogo9-champion"; 2], 9, 4));
     desk.succeed("gridrace export nogo9-champion --out out");

@@ -102,6 +102,12 @@ impl Match {
             },
         }
     }
+
+    fn with_openings(&self, games: Games) -> Games {
+        let pairs = games.numbers.start / 2..games.numbers.end.div_ceil(2);
+        let openings = pairs.filter_map(|pair| Some(self.openings.as_ref()?.of_pair(pair)));
+        Games { openings: openings.collect(), ..games }
+    }
 }
 
 impl Kind for Match {
@@ -199,11 +205,7 @@ impl Kind for Match {
         let next = || {
             let heads =
                 queues.iter_mut().filter_map(|queue| Some((queue.peek()?.numbers.start, queue)));
-            let mut task = heads.min_by_key(|(number, _)| *number)?.1.next()?;
-            task.openings = (task.numbers.start / 2..task.numbers.end.div_ceil(2))
-                .filter_map(|pair| Some(self.openings.as_ref()?.of_pair(pair)))
-                .collect();
-            Some(task)
+            Some(self.with_openings(heads.min_by_key(|(number, _)| *number)?.1.next()?))
         };
         std::iter::from_fn(next).take(count).collect()
     }
@@ -264,7 +266,7 @@ impl Kind for Match {
 
     fn games_counted(&self, decision: Option<&Event>) -> Vec<GameRange> {
         let range = |pairing: &Pairing| GameRange {
-            games: self.games(pairing, self.counted(pairing)),
+            games: self.with_openings(self.games(pairing, self.counted(pairing))),
             names: pairing.players.map(|player| self.names[player].clone()),
         };
         self.state.pairings.iter().filter(|_| decision.is_none()).map(range).collect()
