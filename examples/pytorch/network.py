@@ -6,6 +6,8 @@ from torch import Tensor, nn
 
 # gridrace runs activations as bytes, in 32nds.
 CEILING = 127 / 32
+# It keeps the first layer's sums in 16 bits, in 512ths, so they wrap at ±64.
+WRAP = 128
 
 
 class Network(nn.Module):
@@ -33,6 +35,7 @@ class Network(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         x = self.first(features)
+        x = x - WRAP * torch.floor(x / WRAP + 0.5)
         for layer in self.layers:
             x = x + layer(x.clamp(0.0, CEILING))
         x = x.clamp(0.0, CEILING)
