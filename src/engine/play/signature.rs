@@ -198,7 +198,7 @@ fn searches(game: GameName) -> Result<String> {
     Ok(text)
 }
 
-/// A short lesson, its model's priors in one position, and games between its two searches.
+/// Three short lessons, the first model's priors in one position, and games between its two searches.
 fn with_a_model(game: GameName) -> Result<String> {
     let (rules, seed) = (on_board(game, "4")?, Seed::new(1));
     let studied = StudiedGame {
@@ -207,19 +207,17 @@ fn with_a_model(game: GameName) -> Result<String> {
         half_points: Some(2),
         ..StudiedGame::default()
     };
-    let model = Shared::from(Model::untrained(&rules, 1, 16, seed));
-    let lesson = Lesson {
-        rules,
-        model: model.clone(),
-        games: vec![studied],
-        shares: 2,
-        learning_rate: 1.0,
-        seed,
+    let learn = |model: Shared<Model>| -> Result<Shared<Model>> {
+        let games = vec![studied.clone()];
+        let lesson = Lesson { rules, model, games, shares: 2, learning_rate: 1.0, seed };
+        let learned =
+            lesson.learn(Simd::chosen(), &WorkerContext::alone(1), &mut Checkpoint::none())?;
+        let next = learned.and_then(|learned| lesson.model.with_weights(learned.weights));
+        Ok(next.map_or(lesson.model, Shared::from))
     };
-    let learned =
-        lesson.learn(Simd::chosen(), &WorkerContext::alone(1), &mut Checkpoint::none())?;
-    let model =
-        learned.and_then(|learned| model.with_weights(learned.weights)).map_or(model, Shared::from);
+    let model = learn(Model::untrained(&rules, 1, 16, seed).into())?;
+    // By the third lesson, the gradient has reached every layer, and some sums are far out of range.
+    let later = learn(learn(model.clone())?)?;
     let player = |explores: bool| {
         let settings =
             Settings { leaves: Some(1), prove: true, reuse_tree: !explores, ..uct(game) };
@@ -233,7 +231,7 @@ fn with_a_model(game: GameName) -> Result<String> {
     let players = [player(false), player(true)].map(Contestant::BuiltIn);
     let games = Games::new("signature".into(), 0..1, 1, rules, players);
     let played = games.play(&WorkerContext::alone(1), &mut Checkpoint::none())?.unwrap_or_default();
-    Ok(format!("{}{priors:?}{:?}{:?}", model.sha256(), played.moves, played.targets))
+    Ok(format!("{}{priors:?}{:?}{:?}", later.sha256(), played.moves, played.targets))
 }
 
 /// A game whose top is kept from move to move.

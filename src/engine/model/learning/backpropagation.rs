@@ -17,13 +17,15 @@ use crate::engine::model::layout::PASS;
 use crate::engine::model::network::{Change, Network, Stage, Workspace};
 use crate::engine::model::own::Model;
 use crate::engine::model::probability::{sigmoid, softmax};
-use crate::engine::model::shape::{ACTIVATION_UNIT, Head, KERNEL_UNIT, MEAN_FACTOR, WINDOW};
+use crate::engine::model::shape::{ACTIVATION_UNIT, Head, KERNEL_UNIT, MEAN_FACTOR, UNIT, WINDOW};
 
 /// c.
 const OWNERSHIP_WEIGHT: f32 = 1.5;
-/// The gradient that pulls an activation down from its ceiling, times the number of activations. Without it, a third
-/// of the last ones stay there, and say nothing.
+/// The gradient that pulls a sum down from the ceiling of activations, or up from below [`FLOOR`], times the number
+/// of activations. Without it, a third of the channels stay at one end or sink without end, and say nothing.
 const PULL: f32 = 0.3;
+/// As far below 0 as the ceiling is above it.
+const FLOOR: i32 = -4 * UNIT;
 /// The share of a gradient that passes a hidden unit at 0, if it would raise it. Without it, all of them may stay there.
 const LEAK: f32 = 0.1;
 
@@ -61,7 +63,7 @@ impl Backpropagation {
         Self {
             sums: Chunks::zeroed(shape.chunks()),
             first_sums: Chunks::zeroed(chunks),
-            room: network.workspace(shape.layers + 1),
+            room: network.workspace_to_learn(),
             to_sums: Chunks::zeroed(chunks),
             to_activations: Chunks::zeroed(chunks),
             rounded: Rounded::new(network),
@@ -293,12 +295,15 @@ fn add_where_open(
     let pull = PULL / (network.layout.points.len() * network.shape.channels) as f32;
     for row in 0..network.layout.rows() {
         let (sums, gradient) = (&mut sums[network.row(row)], &gradient[network.row(row)]);
-        let bytes = &stage.bytes()[network.row(row)];
+        let (bytes, unclipped) =
+            (&stage.bytes()[network.row(row)], &stage.unclipped[network.row(row)]);
         for chunk in 0..sums.len() {
-            let (mut sum, gradient, bytes) = (sums[chunk], gradient[chunk], bytes[chunk]);
+            let (mut sum, gradient) = (sums[chunk], gradient[chunk]);
+            let (bytes, unclipped) = (bytes[chunk], unclipped[chunk]);
             for channel in 0..CHUNK {
                 let unless_zero = if bytes[channel] == 127 { pull } else { gradient[channel] };
-                sum[channel] += if bytes[channel] == 0 { 0.0 } else { unless_zero };
+                let at_zero = if unclipped[channel] < FLOOR { -pull } else { 0.0 };
+                sum[channel] += if bytes[channel] == 0 { at_zero } else { unless_zero };
             }
             sums[chunk] = sum;
         }
