@@ -74,13 +74,12 @@ impl<'a> Plan<'a> {
             }
         };
         let runs = sweep.iter().flat_map(|(_, index)| &index.runs);
-        let (old_jobs, old_runs): (Vec<_>, _) = runs
-            .map(|run| out.join(&run.name))
-            .filter_map(|run| Some((logged_jobs(&run).next()?, run)))
-            .filter(|(job, _)| revision_of(job).is_some())
-            .unzip();
+        let old_job =
+            |run: &PathBuf| logged_jobs(run).next().filter(|job| revision_of(job).is_some());
+        let old_runs: Vec<_> =
+            runs.map(|run| out.join(&run.name)).filter(|run| old_job(run).is_some()).collect();
         let mut plan = Self {
-            old_job: old_jobs.into_iter().next(),
+            old_job: old_runs.first().and_then(old_job),
             old_runs,
             kinds,
             document,
