@@ -137,19 +137,19 @@ fn the_search_signature_is_pinned_on_every_instruction_set() {
         ));
         assert_has(
             &output.stdout,
-            "go signature      505fe229e3d3e235-4a92a9a5b043f06a-3dd84bf61daa8098-60249e4a675c71d5-04133604dbc87bcc",
+            "go signature      505fe229e3d3e235-4a92a9a5b043f06a-a472e064ccb9a3a5-60249e4a675c71d5-04133604dbc87bcc",
         );
         assert_has(
             &output.stdout,
-            "hex signature     654756e22a757cdf-9cd241263c08eb3f-b40b111ecbcd1136-cee612e2d97458f5-24abf45b26c614c7",
+            "hex signature     654756e22a757cdf-9cd241263c08eb3f-9be35fa359da013f-cee612e2d97458f5-24abf45b26c614c7",
         );
         assert_has(
             &output.stdout,
-            "connect4 signature d38616b514ea947f-b4a18e364acb5c1c-c1792e537da91f87-9fa2b848a1d7e4c7-f39bfb8b00e61f65",
+            "connect4 signature d38616b514ea947f-b4a18e364acb5c1c-b92c5d1670de3279-9fa2b848a1d7e4c7-f39bfb8b00e61f65",
         );
         assert_has(
             &output.stdout,
-            "nogo signature    3491df29ded9aa59-2e7c334b816a9d0c-acd2ac7b7cdd93f2-b02901902149478c-3d0c1e6d68a94d58",
+            "nogo signature    3491df29ded9aa59-2e7c334b816a9d0c-03410ecd814ca001-b02901902149478c-3d0c1e6d68a94d58",
         );
     }
 }

@@ -43,7 +43,7 @@ impl<G: Position> Inference<G> {
             cells: layout.cells_of::<G::Points>(Symmetry(0)),
             orientations: Orientations::new::<G::Points>(symmetries, layout.size),
             latest: vec![[blank.clone(), blank]; symmetries.len()],
-            room: network.workspace(),
+            room: network.workspace(1),
             cache: Cache::new(shape.features + 1),
         }
     }

@@ -52,17 +52,13 @@ pub struct Workspace {
     pub logits: Vec<f32>,
 }
 
-pub struct Stage {
-    /// The activations of all cells, which are zero in the margin.
-    words: Vec<[i32; WORDS]>,
-    /// The sums that they were clipped from. Only learning keeps these.
-    pub unclipped: Chunks<i32>,
-}
+/// The activations of all cells, which are zero in the margin.
+pub struct Stage(Vec<[i32; WORDS]>);
 
 impl Stage {
     #[inline(always)]
     pub fn bytes(&self) -> &[Chunk<u8>] {
-        bytemuck::cast_slice(&self.words)
+        bytemuck::cast_slice(&self.0)
     }
 }
 
@@ -86,23 +82,10 @@ impl Network {
         }
     }
 
-    /// For a search, whose one stage keeps no sums.
-    pub(super) fn workspace(&self) -> Workspace {
-        self.workspace_of(1, 0)
-    }
-
-    /// With a stage for each layer and for the end.
-    pub(super) fn workspace_to_learn(&self) -> Workspace {
-        self.workspace_of(self.layers.len() + 1, self.chunks())
-    }
-
-    fn workspace_of(&self, stages: usize, unclipped: usize) -> Workspace {
+    /// Learning needs `stages` for all the layers and the end, and a search only one.
+    pub(super) fn workspace(&self, stages: usize) -> Workspace {
         let (width, (changes, moves, logits)) = (self.shape.width(), Default::default());
-        let stage = |_| Stage {
-            words: vec![[0; WORDS]; self.chunks()],
-            unclipped: Chunks::zeroed(unclipped),
-        };
-        let stages = (0..stages).map(stage).collect();
+        let stages = (0..stages).map(|_| Stage(vec![[0; WORDS]; self.chunks()])).collect();
         let [pooled, hidden] = [2 * width, width].map(Chunks::zeroed);
         let sums = Chunks::zeroed(self.chunks());
         Workspace { sums, stages, pooled, hidden, changes, moves, logits }
@@ -160,11 +143,8 @@ impl Network {
 
     #[inline(always)]
     fn activate(&self, sums: &[Chunk<i32>], stage: &mut Stage) {
-        if !stage.unclipped.is_empty() {
-            stage.unclipped.copy_from_slice(sums);
-        }
         for row in 0..self.layout.rows() {
-            let (sums, bytes) = (&sums[self.row(row)], &mut stage.words[self.row(row)]);
+            let (sums, bytes) = (&sums[self.row(row)], &mut stage.0[self.row(row)]);
             for chunk in 0..sums.len() {
                 let (sums, mut own) = (sums[chunk], [0_u8; CHUNK]);
                 for channel in 0..CHUNK {
@@ -280,7 +260,7 @@ impl Kernel for Run<'_> {
             network.activate(sums, stage);
             if let Some((own, bias)) = network.layers.get(layer) {
                 network.add_bias(bias, sums);
-                own.convolve::<I::Products>(&network.layout, &stage.words, sums);
+                own.convolve::<I::Products>(&network.layout, &stage.0, sums);
             }
         }
         network.read_out(room)

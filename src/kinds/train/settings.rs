@@ -67,7 +67,7 @@ impl Settings {
                 0
             },
             learners,
-            learning_rate: 0.009,
+            learning_rate: 0.006,
             reuse: 4.0,
             random_moves: Self::usual_random_moves(rules),
             delta: 0.05,

@@ -17,17 +17,16 @@ use crate::engine::model::layout::PASS;
 use crate::engine::model::network::{Change, Network, Stage, Workspace};
 use crate::engine::model::own::Model;
 use crate::engine::model::probability::{sigmoid, softmax};
-use crate::engine::model::shape::{ACTIVATION_UNIT, Head, KERNEL_UNIT, MEAN_FACTOR, UNIT, WINDOW};
+use crate::engine::model::shape::{ACTIVATION_UNIT, Head, KERNEL_UNIT, MEAN_FACTOR, WINDOW};
 
 /// c.
-const OWNERSHIP_WEIGHT: f32 = 1.5;
-/// The gradient that pulls a sum down from the ceiling of activations, or up from below [`FLOOR`], times the number
-/// of activations. Without it, a third of the channels stay at one end or sink without end, and say nothing.
+const OWNERSHIP_WEIGHT: f32 = 2.5;
+/// The gradient that pulls an activation down from its ceiling, times the number of activations. Without it, the sums
+/// grow until most activations are clipped.
 const PULL: f32 = 0.3;
-/// As far below 0 as the ceiling is above it.
-const FLOOR: i32 = -4 * UNIT;
-/// The share of a gradient that passes a hidden unit at 0, if it would raise it. Without it, all of them may stay there.
-const LEAK: f32 = 0.1;
+/// The share of its gradient that the bias of a hidden unit at 0 gets, if that would raise it. Without it, the unit
+/// may stay there for good.
+const LEAK: f32 = 0.02;
 
 /// A model, ready to be run both ways.
 pub struct Reversible {
@@ -63,7 +62,7 @@ impl Backpropagation {
         Self {
             sums: Chunks::zeroed(shape.chunks()),
             first_sums: Chunks::zeroed(chunks),
-            room: network.workspace_to_learn(),
+            room: network.workspace(shape.layers + 1),
             to_sums: Chunks::zeroed(chunks),
             to_activations: Chunks::zeroed(chunks),
             rounded: Rounded::new(network),
@@ -141,10 +140,13 @@ impl Backpropagation {
             let to_point = &mut to_activations[cell * width..];
             through(network, sums, &ownership, 2.0 * weight * error, at_a_point, to_point);
         }
-        for (slope, &own) in to_hidden.as_flattened_mut().iter_mut().zip(hidden.as_flattened()) {
-            *slope = if own > 0.0 { *slope } else { LEAK * slope.min(0.0) };
+        let (slopes, hidden) = (to_hidden.as_flattened_mut(), hidden.as_flattened());
+        let to_biases = sums[shape.head(Head::HiddenBias)].as_flattened_mut();
+        for unit in 0..slopes.len() {
+            let (slope, is_open) = (slopes[unit], hidden[unit] > 0.0);
+            to_biases[unit] += if is_open { slope } else { LEAK * slope.min(0.0) };
+            slopes[unit] = if is_open { slope } else { 0.0 };
         }
-        add_times(&mut sums[shape.head(Head::HiddenBias)], 1.0, to_hidden);
         unpool(network, sums, last, pooled, to_hidden, to_activations);
         losses
     }
@@ -295,15 +297,12 @@ fn add_where_open(
     let pull = PULL / (network.layout.points.len() * network.shape.channels) as f32;
     for row in 0..network.layout.rows() {
         let (sums, gradient) = (&mut sums[network.row(row)], &gradient[network.row(row)]);
-        let (bytes, unclipped) =
-            (&stage.bytes()[network.row(row)], &stage.unclipped[network.row(row)]);
+        let bytes = &stage.bytes()[network.row(row)];
         for chunk in 0..sums.len() {
-            let (mut sum, gradient) = (sums[chunk], gradient[chunk]);
-            let (bytes, unclipped) = (bytes[chunk], unclipped[chunk]);
+            let (mut sum, gradient, bytes) = (sums[chunk], gradient[chunk], bytes[chunk]);
             for channel in 0..CHUNK {
                 let unless_zero = if bytes[channel] == 127 { pull } else { gradient[channel] };
-                let at_zero = if unclipped[channel] < FLOOR { -pull } else { 0.0 };
-                sum[channel] += if bytes[channel] == 0 { at_zero } else { unless_zero };
+                sum[channel] += if bytes[channel] == 0 { 0.0 } else { unless_zero };
             }
             sums[chunk] = sum;
         }

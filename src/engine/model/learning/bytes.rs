@@ -6,6 +6,8 @@
 
 use std::sync::LazyLock;
 
+use rand::seq::SliceRandom;
+
 use crate::common::Seed;
 use crate::engine::lanes::{Isa, Kernel, Products, Simd, entry_points};
 use crate::engine::model::chunk::{CHUNK, Chunk, Chunks};
@@ -21,10 +23,14 @@ const OFFSET: i32 = 64;
 /// What a channel's rounded gradients should add up to, without their signs. They then nearly always fit one run.
 const USUAL_SUM: f32 = 400.0;
 
-/// Numbers from -1/2 to 1/2.
+/// Each lane has the same evenly spaced numbers from -1/2 to 1/2, in an order of its own. Random ones would not do.
+/// Their mean is not quite 0, and that bias drives a third of the channels to a limit, where they say nothing.
 static DITHER: LazyLock<Vec<Chunk<f32>>> = LazyLock::new(|| {
-    let number = |index| f32::from(Seed::new(0).child(index as u64).bits() as i16) / 65_537.0;
-    (0..509).map(|chunk| std::array::from_fn(|lane| number(CHUNK * chunk + lane))).collect()
+    let numbers = Vec::from_iter((-254..=254_i16).map(|step| f32::from(step) / 509.0));
+    let mut lanes: Chunk<_> = std::array::from_fn(|_| numbers.clone());
+    let mut rng = Seed::new(0).rng();
+    lanes.iter_mut().for_each(|lane| lane.shuffle(&mut rng));
+    (0..numbers.len()).map(|chunk| std::array::from_fn(|lane| lanes[lane][chunk])).collect()
 });
 
 /// What takes the gradient of a convolution's sums to that of its inputs.
@@ -254,6 +260,23 @@ impl KernelGradient<'_> {
                     }
                 }
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Most gradients are far below one unit, and every step of training adds up their errors.
+    #[test]
+    fn in_every_lane_a_small_gradient_keeps_its_mean_and_its_opposite_cancels_it() {
+        for (lane, size) in (0..CHUNK).flat_map(|lane| [0.01, 0.03, 0.3].map(|size| (lane, size))) {
+            let [up, down] = [size, -size].map(|gradient: f32| {
+                let rounded = DITHER.iter().map(|noise| gradient + noise[lane] + ROUNDER - ROUNDER);
+                rounded.sum::<f32>() / DITHER.len() as f32
+            });
+            assert!((up - size).abs() < 0.001 && up == -down, "lane {lane}: {up} and {down}");
         }
     }
 }

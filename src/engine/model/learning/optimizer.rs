@@ -21,7 +21,7 @@ const MOMENTUM: f32 = 0.9;
 const MEMORY: f32 = 0.99;
 const WEIGHT_DECAY: f32 = 0.02;
 /// The first layer's share of the rate. Each of its sums has far more terms that move together.
-const FIRST_LAYER_RATE: f32 = 0.6;
+const FIRST_LAYER_RATE: f32 = 0.8;
 
 #[derive(Serialize, Deserialize)]
 pub struct Optimizer {

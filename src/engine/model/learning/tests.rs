@@ -5,7 +5,7 @@ use crate::common::{Halt, IdleThreads};
 use crate::engine::games::GameName;
 use crate::engine::model::chunk::{Chunk, Chunks, add_times, dot};
 use crate::engine::model::layout::{Layout, PASS};
-use crate::engine::model::shape::{Head, Shape, WINDOW};
+use crate::engine::model::shape::{Head, Shape};
 use crate::engine::model::targets::{Target, Targets};
 use crate::engine::model::tests::of_width;
 
@@ -84,7 +84,7 @@ fn naive_loss(shape: Shape, layout: &Layout, weights: &[Chunk<f32>], example: &E
         (head(Head::Ownership, &last[cell]) - f64::from(example.owners[cell])).powi(2)
     };
     policy.sum::<f64>() + value.exp().ln_1p() - target * value
-        + 1.5 * layout.points.iter().map(owner).sum::<f64>() / count
+        + 2.5 * layout.points.iter().map(owner).sum::<f64>() / count
 }
 
 #[test]
@@ -123,23 +123,6 @@ fn the_loss_in_bytes_and_the_gradient_of_each_part_are_those_of_the_formulas() {
             assert!(length > 0.1 && (ratio - 1.0).abs() < 0.1, "{channels} {}: {ratio}", part.name);
         }
     }
-}
-
-/// No loss reaches such a channel, and past -64 its sums would wrap.
-#[test]
-fn a_channel_that_has_sunk_is_pulled_back_up() {
-    let lesson = lesson(200, 16);
-    let (shape, mut weights) = (lesson.model.shape, lesson.model.weights.as_floats());
-    weights[shape.first_layer()].iter_mut().for_each(|row| row[0] = -0.5);
-    let model = Model { weights: Weights::of_floats(&weights), ..*lesson.model }.into();
-    let learned = Lesson { model, ..lesson }.learn(
-        Simd::best(),
-        &WorkerContext::alone(1),
-        &mut Checkpoint::none(),
-    );
-    let weights = learned.unwrap().unwrap().weights.as_floats();
-    let of_an_empty_point = weights[WINDOW * WINDOW / 2][0];
-    assert!(of_an_empty_point > -0.4, "{of_an_empty_point}");
 }
 
 #[test]
