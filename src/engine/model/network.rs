@@ -141,30 +141,21 @@ impl Network {
         cells.start * self.shape.width()..cells.end * self.shape.width()
     }
 
+    /// Turns `sums` into activations, and then adds to them the `bias` of the next layer. It goes by the list of points,
+    /// since over a whole row the compiler makes vectors across the chunks, with AVX-512's slow gathers.
     #[inline(always)]
-    fn activate(&self, sums: &[Chunk<i32>], stage: &mut Stage) {
-        for row in 0..self.layout.rows() {
-            let (sums, bytes) = (&sums[self.row(row)], &mut stage.0[self.row(row)]);
-            for chunk in 0..sums.len() {
-                let (sums, mut own) = (sums[chunk], [0_u8; CHUNK]);
-                for channel in 0..CHUNK {
-                    own[channel] = (sums[channel].wrapping_add(64) >> 7).clamp(0, 127) as u8;
-                }
-                bytes[chunk] = bytemuck::cast(own);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn add_bias(&self, bias: &[Chunk<i32>], sums: &mut [Chunk<i32>]) {
-        for chunk in 0..bias.len() {
-            let own = bias[chunk];
+    fn activate(&self, sums: &mut [Chunk<i32>], stage: &mut Stage, bias: Option<&[Chunk<i32>]>) {
+        let (width, bytes) = (self.shape.width(), &mut stage.0[..sums.len()]);
+        for chunk in 0..width {
+            let bias = bias.map_or([0; CHUNK], |bias| bias[chunk]);
             for &cell in &self.layout.points {
-                let mut sum = sums[cell * bias.len() + chunk];
+                let (mut sum, mut own) = (sums[cell * width + chunk], [0_u8; CHUNK]);
                 for channel in 0..CHUNK {
-                    sum[channel] = sum[channel].wrapping_add(own[channel]);
+                    own[channel] = (sum[channel].wrapping_add(64) >> 7).clamp(0, 127) as u8;
+                    sum[channel] = sum[channel].wrapping_add(bias[channel]);
                 }
-                sums[cell * bias.len() + chunk] = sum;
+                sums[cell * width + chunk] = sum;
+                bytes[cell * width + chunk] = bytemuck::cast(own);
             }
         }
     }
@@ -256,10 +247,9 @@ impl Kernel for Run<'_> {
         }
         let last = room.stages.len() - 1;
         for layer in 0..=network.layers.len() {
-            let stage = &mut room.stages[layer.min(last)];
-            network.activate(sums, stage);
-            if let Some((own, bias)) = network.layers.get(layer) {
-                network.add_bias(bias, sums);
+            let (stage, next) = (&mut room.stages[layer.min(last)], network.layers.get(layer));
+            network.activate(sums, stage, next.map(|(_, bias)| &**bias));
+            if let Some((own, _)) = next {
                 own.convolve::<I::Products>(&network.layout, &stage.0, sums);
             }
         }
