@@ -35,8 +35,8 @@ fn run_apart(desk: &Desk, delay: &str, ranks: usize, flags: &str) {
 
 #[test]
 fn merged_searches_across_a_slow_link_play_the_games_of_one_process() {
-    // Merged roots take a sum in when it comes, so their games are fixed only if they merge at the end alone.
-    for keys in ["scheme = 'split', merge_period = 50", "scheme = 'root', merge_period = 'none'"] {
+    for (scheme, period) in [("split", "50"), ("root", "'none'"), ("root", "150")] {
+        let keys = format!("scheme = '{scheme}', merge_period = {period}");
         let Some(desk) = two_sites(&format!(
             "kind = 'match'\ngame.size = 5\nmatch.games = 4\n\
              players = [{{ ranks = 2, threads = 2, playouts = 600, {keys} }}, {{ playouts = 100 }}]"

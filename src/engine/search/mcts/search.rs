@@ -135,7 +135,11 @@ impl<'a, G: Position> Search<'a, G> {
         } else if self.driver.resources.parallelism.is_split {
             self.driver.run_split(&forests, &rooms, &work)
         } else {
-            self.driver.run(&forests, &work)
+            self.driver.run(
+                &forests,
+                self.batch_size(self.driver.resources.parallelism.sharers),
+                &work,
+            )
         };
         self.evaluator.check().and(spent)
     }
@@ -147,12 +151,14 @@ impl<'a, G: Position> Search<'a, G> {
             roots.extend(self.games.iter().map(|game| self.root(game, tree, access)));
         }
         let mut batch = self.evaluator.batch(&roots, resources, playouts.most_playouts(0));
-        let leaves = self.policy.settings.leaves.unwrap_or(1) * workers as u32;
-        let batch_size = leaves * resources.parallelism.leaf_playouts as u32;
+        let batch_size = self.batch_size(workers);
         let claim = match resources.spread.period() {
             Some(Period::Playouts(_)) if resources.merges() => Claim::by_batch(batch_size),
             _ => Claim::in_bulk(batch_size),
         };
+        // When another thread proves the first tree is a matter of timing. A top changes only at a merge.
+        let ends_with_first =
+            trees.start == 0 || resources.parallelism.is_split || !self.driver.is_fixed;
         let mut claims = Vec::from_iter(trees.map(|tree| (tree, claim.clone())));
         let (mut phases, mut last_lap) =
             ([Duration::ZERO; 4], resources.times_phases.then(Instant::now));
@@ -163,7 +169,7 @@ impl<'a, G: Position> Search<'a, G> {
             }
         };
 
-        while self.hand_out(&mut claims, &mut roots) {
+        while self.hand_out(&mut claims, &mut roots, ends_with_first) {
             let mut has_more = true;
             while has_more {
                 has_more = batch.collect(&mut roots);
@@ -203,19 +209,32 @@ impl<'a, G: Position> Search<'a, G> {
         }
     }
 
-    /// Gives each root its playouts for the next batch, and says whether any has some.
+    /// Gives each root its playouts for the next batch, and says whether any has some. A tree gets none once it
+    /// is proven, or if it `ends_with_first`, once its game's first tree is.
     #[inline(always)]
-    fn hand_out(&self, claims: &mut [(usize, Claim)], roots: &mut [Root<G>]) -> bool {
+    fn hand_out(
+        &self,
+        claims: &mut [(usize, Claim)],
+        roots: &mut [Root<G>],
+        ends_with_first: bool,
+    ) -> bool {
         for ((tree, claim), roots) in claims.iter_mut().zip(roots.chunks_mut(self.games.len())) {
             let own = self.first_searched() + *tree;
             let visits = || self.games[0].0.trees[own].visits.load(Relaxed);
             let numbers = claim.next_batch(|count| self.driver.claim(*tree, visits(), count));
             for (root, (ForestOf { trees, .. }, _)) in roots.iter_mut().zip(&self.games) {
-                let is_solved = trees[0].is_solved() || (own > 0 && trees[own].is_solved());
+                let is_solved = (ends_with_first && trees[0].is_solved())
+                    || (own > 0 && trees[own].is_solved());
                 root.numbers = if is_solved { 0..0 } else { numbers.clone() };
             }
         }
         roots.iter().any(|root| !root.numbers.is_empty())
+    }
+
+    /// The playouts that so many `workers` make in one tree in a batch.
+    fn batch_size(&self, workers: usize) -> u32 {
+        let playouts = workers * self.driver.resources.parallelism.leaf_playouts;
+        self.policy.settings.leaves.unwrap_or(1) * playouts as u32
     }
 
     /// The place of the first tree that has playouts of its own. Before it comes the top of a split tree.

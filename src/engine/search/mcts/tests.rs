@@ -304,13 +304,16 @@ fn private_trees_and_leaves_are_the_same_on_threads_as_emulated() {
     let (bench, pool) = (nogo("5", RAVE, &[]), pool(5));
     for scheme in [Scheme::Root, Scheme::Leaf, Scheme::RootLeaf] {
         let parallelism = Parallelism::new(scheme, 6, (scheme == Scheme::RootLeaf).then_some(3));
-        let [real, emulated] = [Some((&pool, 5)), None]
-            .map(|helpers| bench.grow(20_003, Resources { parallelism, helpers, ..alone() }, 1));
-        assert_eq!(
-            (root_counts(&real), root_visits(&real)),
-            (root_counts(&emulated), 20_003),
-            "{scheme:?}"
-        );
+        for spread in [alone().spread, merging(2)] {
+            let [real, emulated] = [Some((&pool, 5)), None].map(|helpers| {
+                bench.grow(20_003, Resources { parallelism, helpers, spread, ..alone() }, 1)
+            });
+            assert_eq!(
+                (root_counts(&real), root_visits(&real)),
+                (root_counts(&emulated), 20_003),
+                "{scheme:?}"
+            );
+        }
     }
 }
 
@@ -384,6 +387,37 @@ fn merged(budgets: &[Budget], period: Option<Duration>) -> Vec<(Tree<SmallNoGo>,
         });
         ranks.collect::<Vec<_>>().into_iter().map(|rank| rank.join().unwrap()).collect()
     })
+}
+
+/// On this board some trees prove their root within the budget, each at a count of its own.
+#[test]
+fn without_a_clock_the_seed_fixes_private_trees_on_threads_and_ranks_through_their_proofs() {
+    let bench = &nogo("3", Settings { prove: true, leaves: Some(4), ..RAVE }, &[]);
+    let search = |ranks: usize, period: Option<u32>| {
+        let network = Local::network(ranks);
+        let merge_period = period.map(Period::Playouts).map(Written);
+        let on_rank = |transport: &Local, seed: u64| {
+            let (pool, ranks) = (pool(3), Subgroup::whole(transport));
+            let group = Some(ranks.all()).filter(|group| group.size > 1);
+            let spread = Spread { merge_period, ..merging(2) };
+            let resources = Resources { group, spread, ..workers(Scheme::Root, 4, Some(&pool)) };
+            let tree = bench.grow(200_000, resources, seed);
+            assert!(tree.is_solved());
+            root_counts(&tree)
+        };
+        std::thread::scope(|scope| {
+            let ranks = (network.iter().zip(0..))
+                .map(|(transport, seed)| scope.spawn(move || on_rank(transport, seed)));
+            Vec::from_iter(Vec::from_iter(ranks).into_iter().map(|rank| rank.join().unwrap()))
+        })
+    };
+    for ranks in [1, 3] {
+        // The shortest period is less than a batch.
+        for period in [None, Some(50), Some(3)] {
+            let first = search(ranks, period);
+            assert!((0..4).all(|_| search(ranks, period) == first), "{ranks} {period:?}");
+        }
+    }
 }
 
 #[test]

@@ -14,9 +14,11 @@ use super::parallelism::Parallelism;
 use super::split::Splitter;
 use super::split::room::Room;
 use super::split::schedule::Schedule;
+use super::spread::Period;
 use crate::common::{Result, Seed, thread_cpu_time};
 use crate::engine::search::mcts::budget::PlayoutBudget;
 use crate::engine::search::mcts::resources::{Resources, Spent};
+use crate::engine::search::mcts::settings::Budget;
 use crate::engine::search::mcts::tree::view::Access;
 
 /// One thread's part: it grows these trees of every game, until it can claim no more playouts.
@@ -35,6 +37,8 @@ pub struct Driver<'a> {
     pub playouts: PlayoutBudget,
     /// In a split tree, the number among all ranks' workers of this rank's first. It sets their seeds.
     pub first_worker: AtomicUsize,
+    /// Whether the seed fixes the search. No thread may then act on how far another has got.
+    pub is_fixed: bool,
     /// Trees merge while no descent is in flight.
     is_paused: AtomicBool,
     cpu_at_start: Duration,
@@ -44,28 +48,45 @@ impl<'a> Driver<'a> {
     pub fn new(resources: Resources<'a>, playouts: PlayoutBudget) -> Self {
         let (first_worker, is_paused) = Default::default();
         let cpu_at_start = thread_cpu_time();
-        Self { resources, playouts, first_worker, is_paused, cpu_at_start }
+        let has_clock = matches!(playouts.budget, Budget::Time(_))
+            || (resources.merges() && matches!(resources.spread.period(), Some(Period::Time(_))));
+        let shares_a_tree = resources.helpers.is_some() && resources.parallelism.sharers > 1;
+        let is_fixed = !has_clock && !shares_a_tree;
+        Self { resources, playouts, first_worker, is_fixed, is_paused, cpu_at_start }
     }
 
     /// The numbers of a tree's next `count` playouts, or none if its threads should stop. Its root has `visits`.
     pub fn claim(&self, tree: usize, visits: u32, count: u32) -> Range<u32> {
         let is_full = visits >= self.playouts.most_visits;
-        if self.resources.halt.is_raised() || self.is_paused.load(Relaxed) || is_full {
+        // In a fixed search each tree goes on to the count at which all pause.
+        let is_paused = !self.is_fixed && self.is_paused.load(Relaxed);
+        if self.resources.halt.is_raised() || is_paused || is_full {
             return 0..0;
         }
         self.playouts.claim(tree, count)
     }
 
     /// Searches whole trees, which merge now and then if a game has several.
-    pub fn run(&self, forests: &[(&dyn Forest, Seed)], work: Work) -> Result<Spent> {
+    pub fn run(
+        &self,
+        forests: &[(&dyn Forest, Seed)],
+        batch_size: u32,
+        work: Work,
+    ) -> Result<Spent> {
         let Resources { halt, group, spread, .. } = self.resources;
         let merged = forests.iter().filter(|_| self.resources.merges());
         let mut mergers: Vec<_> =
-            merged.map(|&(forest, _)| Merger::new(forest, group, spread)).collect();
-        while self.work_until(work, &mut || {
-            mergers.first_mut().map_or(Ok(false), |merger| merger.is_due(self.playouts.claimed(0)))
-        })? {
-            mergers.iter_mut().try_for_each(|merger| merger.exchange(self.playouts.claimed(0)))?;
+            merged.map(|&(forest, _)| Merger::new(forest, group, spread, self.is_fixed)).collect();
+        let claimed = || self.playouts.claimed(0);
+        loop {
+            let due_at = mergers.first().and_then(Merger::due_at);
+            let pause_at = due_at.and_then(|count| count.checked_next_multiple_of(batch_size));
+            self.playouts.pause_at.store(pause_at.unwrap_or(u32::MAX), Relaxed);
+            let mut is_due = || mergers.first_mut().map_or(Ok(false), |it| it.is_due(claimed()));
+            if !self.work_until(work, &mut is_due)? {
+                break;
+            }
+            mergers.iter_mut().try_for_each(|merger| merger.exchange(claimed(), halt))?;
         }
         let mut spent @ Spent { cpu, .. } = self.spent_here();
         for merger in mergers {

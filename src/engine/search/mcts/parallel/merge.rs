@@ -3,7 +3,8 @@
 //! A merge begins and ends while no descent is in flight, so it never sees a virtual loss. Each tree
 //! gives what its shared nodes have gained since the last merge, and takes the total less its own part.
 //! So priors and other trees' counts are never sent, and no visit is counted twice. Across ranks the
-//! search goes on while the allreduce is under way.
+//! search goes on while the allreduce is under way. If the seed is to fix the search, it goes on for an
+//! eighth of a period exactly, and then waits for the total.
 //!
 //! The root is always shared. A node below is shared from the merge at which the totals show that it
 //! has enough of the visits. All ranks see the same totals, so they agree on that with no message.
@@ -23,6 +24,9 @@ use crate::common::{Group, Halt, Result};
 use crate::engine::games::Slot;
 use crate::engine::search::mcts::tree::edges::BARRED;
 use crate::engine::search::mcts::tree::{Edge, NodeId};
+
+/// The status that a rank adds to a sum while it searches.
+const SEARCHING: [u32; 3] = [1, 0, 0];
 
 /// One position, in every tree.
 struct SharedNode {
@@ -44,6 +48,8 @@ pub struct Merger<'a> {
     forest: &'a dyn Forest,
     group: Option<Group<'a>>,
     spread: Spread,
+    /// The period in playouts, if the seed is to fix the search.
+    fixed_period: Option<u32>,
     shared: Vec<SharedNode>,
     /// How many counts a node has. The first quarter are visits.
     counts: usize,
@@ -57,13 +63,23 @@ pub struct Merger<'a> {
 }
 
 impl<'a> Merger<'a> {
-    pub fn new(forest: &'a dyn Forest, group: Option<Group<'a>>, spread: Spread) -> Self {
+    pub fn new(
+        forest: &'a dyn Forest,
+        group: Option<Group<'a>>,
+        spread: Spread,
+        is_fixed: bool,
+    ) -> Self {
+        let fixed_period = match spread.period() {
+            Some(Period::Playouts(period)) if is_fixed => Some(period),
+            _ => None,
+        };
         let (shared, round, playouts, merges, cpu) = Default::default();
         let (counts, last_start) = (forest.counts(0, NodeId::ROOT).len(), (Instant::now(), 0));
         let mut merger = Self {
             forest,
             group,
             spread,
+            fixed_period,
             shared,
             counts,
             last_start,
@@ -76,22 +92,45 @@ impl<'a> Merger<'a> {
         merger
     }
 
-    /// Whether the search should pause for an [`exchange`](Self::exchange). It does not wait.
-    pub fn is_due(&mut self, playouts: u32) -> Result<bool> {
-        Ok(match (&mut self.round, self.spread.period()) {
-            (Some(round), _) => round.sum.poll(Duration::ZERO)?,
-            (None, Some(Period::Time(period))) => self.last_start.0.elapsed() >= period,
-            (None, Some(Period::Playouts(period))) => playouts - self.last_start.1 >= period,
-            (None, None) => false,
-        })
+    /// A tree's playouts at the next [`exchange`](Self::exchange), if that comes at a fixed count.
+    pub fn due_at(&self) -> Option<u32> {
+        let period = self.fixed_period?;
+        let gap = if self.round.is_some() { period.div_ceil(8) } else { period };
+        Some(self.last_start.1.saturating_add(gap))
     }
 
-    /// Begins a round if there is none, and ends it if its total has come.
-    pub fn exchange(&mut self, playouts: u32) -> Result<()> {
-        if self.round.is_none() {
-            self.last_start = (Instant::now(), playouts);
+    /// Whether the search should pause for an [`exchange`](Self::exchange). It does not wait.
+    pub fn is_due(&mut self, playouts: u32) -> Result<bool> {
+        let is_ready = match &mut self.round {
+            Some(round) => round.sum.poll(Duration::ZERO)?,
+            None => self.is_period_over(playouts),
+        };
+        Ok(self.due_at().map_or(is_ready, |count| playouts >= count))
+    }
+
+    /// Ends the round that is under way, and begins the next if its time has come.
+    pub fn exchange(&mut self, playouts: u32, halt: &Halt) -> Result<()> {
+        while self.round.is_some() && !halt.is_raised() {
+            self.advance(SEARCHING, Halt::PATIENCE)?;
         }
-        self.advance([1, 0, 0], Duration::ZERO).map(drop)
+        if self.round.is_none() && self.is_period_over(playouts) {
+            self.last_start = (Instant::now(), playouts);
+            if self.group.is_some() && self.fixed_period.is_some() {
+                let round = self.start_round(SEARCHING);
+                self.round.insert(round).sum.poll(Duration::ZERO)?;
+            } else {
+                self.advance(SEARCHING, Duration::ZERO)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_period_over(&self, playouts: u32) -> bool {
+        match self.spread.period() {
+            Some(Period::Time(period)) => self.last_start.0.elapsed() >= period,
+            Some(Period::Playouts(period)) => playouts - self.last_start.1 >= period,
+            None => false,
+        }
     }
 
     /// Goes on merging until every rank has finished. Returns the merges made, and all ranks' CPU time.
