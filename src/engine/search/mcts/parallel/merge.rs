@@ -4,7 +4,7 @@
 //! gives what its shared nodes have gained since the last merge, and takes the total less its own part.
 //! So priors and other trees' counts are never sent, and no visit is counted twice. Across ranks the
 //! search goes on while the allreduce is under way. If the seed is to fix the search, it goes on for an
-//! eighth of a period exactly, and then waits for the total.
+//! eighth of a period, rounded up to whole batches, and then waits for the total.
 //!
 //! The root is always shared. A node below is shared from the merge at which the totals show that it
 //! has enough of the visits. All ranks see the same totals, so they agree on that with no message.
